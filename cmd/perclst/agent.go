@@ -1,0 +1,147 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"perclst/lib/cli"
+	"perclst/lib/render"
+	"perclst/lib/run"
+	"perclst/lib/spawn"
+	"perclst/lib/text"
+)
+
+// modelFlags choose the model.
+type modelFlags struct {
+	Model  string `long:"model" value-name:"MODEL" description:"a model's alias or full name"`
+	Effort string `long:"effort" value-name:"LEVEL" description:"low, medium, high, xhigh or max"`
+}
+
+// policyFlags say how permission requests are answered.
+type policyFlags struct {
+	OnPermission string `long:"on-permission" value-name:"POLICY" description:"ask (default), deny or allow"`
+	Yes          bool   `short:"y" long:"yes" description:"the same as --on-permission allow"`
+}
+
+func (f policyFlags) policy(a *app) (string, error) {
+	switch {
+	case !f.Yes:
+		return f.OnPermission, nil
+	case f.OnPermission != "" && f.OnPermission != "allow":
+		return "", a.line.Usagef("--yes contradicts --on-permission %s", f.OnPermission)
+	}
+	return "allow", nil
+}
+
+// agentFlags are those of every command that runs a prompt.
+type agentFlags struct {
+	Name   string   `short:"n" long:"name" value-name:"NAME" description:"name the session"`
+	Labels []string `short:"l" long:"label" value-name:"LABEL…" many:"trailing" description:"label the session"`
+	modelFlags
+	AllowedTools    []string `long:"allowed-tools" value-name:"RULE…" many:"always" description:"allow these without asking"`
+	DisallowedTools []string `long:"disallowed-tools" value-name:"RULE…" many:"always" description:"never allow these"`
+	PermissionMode  string   `long:"permission-mode" value-name:"MODE" description:"claude's permission mode for this run"`
+	policyFlags
+	JSONSchema string `long:"json-schema" value-name:"FILE" description:"require an answer that fits this JSON Schema"`
+	NoSkills   bool   `long:"no-skills" description:"inject no skills"`
+	render.Silence
+	OutputOnly bool `long:"output-only" description:"print the answer and nothing else"`
+	output
+}
+
+// promptFlags are agentFlags where the user chooses the procedure.
+type promptFlags struct {
+	Procedure string `short:"p" long:"procedure" value-name:"NAME" description:"append this procedure to the system prompt"`
+	agentFlags
+}
+
+// options reads the prompt, which is args[at], and what follows it for claude.
+func (f *promptFlags) options(a *app, args []string, at int) (run.Options, error) {
+	if a.dash > at+1 {
+		return run.Options{}, a.line.Usagef("unexpected argument %q; quote the prompt, so that it is one argument", args[at+1])
+	}
+	prompt := args[at]
+	if prompt == "-" {
+		var err error
+		if prompt, err = text.Read(os.Stdin, cli.MaxRequest/2); err != nil {
+			return run.Options{}, cli.Errorf(cli.InvalidInput, "the prompt on stdin: %v", err)
+		}
+	}
+	o, err := f.agentFlags.options(a, prompt, args[at+1:])
+	o.Procedure = f.Procedure
+	return o, err
+}
+
+func (f *agentFlags) options(a *app, prompt string, claudeArgs []string) (o run.Options, err error) {
+	o.Name, o.Labels = f.Name, f.Labels
+	o.Request = spawn.Request{
+		Prompt: prompt, ClaudeArgs: claudeArgs, Model: f.Model, Effort: f.Effort, NoSkills: f.NoSkills,
+		AllowedTools: f.AllowedTools, DisallowedTools: f.DisallowedTools, PermissionMode: f.PermissionMode,
+	}
+	if o.OnPermission, err = f.policy(a); err != nil || f.JSONSchema == "" {
+		return o, err
+	}
+	schema, err := text.ReadFile(f.JSONSchema, 1<<20)
+	if err == nil {
+		err = cli.CheckJSON(schema)
+	}
+	var compact bytes.Buffer
+	if err == nil {
+		err = json.Compact(&compact, []byte(schema))
+	}
+	if err != nil {
+		return o, cli.Errorf(cli.InvalidInput, "--json-schema %s: %v", f.JSONSchema, err)
+	}
+	o.JSONSchema = compact.Bytes()
+	return o, nil
+}
+
+// execute runs what was prepared, showing it as the flags say.
+func (f *agentFlags) execute(a *app, r *run.Run) (*spawn.Result, error) {
+	ctx, stop := cli.Interruptible()
+	if a.json {
+		history := &history{silence: f.Silence, outputOnly: f.OutputOnly}
+		result := r.Execute(ctx, history.add)
+		return result, cmp.Or(result.Err(), history.print(a, r.Record, result))
+	}
+	if f.OutputOnly {
+		result := r.Execute(ctx, func(spawn.Event) {})
+		return result, cmp.Or(result.Err(), a.printAnswer(render.Answer(result)))
+	}
+
+	view := render.NewRun(a.style, f.Silence)
+	footer := render.Footer(view.Status)
+	if info, err := os.Stdout.Stat(); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 {
+		footer = nil // the reader of the pipe may be writing to the terminal too
+	}
+	screen := render.NewScreen(footer)
+	defer screen.Close()
+	a.Log.Out = screen.Writer(os.Stderr)
+	out := screen.Writer(os.Stdout)
+	var writeErr error
+	write := func(lines string) {
+		if lines != "" && writeErr == nil {
+			if _, writeErr = fmt.Fprint(out, lines); writeErr != nil {
+				stop(cli.Signalled(syscall.SIGPIPE))
+			}
+		}
+	}
+	write(a.style.Accent(text.Line("Session "+r.Record.Name, 0)) + " " + a.style.Dim(r.Record.ID) + "\n")
+	result := r.Execute(ctx, func(event spawn.Event) { write(view.Event(event)) })
+	write(view.Result(result))
+	return result, cmp.Or(writeErr, result.Err())
+}
+
+// printAnswer writes exactly the answer, but on a terminal makes it safe and ends the line.
+func (a *app) printAnswer(answer string) error {
+	if a.style.Terminal && answer != "" {
+		answer = text.Safe(answer) + "\n"
+	}
+	_, err := os.Stdout.WriteString(answer)
+	return err
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+
+	"perclst/lib/cli"
+	"perclst/lib/config"
+	"perclst/lib/jq"
+	"perclst/lib/render"
+	"perclst/lib/run"
+	"perclst/lib/session"
+	"perclst/lib/text"
+)
+
+// output is the flags that every command has.
+type output struct {
+	Format string `short:"f" long:"format" value-name:"FORMAT" description:"text (default) or json"`
+	JQ     string `long:"jq" value-name:"EXPR" description:"filter the JSON output; strings print raw"`
+}
+
+func (o *output) format() *output { return o }
+
+// app is what a command runs in.
+type app struct {
+	run.Env
+	line  cli.Command
+	dash  int // the index of the first argument that came after "--"
+	style render.Style
+	json  bool
+	query *jq.Query
+}
+
+func (c command) execute(argv []string, log *cli.Log) error {
+	flags := c.new()
+	a := &app{Env: run.Env{Log: log}, line: c.line(flags)}
+	args, dash, err := a.line.Parse(argv)
+	o := flags.format()
+	a.dash, a.json = dash, o.JQ != "" || cli.Spelling(o.Format, []string{"json"}) == "json"
+	log.Plain = log.Plain && !a.json
+	if err != nil {
+		return err
+	}
+	formats := []string{"text", "json"}
+	if c.name == "show" {
+		formats = append(formats, "markdown")
+	}
+	if err := config.Choose(&o.Format, formats); err != nil {
+		return a.line.Usagef("--format %v", err)
+	}
+	if o.JQ != "" {
+		if a.query, err = jq.Compile(o.JQ); err != nil {
+			return err
+		}
+	}
+	// These must work when nothing else does.
+	if c.name != "help" && c.name != "version" && c.name != "doctor" {
+		if err := a.open(); err != nil {
+			return err
+		}
+	}
+	return flags.run(a, args)
+}
+
+// open loads the config and the store.
+func (a *app) open() (err error) {
+	if a.Dir, err = config.WorkingDir(); err != nil {
+		return fmt.Errorf("the current directory is gone: %w", err)
+	}
+	if a.Config, err = config.Load(a.Dir, a.Log); err != nil {
+		return err
+	}
+	a.Store, a.style = session.Open(a.Config, a.Log), render.StyleOf(os.Stdout, a.Config)
+	return nil
+}
+
+func (a *app) session(reference string) (*session.Record, error) {
+	return a.Store.Resolve(reference, a.Config.Project)
+}
+
+// print writes value as JSON, through --jq if that was given.
+func (a *app) print(value any) error {
+	line, err := cli.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return a.printEncoded(line)
+}
+
+func (a *app) printEncoded(line []byte) error {
+	var failure error
+	if a.query != nil {
+		if line, failure = a.query.Append(nil, bytes.TrimSpace(line)); render.IsTerminal(os.Stdout) {
+			line = []byte(text.Safe(string(line)))
+		}
+	}
+	if _, err := os.Stdout.Write(line); err != nil {
+		return err
+	}
+	return failure
+}
+
+// report prints value as JSON, or else a sentence.
+func (a *app) report(value any, format string, args ...any) error {
+	if a.json {
+		return a.print(value)
+	}
+	_, err := fmt.Println(text.Safe(fmt.Sprintf(format, args...)))
+	return err
+}
+
+// table prints items as a JSON array, or else one row for each.
+func table[T any](a *app, items []T, header []string, row func(T) []string) error {
+	if a.json {
+		return a.print(cli.List(items))
+	}
+	rows := make([][]string, len(items))
+	for i, item := range items {
+		rows[i] = row(item)
+	}
+	return a.style.Table(os.Stdout, header, rows)
+}

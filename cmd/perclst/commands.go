@@ -1,0 +1,50 @@
+package main
+
+import (
+	"slices"
+
+	"perclst/lib/cli"
+)
+
+// command is a built-in. This one table drives dispatch, help and completion.
+type command struct {
+	name, args, summary string
+	new                 func() runner
+}
+
+// runner is a command's flags, and what it does with them.
+type runner interface {
+	run(a *app, args []string) error
+	format() *output
+}
+
+func commands() []command {
+	return []command{
+		{"start", "PROMPT [-- CLAUDE_ARG…]", "Run a prompt in a new session", func() runner { return new(startCommand) }},
+		{"resume", "SESSION PROMPT [-- CLAUDE_ARG…]", "Run a prompt in an existing session", func() runner { return new(resumeCommand) }},
+		{"list", "", "List sessions, newest first", func() runner { return new(listCommand) }},
+		{"rename", "SESSION NAME", "Give a session a name", func() runner { return new(renameCommand) }},
+		{"resolve", "SESSION", "Print a session's record as JSON", func() runner { return new(resolveCommand) }},
+		{"skills", "[FILE]", "List skills, and say which would be injected for FILE", func() runner { return new(skillsCommand) }},
+		{"procedures", "[NAME]", "List procedures, or print one", func() runner { return new(proceduresCommand) }},
+		{"config", "", "Print the settings in effect and where each came from", func() runner { return new(configCommand) }},
+		{"doctor", "", "Check claude, the login, the plumbing, the config and the store", func() runner { return new(doctorCommand) }},
+		{"version", "", "Print the version", func() runner { return new(versionCommand) }},
+		{"help", "[COMMAND]", "List commands and extensions, or explain one", func() runner { return new(helpCommand) }},
+	}
+}
+
+// plumbing is the binaries that the built-ins run.
+var plumbing = []string{"spawn", "hook", "tty"}
+
+func builtin(name string) (command, bool) {
+	all := commands()
+	if i := slices.IndexFunc(all, func(c command) bool { return c.name == name }); i >= 0 {
+		return all[i], true
+	}
+	return command{}, false
+}
+
+func (c command) line(flags runner) cli.Command {
+	return cli.Command{Name: "perclst " + c.name, Args: c.args, Summary: c.summary, Flags: flags}
+}

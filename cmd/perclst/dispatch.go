@@ -1,0 +1,118 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"perclst/lib/cli"
+	"perclst/lib/config"
+	"perclst/lib/proc"
+	"perclst/lib/render"
+	"perclst/lib/text"
+)
+
+const prefix = "perclst-"
+
+func dispatch(argv []string, log *cli.Log) error {
+	log.Plain = render.IsTerminal(os.Stderr)
+	if err := exportPlaces(); err != nil {
+		return err
+	}
+	args, forced := argv[1:], false
+	if name, linked := strings.CutPrefix(filepath.Base(argv[0]), prefix); linked {
+		if c, ok := builtin(name); ok {
+			return c.execute(args, log)
+		}
+	}
+	if len(args) > 0 && args[0] == "--builtin" {
+		args, forced = args[1:], true
+	}
+	name := "help"
+	if len(args) > 0 {
+		name, args = args[0], args[1:]
+	}
+	switch name {
+	case "-h", "--help":
+		name = "help"
+	case "-V", "--version":
+		name = "version"
+	}
+	if strings.HasPrefix(name, "-") {
+		return cli.Errorf(cli.Usage, "flags go after the command, and %s came before it", name).WithHint("see: perclst help")
+	}
+	if path := extension(name); path != "" && !forced {
+		return fmt.Errorf("run %s: %w", path, syscall.Exec(path, append([]string{path}, args...), os.Environ()))
+	}
+	if c, ok := builtin(name); ok {
+		return c.execute(args, log)
+	}
+	return unknownCommand(name)
+}
+
+func unknownCommand(name string) error {
+	names := slices.Sorted(maps.Keys(extensions()))
+	for _, c := range commands() {
+		names = append(names, c.name)
+	}
+	return cli.Errorf(cli.UnknownCommand, "%q is not a perclst command", name).
+		WithHint(strings.TrimSpace(text.Suggest(name, names) + " see: perclst help"))
+}
+
+// exportPlaces lets every child reach the same plumbing and store. The folder
+// goes last on PATH, so that it changes no program that the user would get.
+func exportPlaces() error {
+	home, err := config.Home()
+	if err != nil {
+		return err
+	}
+	dir, path := proc.ExecPath(), filepath.SplitList(os.Getenv("PATH"))
+	if !slices.Contains(path, dir) {
+		path = append(path, dir)
+	}
+	for name, value := range map[string]string{"PERCLST_HOME": home, "PERCLST_EXEC_PATH": dir, "PATH": strings.Join(path, ":")} {
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// extension returns the program on PATH that serves name, or "" if there is none but this one.
+func extension(name string) string {
+	path, err := exec.LookPath(prefix + name)
+	if err != nil || strings.Contains(name, "/") {
+		return ""
+	}
+	found, _ := os.Stat(path) // SameFile is false for nil
+	if self, err := os.Stat(proc.Self()); err == nil && os.SameFile(found, self) {
+		return ""
+	}
+	return path
+}
+
+// extensions maps the name of each perclst-NAME on PATH to its program.
+func extensions() map[string]string {
+	found := map[string]string{}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		folder, err := os.Open(dir)
+		if err != nil {
+			continue
+		}
+		files, _ := folder.Readdirnames(0) // what cannot be listed is not shown
+		folder.Close()
+		for _, file := range files {
+			if name, ok := strings.CutPrefix(file, prefix); ok && found[name] == "" {
+				if path := extension(name); path != "" {
+					found[name] = path
+				}
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"perclst/lib/cli"
+	"perclst/lib/render"
+	"perclst/lib/session"
+	"perclst/lib/spawn"
+)
+
+// history collects the thoughts and tool calls for a run's JSON output.
+type history struct {
+	silence    render.Silence
+	outputOnly bool
+
+	thoughts, calls spool
+	open            []toolCall
+}
+
+type toolCall struct {
+	ID      string          `json:"id"`
+	Name    string          `json:"name"`
+	Input   json.RawMessage `json:"input"`
+	Result  *string         `json:"result"`
+	IsError bool            `json:"is_error"`
+	Held    bool            `json:"held,omitempty"`
+	Parent  string          `json:"parent_tool_use_id,omitempty"`
+}
+
+func (h *history) add(e spawn.Event) {
+	switch {
+	case h.outputOnly:
+	case e.Type == "thinking" && !h.silence.Thoughts:
+		h.thoughts.add(e.Text)
+	case e.Type == "tool_use":
+		h.open = append(h.open, toolCall{ID: e.ToolUseID, Name: e.ToolName, Input: e.Input, Parent: e.Parent})
+	case e.Type == "tool_result":
+		if i := slices.IndexFunc(h.open, func(c toolCall) bool { return c.ID == e.ToolUseID }); i >= 0 {
+			call := h.open[i]
+			if call.IsError, call.Held = e.IsError, e.Held; !h.silence.ToolResponse {
+				call.Result = &e.Content
+			}
+			h.calls.add(call)
+			h.open = slices.Delete(h.open, i, i+1)
+		}
+	}
+}
+
+func (h *history) print(a *app, record *session.Record, result *spawn.Result) error {
+	for _, call := range h.open {
+		h.calls.add(call)
+	}
+	head, err := cli.Marshal(struct {
+		*spawn.Result
+		Name            *string `json:"name"`
+		ClaudeSessionID string  `json:"claude_session_id"`
+	}{result, orNull(record.Name), record.ClaudeSessionID})
+	if err != nil {
+		return err
+	}
+	whole := io.MultiReader(bytes.NewReader(bytes.TrimSuffix(head, []byte("}\n"))),
+		strings.NewReader(`,"thoughts":[`), h.thoughts.reader(), strings.NewReader(`],"tool_history":[`), h.calls.reader(), strings.NewReader("]}\n"))
+	if a.query == nil {
+		_, err = io.Copy(os.Stdout, whole)
+		return cmp.Or(err, h.thoughts.err, h.calls.err)
+	}
+	line, err := io.ReadAll(whole)
+	return cmp.Or(err, a.printEncoded(line), h.thoughts.err, h.calls.err)
+}
+
+// spool holds the items of a JSON array, moving them to disk as they pile up: a run may last all night.
+type spool struct {
+	recent  []byte
+	file    *os.File
+	written int64
+	err     error
+}
+
+func (s *spool) add(item any) {
+	encoded, err := cli.Marshal(item)
+	if err != nil {
+		s.err = err
+		return
+	}
+	if s.recent != nil {
+		s.recent = append(s.recent, ',')
+	}
+	if s.recent = append(s.recent, bytes.TrimSpace(encoded)...); len(s.recent) < 1<<20 {
+		return
+	}
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "perclst-"); err != nil {
+			return // it stays in memory
+		}
+		_ = os.Remove(s.file.Name()) // the open file is all we need
+	}
+	if _, err := s.file.WriteAt(s.recent, s.written); err == nil {
+		s.written, s.recent = s.written+int64(len(s.recent)), s.recent[:0]
+	}
+}
+
+func (s *spool) reader() io.Reader {
+	return io.MultiReader(io.NewSectionReader(s.file, 0, s.written), bytes.NewReader(s.recent))
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"perclst/lib/cli"
+	"perclst/lib/render"
+	"perclst/lib/session"
+)
+
+type listCommand struct{ output }
+
+func (c *listCommand) run(a *app, _ []string) error {
+	records, err := a.Store.Select(nil)
+	if err != nil {
+		return err
+	}
+	return a.printSessions(records)
+}
+
+// sessionView is a session as commands print it.
+type sessionView struct {
+	ID              string    `json:"id"`
+	Name            *string   `json:"name"`
+	Status          string    `json:"status"`
+	Labels          []string  `json:"labels"`
+	WorkingDir      string    `json:"working_dir"`
+	Project         string    `json:"project"`
+	CreatedAt       time.Time `json:"created_at"`
+	UpdatedAt       time.Time `json:"updated_at"`
+	ClaudeSessionID string    `json:"claude_session_id"`
+	ParentID        string    `json:"parent_session_id,omitempty"`
+	session.Settings
+}
+
+func viewOf(r *session.Record) sessionView {
+	view := sessionView{
+		r.ID, orNull(r.Name), r.Metadata.Status, cli.List(r.Metadata.Labels), r.WorkingDir, r.Project,
+		r.CreatedAt, r.UpdatedAt, r.ClaudeSessionID, r.Metadata.ParentID, r.Settings,
+	}
+	view.FirstPromptHash = ""
+	return view
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func (a *app) printSessions(records []*session.Record) error {
+	if a.json {
+		views := make([]sessionView, len(records))
+		for i, r := range records {
+			views[i] = viewOf(r)
+		}
+		return a.print(views)
+	}
+	if len(records) == 0 && a.style.Terminal {
+		a.Log.Notice("no_sessions", "No sessions.")
+	}
+	return table(a, records, []string{"ID", "NAME", "STATUS", "AGE", "PROJECT", "LABELS"}, func(r *session.Record) []string {
+		project := r.Project
+		if a.style.Terminal {
+			project = filepath.Base(project)
+		}
+		return []string{r.ShortID(), cmp.Or(r.Name, "-"), r.Metadata.Status, render.Age(r.CreatedAt), project, strings.Join(r.Metadata.Labels, ",")}
+	})
+}

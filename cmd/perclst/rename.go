@@ -1,0 +1,30 @@
+package main
+
+import (
+	"perclst/lib/config"
+	"perclst/lib/session"
+)
+
+type renameCommand struct {
+	Labels []string `short:"l" long:"label" value-name:"LABEL…" many:"trailing" description:"also replace the labels"`
+	output
+}
+
+func (c *renameCommand) run(a *app, args []string) error {
+	if err := session.CheckName("name", args[1]); err != nil {
+		return err
+	}
+	record, err := a.session(args[0])
+	if err != nil {
+		return err
+	}
+	record, err = a.Store.Update(record.ID, func(r *session.Record) {
+		if r.Name = args[1]; c.Labels != nil {
+			r.Metadata.Labels = config.Union(c.Labels)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return a.report(viewOf(record), "Session %s is now named %s", record.ShortID(), record.Name)
+}

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"path/filepath"
+
+	"perclst/lib/skill"
+)
+
+type skillsCommand struct{ output }
+
+func (c *skillsCommand) run(a *app, args []string) error {
+	file := ""
+	if len(args) > 0 {
+		if file = args[0]; !filepath.IsAbs(file) {
+			file = filepath.Join(a.Dir, file)
+		}
+	}
+	return table(a, skill.Scope{Dir: a.Dir}.Find(file), []string{"SKILL", "FROM", "INJECTED", "WHY"}, func(s skill.Skill) []string {
+		injected := "no"
+		if s.Inject {
+			injected = "yes"
+		}
+		return []string{s.Name, s.Source, injected, s.Reason}
+	})
+}

@@ -1,0 +1,18 @@
+package main
+
+import "perclst/lib/run"
+
+type startCommand struct{ promptFlags }
+
+func (c *startCommand) run(a *app, args []string) error {
+	o, err := c.options(a, args, 0)
+	if err != nil {
+		return err
+	}
+	r, err := run.Start(a.Env, o)
+	if err != nil {
+		return err
+	}
+	_, err = c.execute(a, r)
+	return err
+}

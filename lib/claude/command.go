@@ -1,0 +1,177 @@
+// Package claude knows Claude Code's flags, wire protocol and permission rules.
+package claude
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"perclst/lib/cli"
+)
+
+// The versions of Claude Code that perclst is tested on.
+const (
+	OldestVersion = "2.1.114"
+	TestedVersion = "2.1.358"
+)
+
+// InstallHint says how to get claude.
+const InstallHint = `install Claude Code with: npm install -g @anthropic-ai/claude-code, or set "claude_command" in the config`
+
+// Options is how claude is started.
+type Options struct {
+	Command         string
+	Dir             string
+	SessionID       string
+	Resume          bool
+	Model           string
+	Effort          string
+	PermissionMode  string
+	AllowedTools    []string
+	DisallowedTools []string
+	JSONSchema      json.RawMessage
+	Extra           []string // the user's own arguments
+}
+
+// Find returns the path of the claude program; an empty command is "claude".
+func Find(command string) (string, error) {
+	path, err := exec.LookPath(cmp.Or(command, "claude"))
+	if err != nil {
+		return "", cli.Errorf(cli.CommandMissing, "cannot run %s: %v", cmp.Or(command, "claude"), errors.Unwrap(err)).WithHint(InstallHint)
+	}
+	return filepath.Abs(path)
+}
+
+// ConfigDir is where Claude Code keeps the user's settings, skills and transcripts.
+func ConfigDir() string {
+	home, _ := os.UserHomeDir() // without one, nothing is found there
+	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
+}
+
+// SessionArgs are the flags that headless and interactive runs share. Each
+// value is joined to its flag, so that none can be read as a flag itself.
+func (o Options) SessionArgs() []string {
+	var args []string
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				args = append(args, flag+"="+value)
+			}
+		}
+	}
+	if o.Resume {
+		add("--resume", o.SessionID)
+	} else {
+		add("--session-id", o.SessionID)
+	}
+	add("--model", o.Model)
+	add("--effort", o.Effort)
+	add("--permission-mode", o.PermissionMode)
+	add("--allowedTools", o.AllowedTools...)
+	add("--disallowedTools", o.DisallowedTools...)
+	add("--json-schema", string(o.JSONSchema))
+	return args
+}
+
+func (o Options) headlessArgs() []string {
+	// Left to itself, claude may start in a mode where a classifier grants permissions.
+	o.PermissionMode = cmp.Or(o.PermissionMode, "default")
+	return slices.Concat(
+		[]string{"-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json", "--permission-prompt-tool=stdio"},
+		o.SessionArgs(), o.Extra)
+}
+
+// CheckExtra refuses the user's arguments that would break the protocol or lose the conversation.
+func CheckExtra(extra []string, hasSystemPrompt bool) error {
+	reserved := []string{
+		"--input-format", "--output-format", "--permission-prompt-tool", "--permission-prompts", "--session-id", "--resume", "-r",
+		"--continue", "-c", "--fork-session", "--from-pr", "--no-session-persistence", "--bg", "--background",
+	}
+	if hasSystemPrompt {
+		reserved = append(reserved, "--append-system-prompt", "--append-system-prompt-file")
+	}
+	for _, arg := range extra {
+		if flag, _, _ := strings.Cut(arg, "="); slices.Contains(reserved, flag) {
+			return cli.Errorf(cli.Usage, "%s cannot be passed to claude: perclst controls it in this run", flag)
+		}
+	}
+	if len(extra) > 0 && !strings.HasPrefix(extra[0], "-") {
+		return cli.Errorf(cli.Usage, "%q is not a flag for claude", extra[0]).WithHint("quote the prompt, so that it is one argument")
+	}
+	return nil
+}
+
+// FlagValues returns the values of a flag among the user's arguments, and whether it is there.
+func FlagValues(extra []string, flag string) (values []string, present bool) {
+	taking := false
+	for _, arg := range extra {
+		switch name, value, attached := strings.Cut(arg, "="); {
+		case name == flag && attached:
+			values, present, taking = append(values, value), true, false
+		case strings.HasPrefix(arg, "-"):
+			taking = arg == flag
+			present = present || taking
+		case taking:
+			values = append(values, arg)
+		}
+	}
+	return values, present
+}
+
+func query(path string, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.WaitDelay = time.Second
+	return cmd.Output()
+}
+
+// Version asks the program at path for its version.
+func Version(path string) (string, error) {
+	output, err := query(path, "--version")
+	if err != nil {
+		return "", fmt.Errorf("%s --version: %w", path, err)
+	}
+	version, _, _ := strings.Cut(strings.TrimSpace(string(output)), " ")
+	return version, nil
+}
+
+// Older reports whether version comes before other.
+func Older(version, other string) bool {
+	return slices.CompareFunc(strings.Split(version, "."), strings.Split(other, "."), func(a, b string) int {
+		x, _ := strconv.Atoi(a) // what is not a number counts as the oldest
+		y, _ := strconv.Atoi(b)
+		return cmp.Compare(x, y)
+	}) < 0
+}
+
+// Login says which kind of login claude will bill. It holds no secret.
+func Login(path string) (string, error) {
+	output, err := query(path, "auth", "status") // exits 1 when logged out
+	status := gjson.ParseBytes(output)
+	method, provider, source := status.Get("authMethod").Str, status.Get("apiProvider").Str, status.Get("apiKeySource").Str
+	switch {
+	case !status.Get("loggedIn").Exists():
+		return "", fmt.Errorf("claude auth status gave no answer (%w)", cmp.Or(err, errors.New("not JSON")))
+	case !status.Get("loggedIn").Bool():
+		return "", errors.New("not logged in; run claude and type /login, or set ANTHROPIC_API_KEY")
+	case provider != "" && provider != "firstParty":
+		return "the cloud provider " + provider + " is billed", nil
+	case source != "":
+		return "API key from " + source + ": billed by the token, not to a subscription", nil
+	case method == "claude.ai" || method == "oauth_token" && os.Getenv("ANTHROPIC_AUTH_TOKEN") == "":
+		return "Claude subscription (" + method + "): counts against its usage limits", nil
+	}
+	return "token (" + method + "): billed to whoever issued it", nil
+}

@@ -1,0 +1,50 @@
+package claude
+
+import "encoding/json"
+
+// MaxHookContext is how many UTF-16 units of one hook's additionalContext reach the model.
+const MaxHookContext = 10_000
+
+// The hook events that perclst uses.
+const (
+	PreToolUse   = "PreToolUse"
+	SessionStart = "SessionStart"
+	PostCompact  = "PostCompact"
+)
+
+// HookInput is what claude tells a hook.
+type HookInput struct {
+	Event     string          `json:"hook_event_name"`
+	SessionID string          `json:"session_id"`
+	AgentID   string          `json:"agent_id,omitempty"`
+	Cwd       string          `json:"cwd,omitempty"`
+	Source    string          `json:"source,omitempty"`
+	ToolName  string          `json:"tool_name,omitempty"`
+	ToolInput json.RawMessage `json:"tool_input,omitempty"`
+}
+
+// HookOutput is a hook's answer. The zero value is no opinion.
+type HookOutput struct {
+	Specific HookSpecific `json:"hookSpecificOutput,omitzero"`
+}
+
+// HookSpecific is the answer to a PreToolUse event.
+type HookSpecific struct {
+	Event    string `json:"hookEventName"`
+	Context  string `json:"additionalContext,omitempty"`
+	Decision string `json:"permissionDecision,omitempty"`
+	Reason   string `json:"permissionDecisionReason,omitempty"`
+}
+
+// AddContext gives the model text along with the call's result.
+func AddContext(text string) HookOutput {
+	return HookOutput{HookSpecific{Event: PreToolUse, Context: text}}
+}
+
+// Hold stops the call and gives the model reason, whole, in place of its result.
+func Hold(reason string) HookOutput {
+	return HookOutput{HookSpecific{Event: PreToolUse, Decision: "deny", Reason: reason}}
+}
+
+// Holds reports whether the answer stops the call.
+func (o HookOutput) Holds() bool { return o.Specific.Decision == "deny" }

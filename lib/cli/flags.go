@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/jessevdk/go-flags"
+
+	"perclst/lib/text"
+)
+
+// ErrShown ends a program with success after --help or --version.
+var ErrShown = errors.New("help shown")
+
+// version is set by the Makefile; a plain go install has the module's.
+var version string
+
+// Version returns the version of this build.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return strings.Trim(info.Main.Version, "()")
+	}
+	return version
+}
+
+// Command describes one command line.
+type Command struct {
+	Name    string // as typed: "perclst rename"
+	Args    string // "SESSION [NAME]"; brackets and … also say how many are taken
+	Summary string
+	// Flags points to a struct with go-flags tags. A list tagged many:"always"
+	// takes every value up to the next flag. With many:"trailing" it does so
+	// only after the required arguments, which it would otherwise swallow.
+	Flags any
+}
+
+// Parser returns the go-flags view of the command.
+func (c Command) Parser() *flags.Parser {
+	parser := flags.NewNamedParser(c.Name, flags.None)
+	parser.Usage = strings.TrimSpace("[FLAGS] " + c.Args)
+	parser.LongDescription = c.Summary + "."
+	if c.Flags != nil {
+		if _, err := parser.AddGroup("Flags", "", c.Flags); err != nil {
+			panic(err) // a mistake in a struct tag
+		}
+	}
+	return parser
+}
+
+// Options lists the command's flags.
+func (c Command) Options() []*flags.Option {
+	var options []*flags.Option
+	for _, group := range c.Parser().Groups() {
+		options = append(options, group.Options()...)
+	}
+	return options
+}
+
+// WriteHelp writes the usage and the flags.
+func (c Command) WriteHelp(w io.Writer) {
+	fmt.Fprintf(w, "Usage: %s\n\n%s.\n\nFlags:\n", strings.TrimSpace(c.Name+" [FLAGS] "+c.Args), c.Summary)
+	for _, option := range c.Options() {
+		if option.Hidden {
+			continue
+		}
+		short := "   "
+		if option.ShortName != 0 {
+			short = fmt.Sprintf("-%c,", option.ShortName)
+		}
+		fmt.Fprintf(w, "  %s %-30s %s\n", short, "--"+option.LongName+" "+option.ValueName, option.Description)
+	}
+	fmt.Fprintf(w, "  -h, %-30s show this help\n", "--help")
+}
+
+// arity reads from Args how many arguments are needed and allowed; -1 is any number.
+func (c Command) arity() (least, most int) {
+	for word := range strings.FieldsSeq(c.Args) {
+		if word[0] != '[' && !strings.HasSuffix(word, "]") {
+			least++
+		}
+		most++
+	}
+	if strings.Contains(c.Args, "…") {
+		most = -1
+	}
+	return least, most
+}
+
+// Parse fills Flags from argv and returns the arguments, and the index in them
+// of the first that came after "--".
+func (c Command) Parse(argv []string) (args []string, dash int, err error) {
+	parser := c.Parser()
+	least, most := c.arity()
+	var spelled []string // go-flags takes one value a flag and unquotes it, so each is handed over as --flag="value"
+	dash = -1
+	for i := 0; i < len(argv); i++ {
+		word := argv[i]
+		switch {
+		case dash >= 0 || !isFlag(word):
+			args = append(args, word)
+			continue
+		case word == "--":
+			dash = len(args)
+			continue
+		case word == "-h" || word == "--help":
+			c.WriteHelp(os.Stdout)
+			return nil, 0, ErrShown
+		case word == "--version":
+			fmt.Println(strings.Fields(c.Name)[0], Version())
+			return nil, 0, ErrShown
+		}
+		name, value, attached := strings.Cut(word, "=")
+		option := parser.FindOptionByLongName(strings.TrimPrefix(name, "--"))
+		if len(name) == 2 {
+			option = parser.FindOptionByShortName(rune(name[1]))
+		}
+		if option == nil {
+			return nil, 0, c.unknownFlag(name)
+		}
+		if option.Field().Type.Kind() == reflect.Bool {
+			spelled = append(spelled, word)
+			continue
+		}
+		if !attached && i+1 < len(argv) && !isFlag(argv[i+1]) {
+			i++
+			value = argv[i]
+		}
+		values := []string{value}
+		many := option.Field().Tag.Get("many")
+		for !attached && (many == "always" || many == "trailing" && len(args) >= least) && i+1 < len(argv) && !isFlag(argv[i+1]) {
+			i++
+			values = append(values, argv[i])
+		}
+		for _, value := range values {
+			if strings.TrimSpace(value) == "" {
+				return nil, 0, c.Usagef("%s needs a value", name)
+			}
+			if option.Choices != nil {
+				value = Spelling(value, option.Choices)
+			}
+			spelled = append(spelled, "--"+option.LongName+"="+strconv.Quote(value))
+		}
+	}
+	if _, err := parser.ParseArgs(spelled); err != nil {
+		return nil, 0, c.Usagef("%v", err)
+	}
+	switch {
+	case len(args) < least:
+		return nil, 0, c.Usagef("missing %s", strings.TrimSuffix(strings.Fields(c.Args)[len(args)], "…"))
+	case most >= 0 && len(args) > most:
+		return nil, 0, c.Usagef("unexpected argument %q", args[most])
+	case dash < 0:
+		dash = len(args)
+	}
+	return args, dash, nil
+}
+
+// isFlag takes "-", "-1" and "- a list item" for values.
+func isFlag(word string) bool {
+	name, _, _ := strings.Cut(word, "=")
+	return len(name) > 1 && name[0] == '-' && !unicode.IsDigit(rune(name[1])) && !strings.ContainsFunc(name, unicode.IsSpace)
+}
+
+func (c Command) unknownFlag(name string) error {
+	var known []string
+	for _, option := range c.Options() {
+		known = append(known, "--"+option.LongName)
+	}
+	failure := c.Usagef("unknown flag %s", name)
+	if suggestion := text.Suggest(name, known); suggestion != "" {
+		failure.Hint = suggestion
+	}
+	return failure
+}
+
+// Usagef makes a usage error that points to the command's help.
+func (c Command) Usagef(format string, args ...any) *Error {
+	return Errorf(Usage, format, args...).WithHint(strings.TrimSpace("usage: "+c.Name+" "+c.Args) + "; see: " + c.Name + " --help")
+}
+
+// Spelling returns the choice that differs from value only in case or outer spaces, else value.
+func Spelling(value string, choices []string) string {
+	for _, choice := range choices {
+		if strings.EqualFold(strings.TrimSpace(value), choice) {
+			return choice
+		}
+	}
+	return value
+}

@@ -1,0 +1,190 @@
+// Package config merges the settings of the user and of a project.
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"perclst/lib/cli"
+	"perclst/lib/disk"
+	"perclst/lib/text"
+)
+
+const maxSize = 1 << 20
+
+// Config is the settings in effect for one project.
+type Config struct {
+	Home    string
+	Project string
+	Trusted bool // the user's config lists Project
+
+	SessionsDir     string
+	LogsDir         string
+	Model           string
+	Effort          string
+	AllowedTools    []string
+	DisallowedTools []string
+	HeaderColor     string
+	NoColor         bool
+	Limits          Limits
+	ClaudeCommand   string
+	OnPermission    string
+	TrustedProjects []string
+
+	sources map[string][]layer
+}
+
+// layer is one config file.
+type layer struct {
+	name, path string
+	base       string // what its relative paths start from
+}
+
+// Load reads the user's config, then that of the project that holds dir.
+func Load(dir string, log *cli.Log) (*Config, error) {
+	home, err := Home()
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{
+		Home: home, Project: Project(dir),
+		SessionsDir: filepath.Join(home, "sessions"), LogsDir: filepath.Join(home, "logs"),
+		HeaderColor: "#D97757", ClaudeCommand: "claude",
+		Limits: Limits{MaxMessages: -1, MaxContextTokens: -1},
+		sources: map[string][]layer{},
+	}
+	user := layer{"user", c.UserFile(), home}
+	if err := c.merge(user, log); err != nil {
+		return nil, err
+	}
+	c.Trusted = slices.ContainsFunc(c.TrustedProjects, func(path string) bool { return disk.Real(expand(path, home)) == c.Project })
+	project := layer{"project", filepath.Join(c.Project, ".perclst", "config.json"), c.Project}
+	if !disk.Exists(project.path) || disk.Real(project.path) == disk.Real(user.path) {
+		return c, nil
+	}
+	return c, c.merge(project, log)
+}
+
+// UserFile is the path of the user's config.
+func (c *Config) UserFile() string { return filepath.Join(c.Home, "config.json") }
+
+// WarnUntrusted says that something from the project was ignored, and how to trust it.
+func (c *Config) WarnUntrusted(log *cli.Log, file, what string) {
+	log.Warn("untrusted_project", `%s: %s is ignored because this project is not trusted; to trust it, add %q to "trusted_projects" in %s`,
+		file, what, c.Project, c.UserFile())
+}
+
+func (c *Config) merge(from layer, log *cli.Log) error {
+	document, err := text.ReadFile(from.path, maxSize)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), err == nil && strings.TrimSpace(document) == "":
+		return nil
+	case err != nil:
+		return cli.Errorf(cli.InvalidConfig, "%s: %v", from.path, err)
+	}
+	if err := cli.CheckJSON(document); err != nil {
+		return cli.Errorf(cli.InvalidConfig, "%s, %v", from.path, err)
+	}
+	return c.mergeObject(from, document, "", gjson.Parse(document), log)
+}
+
+func (c *Config) mergeObject(from layer, document, prefix string, object gjson.Result, log *cli.Log) error {
+	keys := c.keys()
+	for field, value := range object.ForEach {
+		name := prefix + strings.ToLower(field.Str)
+		where := fmt.Sprintf("%s, line %d", from.path, text.LineAt(document, field.Index))
+		var err error
+		switch i := slices.IndexFunc(keys, func(k key) bool { return k.name == name }); {
+		case name == "$schema":
+		case i >= 0:
+			if err = c.set(keys[i], from, value, where, log); err != nil {
+				err = cli.Errorf(cli.InvalidConfig, "%s: %s %s", where, name, cli.Explain(err))
+			}
+		case !slices.ContainsFunc(keys, func(k key) bool { return strings.HasPrefix(k.name, name+".") }):
+			log.Warn("unknown_key", "%s", strings.TrimSuffix(fmt.Sprintf("%s: unknown key %q; %s", where, name, text.Suggest(name, names(keys))), "; "))
+		case value.IsObject():
+			err = c.mergeObject(from, document, name+".", value, log)
+		case value.Type != gjson.Null:
+			err = cli.Errorf(cli.InvalidConfig, "%s: %s must be an object", where, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Config) set(k key, from layer, value gjson.Result, where string, log *cli.Log) error {
+	if value.Type == gjson.Null || value.Raw == `""` {
+		return nil
+	}
+	switch {
+	case from.name == "user":
+	case k.userOnly:
+		log.Warn("user_only_key", "%s: %s is ignored; it counts only in %s", where, k.name, c.UserFile())
+		return nil
+	case !c.Trusted && k.widens != nil && k.widens(value):
+		c.WarnUntrusted(log, where, k.name)
+		return nil
+	}
+	denied := slices.Clone(c.DisallowedTools)
+	if err := json.Unmarshal([]byte(value.Raw), k.value); err != nil {
+		return err
+	}
+	if k.value == &c.DisallowedTools {
+		c.DisallowedTools = Union(denied, c.DisallowedTools)
+	} else {
+		delete(c.sources, k.name)
+	}
+	c.sources[k.name] = append(c.sources[k.name], from)
+	if k.settle == nil {
+		return nil
+	}
+	return k.settle(from)
+}
+
+// Setting is one value in effect, and where it came from.
+type Setting struct {
+	Key   string   `json:"key"`
+	Value any      `json:"value"`
+	Layer string   `json:"layer"`
+	Files []string `json:"files"`
+}
+
+// Settings lists every key.
+func (c *Config) Settings() []Setting {
+	var settings []Setting
+	for _, k := range c.keys() {
+		setting := Setting{Key: k.name, Value: k.value, Layer: "default", Files: []string{}}
+		if list, ok := k.value.(*[]string); ok {
+			setting.Value = cli.List(*list)
+		}
+		var layers []string
+		for _, source := range c.sources[k.name] {
+			layers, setting.Files = append(layers, source.name), append(setting.Files, source.path)
+			setting.Layer = strings.Join(layers, "+")
+		}
+		settings = append(settings, setting)
+	}
+	return settings
+}
+
+// Union joins lists, keeping the first of each repeated entry.
+func Union(lists ...[]string) []string {
+	var union []string
+	seen := map[string]bool{}
+	for _, entry := range slices.Concat(lists...) {
+		if !seen[entry] {
+			seen[entry] = true
+			union = append(union, entry)
+		}
+	}
+	return union
+}

@@ -1,0 +1,188 @@
+// Package frontmatter reads the YAML header of a skill or procedure.
+package frontmatter
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+)
+
+// Limits on a header. The YAML parser recurses, and expands aliases without bound.
+const (
+	maxSize    = 64 << 10
+	maxNesting = 64
+	maxAnchors = 8
+)
+
+// Header is the top level of a header, with keys in lower case and "_" for "-".
+// Its values are what YAML made of other people's files, so they are untyped.
+type Header map[string]any
+
+// Parse splits a document with LF line ends into its header, if any, and its body.
+// The body is valid even if the header is not.
+func Parse(document string) (Header, string, error) {
+	source, body := split(document)
+	if strings.TrimSpace(source) == "" {
+		return nil, body, nil
+	}
+	source = quoteLooseValues(source)
+	if err := checkLimits(source); err != nil {
+		return nil, body, err
+	}
+	var fields map[string]any
+	if err := yaml.UnmarshalWithOptions([]byte(source), &fields, yaml.AllowDuplicateMapKey()); err != nil {
+		return nil, body, errors.New(yaml.FormatError(err, false, false))
+	}
+	header := Header{}
+	for key, value := range fields {
+		header[strings.ReplaceAll(strings.ToLower(key), "-", "_")] = value
+	}
+	return header, body, nil
+}
+
+// split keeps the opening line as a blank one, so that YAML's line numbers are the file's.
+func split(document string) (header, body string) {
+	opening, rest, _ := strings.Cut(strings.TrimLeft(document, " \t\n"), "\n")
+	if strings.TrimSpace(opening) != "---" {
+		return "", document
+	}
+	end := 0
+	for line := range strings.Lines(rest) {
+		if strings.TrimRight(line, " \t\n") == "---" {
+			return "\n" + rest[:end], rest[end+len(line):]
+		}
+		end += len(line)
+	}
+	return "", document
+}
+
+func checkLimits(source string) error {
+	depth, deepest := 0, 0
+	for _, b := range []byte(source) {
+		switch b {
+		case '[', '{':
+			depth++
+			deepest = max(deepest, depth)
+		case ']', '}':
+			depth = max(depth-1, 0)
+		}
+	}
+	anchors := strings.Count(source, ": &") + strings.Count(source, "- &")
+	if len(source) > maxSize || deepest > maxNesting || anchors > maxAnchors || strings.Contains(source, strings.Repeat("- ", maxNesting)) {
+		return fmt.Errorf("the header is past its limits of %d KB, %d levels and %d anchors", maxSize>>10, maxNesting, maxAnchors)
+	}
+	return nil
+}
+
+// quoteLooseValues quotes what people write unquoted and Claude Code accepts,
+// though YAML does not: `description: use for: x` and `paths: **/*.go`.
+func quoteLooseValues(source string) string {
+	lines := strings.Split(source, "\n")
+	inText := false // in the indented lines of a top-level scalar
+	for i, line := range lines {
+		content := strings.TrimLeft(line, " \t")
+		var value string
+		if key, rest, ok := strings.Cut(line, ": "); ok && len(content) == len(line) && !strings.ContainsAny(key, " #") {
+			value = strings.TrimSpace(rest)
+			inText = value != "" && value[0] != '#'
+		} else if len(content) == len(line) && strings.HasSuffix(strings.TrimSpace(line), ":") {
+			inText = false
+		} else if item, ok := strings.CutPrefix(content, "- "); ok && !inText && !strings.Contains(item, ": ") {
+			value = strings.TrimSpace(item)
+			line = strings.ReplaceAll(line, "\t", "  ")
+		}
+		if at := strings.LastIndex(line, value); value != "" && at >= 0 {
+			lines[i] = line[:at] + quoteLoose(value, strings.Contains(source, "&"+value[1:]))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func quoteLoose(value string, hasAnchor bool) string {
+	bare, _, _ := strings.Cut(value, " #")
+	bare = strings.TrimSpace(bare)
+	switch first := value[0]; {
+	case first == '[' && strings.HasSuffix(bare, "]") && !strings.ContainsAny(bare, `"'`):
+		items := SplitCommas(bare[1 : len(bare)-1])
+		for i, item := range items {
+			items[i] = strconv.Quote(item)
+		}
+		return "[" + strings.Join(items, ",") + "]"
+	case first == '"' || first == '\'':
+		if items := SplitCommas(bare); len(items) > 1 && strings.HasSuffix(items[0], value[:1]) && len(items[0]) > 1 {
+			return "[" + bare + "]" // "a", "b"
+		}
+		return value
+	case first == '[' && strings.Contains(bare, "] ["), // argument-hint: [a] [b]
+		first == '*' && !hasAnchor,
+		first == '{' && !strings.Contains(bare, ":") && strings.Contains(bare, "}"),
+		strings.ContainsRune("!@`%", rune(first)),
+		!strings.ContainsRune("[{|>#&", rune(first)) && (strings.Contains(bare, ": ") || strings.HasSuffix(bare, ":")):
+		return strconv.Quote(bare)
+	}
+	return value
+}
+
+// SplitCommas splits at the commas that are outside braces and parentheses.
+func SplitCommas(s string) []string {
+	var items []string
+	depth, start := 0, 0
+	for i, b := range []byte(s) {
+		switch b {
+		case '{', '(':
+			depth++
+		case '}', ')':
+			depth = max(depth-1, 0)
+		case ',':
+			if depth == 0 {
+				items, start = appendItem(items, s[start:i]), i+1
+			}
+		}
+	}
+	return appendItem(items, s[start:])
+}
+
+func appendItem(items []string, item string) []string {
+	if item = strings.TrimSpace(item); item != "" {
+		items = append(items, item)
+	}
+	return items
+}
+
+// String returns a scalar as text, or "" for anything else.
+func (h Header) String(key string) string { return scalar(h[key]) }
+
+// Is reports whether a key holds a boolean, in any of its spellings, with the wanted value.
+func (h Header) Is(key string, wanted bool) bool {
+	switch strings.ToLower(h.String(key)) {
+	case "true", "yes", "on", "1":
+		return wanted
+	case "false", "no", "off", "0":
+		return !wanted
+	}
+	return false
+}
+
+// List returns a YAML list or a comma-separated string as its items.
+func (h Header) List(key string) []string {
+	values, isList := h[key].([]any)
+	if !isList {
+		values = []any{h[key]}
+	}
+	var items []string
+	for _, value := range values {
+		items = append(items, SplitCommas(scalar(value))...)
+	}
+	return items
+}
+
+func scalar(value any) string {
+	switch value.(type) {
+	case nil, []any, map[string]any:
+		return ""
+	}
+	return strings.TrimSpace(fmt.Sprint(value))
+}

@@ -1,0 +1,46 @@
+package proc
+
+import (
+	"bytes"
+	"crypto/rand"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// markVariable lists the runs that a process is inside, outermost first.
+const markVariable = "PERCLST_RUN"
+
+// Mark tags a process and all its descendants through their environment. Tools
+// run in sessions of their own and get reparented, so neither the process group
+// nor the process tree finds them all.
+type Mark string
+
+// NewMark returns a mark that no process has yet.
+func NewMark() Mark { return Mark(rand.Text()) }
+
+// Env is the environment entry that applies the mark.
+func (m Mark) Env() string {
+	return markVariable + "=" + strings.TrimPrefix(os.Getenv(markVariable)+":"+string(m), ":")
+}
+
+// Kill ends every process that carries the mark.
+func (m Mark) Kill() {
+	for start := time.Now(); time.Since(start) < Grace; time.Sleep(20 * time.Millisecond) {
+		signal := syscall.SIGTERM
+		if time.Since(start) > Grace/2 {
+			signal = syscall.SIGKILL
+		}
+		found := false
+		for _, pid := range processes() {
+			if bytes.Contains(environment(pid), []byte(m)) {
+				found = true
+				_ = syscall.Kill(pid, signal) // it may just have exited
+			}
+		}
+		if !found {
+			return
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"perclst/lib/spawn"
+	"perclst/lib/text"
+)
+
+// Silence says what to leave out of a run's text.
+type Silence struct {
+	Thoughts     bool `long:"silent-thoughts" description:"do not show thinking"`
+	ToolResponse bool `long:"silent-tool-response" description:"do not show tool results"`
+	Usage        bool `long:"silent-usage" description:"do not show tokens, cost and context use"`
+}
+
+// Run turns the events of one run into text.
+type Run struct {
+	Style
+	Silence
+
+	mu       sync.Mutex // Status is called while events arrive
+	started  time.Time
+	activity string
+	lastText string
+}
+
+// NewRun starts the clock of a run.
+func NewRun(style Style, silence Silence) *Run {
+	return &Run{Style: style, Silence: silence, started: time.Now(), activity: "starting"}
+}
+
+// Status is the Footer of a run.
+func (r *Run) Status(width, _ int) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return []string{r.Dim(text.Line(Spinner()+" "+time.Since(r.started).Round(time.Second).String()+" · "+r.activity, width))}
+}
+
+// Spinner returns the frame for this moment.
+func Spinner() string {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return string(frames[time.Now().UnixMilli()/100%int64(len(frames))])
+}
+
+// Event returns the lines for an event, each with its newline.
+func (r *Run) Event(e spawn.Event) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	indent, width := "", cmp.Or(r.Width, 200)
+	if e.Parent != "" {
+		indent = "  │ "
+	}
+	width = max(20, width-text.Width(indent)-4)
+	r.activity = "waiting for the model"
+	var lines []string
+	switch e.Type {
+	case "thinking":
+		if !r.Thoughts {
+			lines = each(r.Dim, "∴ ", strings.Split(text.Safe(strings.TrimSpace(e.Text)), "\n"))
+		}
+	case "text":
+		if lines = strings.Split(text.Safe(e.Text), "\n"); e.Parent == "" {
+			r.lastText = e.Text
+		} else {
+			lines = each(r.Dim, "", excerpt(e.Text, width))
+		}
+	case "tool_use":
+		r.activity = "running " + e.ToolName
+		lines = []string{r.Accent("●") + " " + text.Line(ToolLabel(e.ToolName, e.Input), width)}
+	case "tool_result":
+		if e.IsError && !r.ToolResponse {
+			lines = each(r.Bad, "  └ ", excerpt(e.Content, width))
+		} else if !e.Held && !r.ToolResponse {
+			lines = each(r.Dim, "  └ ", excerpt(e.Content, width))
+		}
+	case "permission":
+		r.activity = "running " + e.ToolName
+	case "skill":
+		note := "  └ skill " + text.Line(e.Name, width) + " injected"
+		if e.Held {
+			note += "; the call is held until the agent has read it"
+		}
+		lines = []string{r.Good(note)}
+	case "retry":
+		wait := Duration(time.Duration(e.DelayMS) * time.Millisecond)
+		r.activity = fmt.Sprintf("API error %d %s: retry %d of %d in %s", e.ErrorStatus, e.Error, e.Attempt, e.MaxRetries, wait)
+		if !r.Terminal {
+			lines = []string{text.Line(r.activity, 0)}
+		}
+	}
+	if lines == nil {
+		return ""
+	}
+	return indent + strings.Join(lines, "\n"+indent) + "\n"
+}
+
+// each paints lines, with lead before the first and as much space before the rest.
+func each(paint func(string) string, lead string, lines []string) []string {
+	for i, line := range lines {
+		lines[i], lead = paint(lead+line), strings.Repeat(" ", text.Width(lead))
+	}
+	return lines
+}
+
+func excerpt(content string, width int) []string {
+	const most = 3
+	content = strings.TrimSpace(content)
+	var lines []string
+	for line := range strings.Lines(content) {
+		if len(lines) == most {
+			return append(lines, "… "+text.Count(strings.Count(content, "\n")+1-most, "more line"))
+		}
+		lines = append(lines, text.Line(line, width))
+	}
+	return lines
+}
+
+// ToolLabel names a call by its tool and its main argument.
+func ToolLabel(tool string, input json.RawMessage) string {
+	for _, key := range []string{"command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "description", "target_file_path"} {
+		if value := gjson.GetBytes(input, key).Str; value != "" {
+			return tool + "(" + value + ")"
+		}
+	}
+	return tool
+}
+
+// Answer is what a run produced: its structured output, if it has one.
+func Answer(result *spawn.Result) string {
+	if structured := string(result.StructuredOutput); structured != "" && structured != "null" {
+		return structured
+	}
+	return result.Content
+}
+
+// Result returns the lines that end a run.
+func (r *Run) Result(result *spawn.Result) string {
+	var out strings.Builder
+	if answer := Answer(result); answer != "" && strings.TrimSpace(answer) != strings.TrimSpace(r.lastText) {
+		out.WriteString(text.Safe(answer) + "\n")
+	}
+	for _, denial := range result.PermissionDenials {
+		out.WriteString(r.Bad("denied: "+text.Line(ToolLabel(denial.ToolName, denial.ToolInput), 500)) + "\n")
+	}
+	u := result.Usage
+	if r.Usage || u.Context() == 0 {
+		return out.String()
+	}
+	context := Number(u.ContextTokens)
+	if u.ContextSize > 0 {
+		context += fmt.Sprintf(" / %s (%d%%)", Number(u.ContextSize), 100*u.ContextTokens/u.ContextSize)
+	}
+	return out.String() + "\n" +
+		r.Dim(fmt.Sprintf("%s · %s · %s · context %s", text.Count(result.MessageCount, "message"),
+			Duration(time.Duration(result.DurationMS)*time.Millisecond), Cost(result.CostUSD), context)) + "\n" +
+		r.Dim(fmt.Sprintf("tokens: %s in, %s out, %s cache read, %s cache write",
+			Number(u.Input), Number(u.Output), Number(u.CacheRead), Number(u.CacheCreation))) + "\n"
+}

@@ -1,0 +1,122 @@
+package run
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/tidwall/gjson"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+	"perclst/lib/config"
+	"perclst/lib/proc"
+	"perclst/lib/session"
+	"perclst/lib/spawn"
+)
+
+// Execute runs the prompt through perclst-spawn, records how it ended and frees
+// the session. There is always a result; its Err says whether the run failed.
+func (r *Run) Execute(ctx context.Context, onEvent func(spawn.Event)) *spawn.Result {
+	defer r.claim.Release()
+	result := new(spawn.Result)
+	err := r.spawn(ctx, result, onEvent)
+	if recordErr := r.finish(spawn.StatusOf(err)); err == nil {
+		err = recordErr
+	} else if recordErr != nil {
+		r.env.Log.Warn("record_not_saved", "%v", recordErr)
+	}
+	result.SessionID = r.Record.ID
+	result.End(err)
+	return result
+}
+
+func (r *Run) spawn(ctx context.Context, result *spawn.Result, onEvent func(spawn.Event)) error {
+	path, err := proc.Plumbing("perclst-spawn")
+	if err != nil {
+		return err
+	}
+	request, err := cli.Marshal(r.Request)
+	if err != nil {
+		return err
+	}
+	stderr := &proc.Stderr{OnMessage: r.env.Log.Send}
+	mark := proc.NewMark()
+	cmd := exec.Command(path)
+	cmd.Stdin, cmd.Stderr, cmd.ExtraFiles = bytes.NewReader(request), stderr, []*os.File{r.claim.File}
+	cmd.Env = append(os.Environ(), mark.Env())
+	child, err := proc.Start(cmd)
+	if err != nil {
+		return err
+	}
+	defer child.Output.Close()
+	defer context.AfterFunc(ctx, func() {
+		child.Signal(syscall.SIGTERM)
+		if !child.ExitsWithin(5 * proc.Grace) {
+			child.Signal(syscall.SIGKILL)
+		}
+	})()
+
+	lines := bufio.NewScanner(child.Output)
+	lines.Buffer(make([]byte, 64<<10), claude.MaxLine)
+	for lines.Scan() {
+		var event spawn.Event
+		if gjson.GetBytes(lines.Bytes(), "type").Str == "result" {
+			err = json.Unmarshal(lines.Bytes(), result)
+		} else if json.Unmarshal(lines.Bytes(), &event) == nil {
+			r.remember(event)
+			onEvent(event)
+		}
+	}
+	if err = cmp.Or(lines.Err(), err); err != nil {
+		child.Terminate()
+	}
+	<-child.Done
+	switch {
+	case err == nil && child.Err == nil && result.Status == spawn.Completed:
+		return nil
+	case result.Status == "":
+		mark.Kill() // it died, and could not clear up after claude
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return cmp.Or(err, result.Err(), error(stderr.Failure("perclst-spawn", cmp.Or(child.Err, errors.New("no result")))))
+}
+
+// remember stores at once what must survive a crash.
+func (r *Run) remember(event spawn.Event) {
+	switch {
+	case event.Type == "permission" && event.Rules != nil:
+		r.update(func(record *session.Record) { record.AlwaysAllowed = config.Union(record.AlwaysAllowed, event.Rules) })
+	case event.Type == "init" && event.SessionID != r.Record.ClaudeSessionID && session.ValidID(event.SessionID): // after /clear
+		r.update(func(record *session.Record) { record.ClaudeSessionID = event.SessionID })
+	}
+}
+
+func (r *Run) update(change func(*session.Record)) {
+	record, err := r.env.Store.Update(r.Record.ID, change)
+	if err != nil {
+		r.env.Log.Warn("record_not_saved", "%v", err)
+		return
+	}
+	r.Record = record
+}
+
+func (r *Run) finish(status string) error {
+	store := r.env.Store
+	if r.Record.Pending && status != session.Completed && !store.HasConversation(r.Record) {
+		return store.Discard(r.Record.ID)
+	}
+	record, err := store.Update(r.Record.ID, func(record *session.Record) { record.Metadata.Status, record.Pending = status, false })
+	if err == nil {
+		r.Record = record
+	}
+	return err
+}

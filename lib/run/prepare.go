@@ -1,0 +1,150 @@
+// Package run is the one path by which a prompt runs in a session: lock, spawn, record.
+package run
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+
+	"perclst/lib/cli"
+	"perclst/lib/config"
+	"perclst/lib/disk"
+	"perclst/lib/proc"
+	"perclst/lib/procedure"
+	"perclst/lib/session"
+	"perclst/lib/spawn"
+)
+
+// Env is what a run works in.
+type Env struct {
+	Dir    string
+	Config *config.Config // of Dir's project
+	Store  *session.Store
+	Log    *cli.Log
+}
+
+// Options is what the user asked for. Its empty fields fall back on the session, the procedure, then the config.
+type Options struct {
+	spawn.Request
+	Name      string // given to the session
+	Procedure string
+	Labels    []string // added to the session's
+}
+
+// Run is a prompt that is ready to run, holding its session's lock.
+type Run struct {
+	Record  *session.Record
+	Request spawn.Request
+
+	env   Env
+	claim *disk.Claim
+}
+
+// Start prepares the first run of a new session.
+func Start(env Env, o Options) (*Run, error) {
+	record := session.New(env.Dir, env.Config.Project)
+	record.Name, record.Pending = o.Name, true
+	r := &Run{Record: record, env: env}
+	if err := r.plan(o); err != nil {
+		return nil, err
+	}
+	var err error
+	if r.claim, err = env.Store.Claim(record); err != nil {
+		return nil, err
+	}
+	record.Metadata = session.Metadata{Status: session.Active, Labels: config.Union(o.Labels)}
+	if err := env.Store.Create(record); err != nil {
+		r.claim.Release()
+		_ = env.Store.Discard(record.ID) // only the lock file is left to remove
+		return nil, err
+	}
+	return r, nil
+}
+
+// Resume prepares the next run of a session, in its own directory and with its own project's config.
+func Resume(env Env, record *session.Record, o Options) (*Run, error) {
+	claim, err := env.Store.Claim(record)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{env: env, claim: claim}
+	if err := r.reopen(record.ID, o); err != nil {
+		claim.Release()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Run) reopen(id string, o Options) (err error) {
+	store := r.env.Store
+	if r.Record, err = store.Get(id); err != nil { // the last run may have ended since it was read
+		return err
+	}
+	if info, err := os.Stat(r.Record.WorkingDir); err != nil || !info.IsDir() {
+		return cli.Errorf(cli.InvalidInput, "session %q runs in %s, which no longer exists", r.Record.Title(), r.Record.WorkingDir).
+			WithHint("create that directory again to resume it")
+	}
+	if r.Record.Project != r.env.Config.Project {
+		if r.env.Config, err = config.Load(disk.Real(r.Record.WorkingDir), r.env.Log); err != nil {
+			return err
+		}
+	}
+	if o.Resume = store.HasConversation(r.Record); !o.Resume {
+		return cli.Errorf(cli.TranscriptNotFound, "session %q has no transcript to resume", r.Record.Title())
+	}
+	if err := r.plan(o); err != nil {
+		return err
+	}
+	settings := r.Record.Settings
+	r.Record, err = store.Update(id, func(record *session.Record) {
+		record.Settings, record.Pending, record.Metadata.Status = settings, false, session.Active
+		record.Name = cmp.Or(o.Name, record.Name)
+		record.Metadata.Labels = config.Union(record.Metadata.Labels, o.Labels)
+	})
+	return err
+}
+
+// plan settles the session's settings and the request. What the config and the
+// procedure grant is read anew each run and never stored, so that it can be taken back.
+func (r *Run) plan(o Options) error {
+	c, kept := r.env.Config, &r.Record.Settings
+	p := new(procedure.Procedure)
+	if name := cmp.Or(o.Procedure, kept.Procedure); name != "" {
+		var err error
+		if p, err = procedure.Load(c, name, r.env.Log); err != nil {
+			return err
+		}
+	}
+	kept.Procedure = p.Name
+	kept.Model = cmp.Or(o.Model, kept.Model, p.Model, c.Model)
+	kept.Effort = cmp.Or(o.Effort, kept.Effort, p.Effort, c.Effort)
+	kept.DisallowedTools = config.Union(kept.DisallowedTools, o.DisallowedTools)
+	if o.AllowedTools != nil {
+		kept.AllowedTools = o.AllowedTools
+	}
+	allowed := kept.AllowedTools
+	if allowed == nil {
+		allowed = config.Union(c.AllowedTools, p.AllowedTools)
+	}
+	hash := ""
+	if p.Body != "" {
+		hash = fmt.Sprintf("%.8x", sha256.Sum256([]byte(p.Body)))
+	}
+	if !o.Resume {
+		kept.FirstPromptHash = hash
+	}
+
+	q := o.Request
+	q.Cwd, q.SessionID, q.Model, q.Effort = r.Record.WorkingDir, r.Record.ClaudeSessionID, kept.Model, kept.Effort
+	q.SystemPrompt, q.SameSystemPrompt = p.Body, hash == kept.FirstPromptHash
+	q.AllowedTools = config.Union(allowed, kept.AlwaysAllowed)
+	q.DisallowedTools = config.Union(c.DisallowedTools, p.DisallowedTools, kept.DisallowedTools)
+	q.OnPermission = cmp.Or(o.OnPermission, c.OnPermission)
+	q.ClaudeCommand, q.Title = c.ClaudeCommand, cmp.Or(o.Title, "Session "+r.Record.Title())
+	r.Request = q
+	if _, err := proc.Plumbing("perclst-spawn"); err != nil {
+		return err
+	}
+	return r.Request.Check()
+}

@@ -1,0 +1,211 @@
+// Package session is the store: one JSON record a session, and no other truth.
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"perclst/lib/cli"
+	"perclst/lib/jsonscan"
+	"perclst/lib/text"
+)
+
+// Version is the record format that this release writes.
+const Version = 1
+
+// The statuses of a session.
+const (
+	Active      = "active"
+	Completed   = "completed"
+	Failed      = "failed"
+	Interrupted = "interrupted"
+)
+
+// Record is a session as it is stored: the TypeScript perclst's fields, and ours.
+type Record struct {
+	Version         int       `json:"version"`
+	ID              string    `json:"id"`
+	Name            string    `json:"name,omitempty"`
+	CreatedAt       time.Time `json:"created_at"`
+	UpdatedAt       time.Time `json:"updated_at"`
+	ClaudeSessionID string    `json:"claude_session_id"`
+	WorkingDir      string    `json:"working_dir"`
+	Project         string    `json:"project,omitempty"`
+	Metadata        Metadata  `json:"metadata"`
+	Settings
+	// Pending marks a first run that may not have made a conversation. If it died
+	// without one, the record does not count.
+	Pending bool `json:"pending,omitempty"`
+}
+
+// Metadata is nested as the TypeScript perclst has it.
+type Metadata struct {
+	Labels   []string `json:"labels"`
+	Status   string   `json:"status"`
+	ParentID string   `json:"parent_session_id,omitempty"`
+}
+
+// Settings are passed to claude on every run.
+type Settings struct {
+	Procedure       string   `json:"procedure,omitempty"`
+	Model           string   `json:"model,omitempty"`
+	Effort          string   `json:"effort,omitempty"`
+	AllowedTools    []string `json:"allowed_tools,omitempty"`
+	DisallowedTools []string `json:"disallowed_tools,omitempty"`
+	AlwaysAllowed   []string `json:"always_allowed,omitempty"`
+	// FirstPromptHash identifies the procedure text that claude froze at the first turn.
+	FirstPromptHash string `json:"first_prompt_hash,omitempty"`
+}
+
+// New returns a record that is not stored yet.
+func New(dir, project string) *Record {
+	id := uuid.NewString()
+	return &Record{Version: Version, ID: id, ClaudeSessionID: id, CreatedAt: now(), UpdatedAt: now(), WorkingDir: dir, Project: project}
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// ShortID is enough of the id to name a session.
+func (r *Record) ShortID() string { return r.ID[:min(8, len(r.ID))] }
+
+// Title is what messages call the session.
+func (r *Record) Title() string { return cmp.Or(r.Name, r.ShortID()) }
+
+// ValidID reports whether id can stand in a file name and stay in its folder.
+func ValidID(id string) bool {
+	return id != "" && len(id) <= 128 && !strings.ContainsFunc(id, func(r rune) bool {
+		return uint32((r|0x20)-'a') >= 26 && uint32(r-'0') >= 10 && r != '-' && r != '_'
+	})
+}
+
+// CheckName refuses a name or label that could not be typed or shown.
+func CheckName(kind, name string) error {
+	const most = 200
+	var problem string
+	switch {
+	case strings.TrimSpace(name) != name || name == "":
+		problem = "must not be empty, or start or end with a space"
+	case text.Safe(name) != name || strings.ContainsAny(name, "\n\t"):
+		problem = "must not hold control characters"
+	case utf8.RuneCountInString(name) > most:
+		problem = fmt.Sprintf("must be at most %d characters", most)
+	case kind == "name" && name[0] == '-':
+		problem = "must not start with -"
+	case kind == "name" && len(name) == 36 && uuid.Validate(name) == nil:
+		problem = "must not look like a session id"
+	default:
+		return nil
+	}
+	return cli.Errorf(cli.InvalidInput, "the %s %q %s", kind, text.Head(name, 60), problem)
+}
+
+// Decode reads the record that is stored under id. Listing decodes thousands, so it goes by hand.
+func Decode(id string, data []byte) (*Record, error) {
+	r := &Record{ID: id}
+	s := jsonscan.New(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	for key := range s.Object() {
+		switch string(key) {
+		case "version":
+			r.Version = s.Value().Int()
+		case "name":
+			r.Name = s.Value().String()
+		case "created_at":
+			_ = r.CreatedAt.UnmarshalText(s.Value().Inner()) // checked below
+		case "updated_at":
+			_ = r.UpdatedAt.UnmarshalText(s.Value().Inner())
+		case "claude_session_id":
+			r.ClaudeSessionID = s.Value().String()
+		case "working_dir":
+			r.WorkingDir = s.Value().String()
+		case "project":
+			r.Project = s.Value().String()
+		case "metadata":
+			r.Metadata.decode(&s)
+		case "pending":
+			r.Pending = s.Value().True()
+		default:
+			r.Settings.decode(key, &s)
+		}
+	}
+	r.ClaudeSessionID = cmp.Or(r.ClaudeSessionID, id)
+	if r.UpdatedAt.IsZero() {
+		r.UpdatedAt = r.CreatedAt
+	}
+	switch err := s.End(); {
+	case err != nil:
+		return nil, err
+	case r.CreatedAt.IsZero():
+		return nil, errors.New("not a session record: it has no valid created_at")
+	case !ValidID(r.ClaudeSessionID):
+		return nil, errors.New("its claude_session_id is not an id")
+	}
+	return r, nil
+}
+
+func (m *Metadata) decode(s *jsonscan.Scanner) {
+	for key := range s.Object() {
+		switch string(key) {
+		case "labels":
+			m.Labels = s.Strings()
+		case "status":
+			m.Status = s.Value().String()
+		case "parent_session_id":
+			m.ParentID = s.Value().String()
+		}
+	}
+}
+
+func (set *Settings) decode(key []byte, s *jsonscan.Scanner) {
+	switch string(key) {
+	case "procedure":
+		set.Procedure = s.Value().String()
+	case "model":
+		set.Model = s.Value().String()
+	case "effort":
+		set.Effort = s.Value().String()
+	case "allowed_tools":
+		set.AllowedTools = s.Strings()
+	case "disallowed_tools":
+		set.DisallowedTools = s.Strings()
+	case "always_allowed":
+		set.AlwaysAllowed = s.Strings()
+	case "first_prompt_hash":
+		set.FirstPromptHash = s.Value().String()
+	}
+}
+
+// Encode returns the record as it is stored.
+func (r *Record) Encode() []byte {
+	stored := *r
+	stored.Metadata.Labels = cli.List(r.Metadata.Labels)
+	encoded, _ := cli.Marshal(stored) // only a year past 9999 fails, and Decode yields none
+	return encoded
+}
+
+// splice carries the difference between two encodings into the stored text, keeping the fields that we do not know.
+func splice(stored []byte, prefix string, before, after gjson.Result) (_ []byte, err error) {
+	for key := range before.ForEach {
+		if !after.Get(key.Str).Exists() && err == nil {
+			stored, err = sjson.DeleteBytes(stored, prefix+key.Str)
+		}
+	}
+	for key, value := range after.ForEach {
+		switch path := prefix + key.Str; {
+		case err != nil:
+		case value.IsObject() && gjson.GetBytes(stored, path).IsObject():
+			stored, err = splice(stored, path+".", before.Get(key.Str), value)
+		case value.Raw != before.Get(key.Str).Raw || !gjson.GetBytes(stored, path).Exists():
+			stored, err = sjson.SetRawBytes(stored, path, []byte(value.Raw))
+		}
+	}
+	return stored, err
+}

@@ -1,0 +1,171 @@
+package spawn
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+	"perclst/lib/config"
+	"perclst/lib/proc"
+	"perclst/lib/text"
+	"perclst/lib/tty"
+)
+
+// permissions is the queue of claude's questions. The first is being asked, while cancel is set.
+type permissions struct {
+	queue   []claude.PermissionRequest
+	cancel  context.CancelFunc
+	answers chan answer
+	always  []string
+	// unanswered is what nobody could be asked, and why not.
+	unanswered []claude.PermissionRequest
+	whyNot     error
+}
+
+type answer struct {
+	requestID string
+	decision  tty.Decision
+	err       error
+}
+
+func (r *run) decide(request claude.PermissionRequest) {
+	r.permissions.queue = append(r.permissions.queue, request)
+	r.askNext()
+}
+
+// askNext answers what needs no person, up to the first question that does.
+func (r *run) askNext() {
+	p := &r.permissions
+	for len(p.queue) > 0 && p.cancel == nil && !r.closing {
+		request := p.queue[0]
+		decision, by := r.standingAnswer(request)
+		if by == "" {
+			ctx, cancel := context.WithCancel(r.ctx)
+			p.cancel = cancel
+			go func() {
+				decision, err := r.ask(ctx, request)
+				p.answers <- answer{request.RequestID, decision, err}
+			}()
+			return
+		}
+		p.queue = p.queue[1:]
+		r.respond(request, decision, by)
+	}
+}
+
+// standingAnswer returns what the user has already decided, and through what; by is "" if nothing.
+func (r *run) standingAnswer(request claude.PermissionRequest) (decision tty.Decision, by string) {
+	granted := func(rule string) bool {
+		return rule != "" && (slices.Contains(r.request.AllowedTools, rule) || slices.Contains(r.permissions.always, rule))
+	}
+	switch policy := r.request.OnPermission; {
+	case !request.OnceOnly && granted(claude.ExactRule(request.Tool, request.Input)):
+		return tty.Decision{Behavior: tty.Allow}, "rule"
+	case request.Tool == claude.AskUserQuestion && (policy == "allow" || policy == "deny"):
+		return tty.Decision{Behavior: tty.Deny, Message: "Nobody answers questions in this run. Use your own judgement, and say what you assumed."}, "policy"
+	case policy == "allow":
+		return tty.Decision{Behavior: tty.Allow}, "policy"
+	case policy == "deny":
+		return tty.Decision{Behavior: tty.Deny, Message: "This run denies every call that needs permission."}, "policy"
+	}
+	return tty.Decision{}, ""
+}
+
+func (r *run) ask(ctx context.Context, request claude.PermissionRequest) (decision tty.Decision, err error) {
+	question := tty.Question{
+		ToolName: request.Tool, Input: request.Input, Rules: request.Rules(), Reason: request.Reason,
+		Title: r.request.Title, Subagent: request.Subagent,
+	}
+	encoded, err := cli.Marshal(question)
+	if err == nil {
+		err = proc.Call(ctx, "perclst-tty", nil, encoded, &decision, r.log.Send)
+	}
+	return decision, err
+}
+
+func (r *run) settle(a answer) {
+	p := &r.permissions
+	p.cancel()
+	p.cancel = nil
+	defer r.askNext()
+	if len(p.queue) == 0 || p.queue[0].RequestID != a.requestID || r.ctx.Err() != nil {
+		return // withdrawn
+	}
+	request := p.queue[0]
+	p.queue = p.queue[1:]
+	switch {
+	case cli.Is(a.err, cli.Interrupted):
+		r.stop(a.err)
+	case a.err != nil:
+		p.unanswered, p.whyNot = append(p.unanswered, request), a.err
+		r.respond(request, tty.Decision{Behavior: tty.Deny, Message: "This call needs permission, and nobody can be asked. Do not try it again."}, "nobody")
+	default:
+		r.respond(request, a.decision, "user")
+	}
+}
+
+func (r *run) respond(request claude.PermissionRequest, decision tty.Decision, by string) {
+	event := Event{Type: "permission", ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input, Behavior: tty.Deny, By: by}
+	if decision.Behavior != tty.Allow {
+		r.tally.deny(claude.Denial{ToolName: request.Tool, ToolUseID: request.ToolUseID, ToolInput: request.Input})
+		r.emit(event)
+		r.claude.Deny(request.RequestID, cmp.Or(decision.Message, "The user denied this call."))
+		return
+	}
+	event.Behavior = tty.Allow
+	if decision.Always {
+		event.Rules = request.Rules()
+		r.permissions.always = append(r.permissions.always, event.Rules...)
+	}
+	r.emit(event)
+	r.claude.Allow(request.RequestID, claude.WithAnswers(request.Input, decision.Answers), event.Rules)
+}
+
+func (r *run) withdraw(requestID string) {
+	p := &r.permissions
+	if p.cancel != nil && len(p.queue) > 0 && p.queue[0].RequestID == requestID {
+		p.cancel()
+	}
+	p.queue = slices.DeleteFunc(p.queue, func(request claude.PermissionRequest) bool { return request.RequestID == requestID })
+}
+
+// withdrawQuestions returns once the terminal has been restored.
+func (r *run) withdrawQuestions() {
+	p := &r.permissions
+	p.queue = nil
+	if p.cancel != nil {
+		p.cancel()
+		<-p.answers
+		p.cancel = nil
+	}
+}
+
+// failure is the error for the questions that nobody could be asked, if there were any.
+func (p *permissions) failure(run *Request) error {
+	if p.unanswered == nil {
+		return nil
+	}
+	if !cli.Is(p.whyNot, cli.NoTerminal) {
+		return p.whyNot
+	}
+	var tools, rules []string
+	for _, request := range p.unanswered {
+		tools = append(tools, request.Tool)
+		if exact := request.Rules(); exact != nil && len(exact[0]) <= tty.MaxRule {
+			rules = append(rules, exact...)
+		} else if request.Tool != claude.AskUserQuestion && request.Tool != claude.ExitPlanMode {
+			rules = append(rules, request.Tool)
+		}
+	}
+	hint := "run it on a terminal, or with --yes to let the agent go on by itself"
+	if rules != nil {
+		hint = "allow it with: --allowed-tools"
+		for _, rule := range config.Union(rules, run.AllowedTools) { // the flag replaces the list
+			hint += " " + text.ShellQuote(rule)
+		}
+	}
+	return cli.Errorf(cli.PermissionRequired, "%s needed an answer, and there is no terminal to ask on", strings.Join(config.Union(tools), ", ")).WithHint(hint)
+}

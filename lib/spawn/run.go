@@ -1,0 +1,267 @@
+package spawn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+	"perclst/lib/proc"
+)
+
+// quietEnd is how long claude may stay silent after its last result before it counts as done.
+const quietEnd = 3 * time.Second
+
+// run is one claude process. Only the loop's goroutine touches it, but for the atomic field.
+type run struct {
+	request *Request
+	claude  *claude.Process
+	out     io.Writer
+	log     *cli.Log
+	ctx     context.Context
+	stop    context.CancelCauseFunc // ends the run early, with the reason
+
+	tally       tally
+	permissions permissions
+	skills      skills
+
+	inTurn  bool
+	tasks   map[string]claude.TaskStarted
+	quiet   *time.Timer
+	closing bool
+	forced  atomic.Bool // we signalled claude, so its exit status says nothing
+}
+
+// Serve reads a request from in and writes its events to out, the result last.
+func Serve(in io.Reader, out io.Writer, log *cli.Log) error {
+	started := time.Now()
+	r := &run{request: new(Request), out: out, log: log, tasks: map[string]claude.TaskStarted{}}
+	err := cli.ReadRequest(in, r.request)
+	if err == nil {
+		r.ctx, r.stop = cli.Interruptible()
+		err = r.execute()
+	}
+	result := &r.tally.result
+	result.SessionID = cmp.Or(result.SessionID, r.request.SessionID)
+	result.DurationMS = time.Since(started).Milliseconds()
+	result.End(err)
+	return cmp.Or(cli.WriteJSON(out, result), err)
+}
+
+func (r *run) execute() (err error) {
+	if err := r.request.Check(); err != nil {
+		return err
+	}
+	hooks, err := r.skillHooks()
+	if err != nil {
+		return err
+	}
+	if r.claude, err = claude.Start(r.request.ClaudeOptions()); err != nil {
+		return err
+	}
+	changed := r.request.Resume && r.request.SystemPrompt != "" && !r.request.SameSystemPrompt
+	r.claude.Initialize(r.request.SystemPrompt, changed, hooks)
+	r.claude.Prompt(r.request.Data, r.request.Prompt)
+	r.tally.result.MessageCount = 1
+	// Not in the loop, which a reader that takes no more events can block.
+	defer context.AfterFunc(r.ctx, func() {
+		r.claude.Interrupt()
+		r.claude.CloseInput()
+		r.forceAfter(proc.Grace)
+	})()
+
+	r.loop()
+	r.withdrawQuestions()
+	r.forceAfter(quietEnd)
+	err = r.outcome()
+	if r.ctx.Err() != nil || r.forced.Load() || r.inTurn || len(r.tasks) > 0 {
+		r.claude.Mark.Kill()
+	}
+	return err
+}
+
+func (r *run) loop() {
+	r.quiet = time.NewTimer(time.Hour)
+	r.quiet.Stop()
+	r.permissions.answers = make(chan answer, 1)
+	stopping := r.ctx.Done()
+	for {
+		select {
+		case message, open := <-r.claude.Messages:
+			if !open {
+				return
+			}
+			r.handle(message)
+		case answered := <-r.permissions.answers:
+			r.settle(answered)
+		case <-r.quiet.C:
+			if !r.inTurn && !r.subagentsRunning() {
+				r.finish()
+			}
+		case <-stopping:
+			stopping = nil
+			r.finish()
+		}
+	}
+}
+
+func (r *run) handle(message claude.Message) {
+	switch m := message.(type) {
+	case claude.Init:
+		r.begin(m)
+	case claude.Reply:
+		r.reply(m)
+	case claude.ToolResults:
+		r.toolResults(m)
+	case claude.Retry:
+		r.retry(m)
+	case claude.UsageLimit:
+		r.tally.resetsAt = m.ResetsAt
+	case claude.PermissionRequest:
+		r.decide(m)
+	case claude.Cancel:
+		r.withdraw(m.RequestID)
+	case claude.HookCall:
+		r.callHook(m)
+	case claude.UnknownRequest:
+		r.claude.Refuse(m)
+	case claude.TaskStarted:
+		r.tasks[m.ID] = m
+	case claude.TaskEnded:
+		delete(r.tasks, m.ID)
+		r.quiet.Reset(quietEnd)
+	case claude.Result:
+		r.inTurn = false
+		r.quiet.Reset(quietEnd)
+		if !r.closing || r.ctx.Err() != nil {
+			r.tally.last = &m
+		}
+		r.tally.count(m, r.skills.held)
+	case claude.Idle:
+		r.finish()
+	}
+}
+
+func (r *run) begin(m claude.Init) {
+	if r.closing {
+		r.claude.Interrupt() // old versions start a turn to report the shell that we stopped
+		return
+	}
+	r.inTurn = true
+	result := &r.tally.result
+	if result.SessionID == m.SessionID {
+		return
+	}
+	result.SessionID, result.Model = m.SessionID, m.Model
+	r.emit(Event{Type: "init", SessionID: m.SessionID, Model: m.Model, PermissionMode: m.PermissionMode, ClaudeVersion: m.Version})
+	r.forgetLostSkills(m)
+}
+
+func (r *run) reply(m claude.Reply) {
+	r.tally.reply(m)
+	if m.Error != "" {
+		return // the result repeats it as the error
+	}
+	for _, block := range m.Blocks {
+		if block.Type == "tool_use" {
+			r.tally.open(block, m)
+		} else if block.Text == "" {
+			continue
+		}
+		r.emit(Event{Type: block.Type, Text: block.Text, ToolUseID: block.ID, ToolName: block.Name, Input: block.Input, Parent: m.Parent})
+	}
+}
+
+func (r *run) toolResults(m claude.ToolResults) {
+	for _, result := range m.Results {
+		held := r.skills.held[result.ID]
+		r.emit(Event{
+			Type: "tool_result", ToolUseID: result.ID, ToolName: r.tally.close(result.ID).tool,
+			Content: result.Content, IsError: result.IsError && !held, Held: held, Parent: m.Parent,
+		})
+		delete(r.skills.parts, result.ID)
+	}
+}
+
+func (r *run) retry(m claude.Retry) {
+	r.emit(Event{Type: "retry", Attempt: m.Attempt, MaxRetries: m.MaxRetries, DelayMS: m.DelayMS, ErrorStatus: m.Status, Error: m.Error})
+	if !claude.IsAuthFailure(m.Error, m.Status) {
+		r.tally.authFailures = 0
+		return
+	}
+	// One retry may be a token being refreshed. The other nine take three minutes.
+	if r.tally.authFailures++; r.tally.authFailures > 1 && m.Attempt > 1 {
+		r.stop(claude.AuthFailure(m.Explain()))
+	}
+}
+
+func (r *run) emit(event Event) {
+	if err := cli.WriteJSON(r.out, event); errors.Is(err, syscall.EPIPE) {
+		r.stop(cli.Signalled(syscall.SIGPIPE))
+	} else if err != nil {
+		r.stop(err)
+	}
+}
+
+func (r *run) subagentsRunning() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.tasks)), func(task claude.TaskStarted) bool { return !task.Shell })
+}
+
+// finish lets claude exit, which it will not do while a background shell runs.
+func (r *run) finish() {
+	if r.closing {
+		return
+	}
+	r.closing = true
+	r.withdrawQuestions()
+	for id := range r.tasks {
+		r.claude.StopTask(id)
+	}
+	r.claude.CloseInput()
+	go r.forceAfter(quietEnd)
+}
+
+// forceAfter returns when claude has exited, ending it if that takes longer than patience.
+func (r *run) forceAfter(patience time.Duration) {
+	if !r.claude.ExitsWithin(patience) {
+		r.forced.Store(true)
+		r.claude.Terminate()
+	}
+}
+
+// outcome judges the run once claude has exited. Neither the exit status nor a result's subtype tells it alone.
+func (r *run) outcome() error {
+	last, stderr := r.tally.last, r.claude.Stderr()
+	unfinished := last == nil || r.inTurn || !r.closing && (r.claude.Err != nil || r.subagentsRunning())
+	switch {
+	case r.ctx.Err() != nil:
+		return context.Cause(r.ctx)
+	case r.claude.ReadErr != nil:
+		return cli.Errorf(cli.AgentFailed, "reading claude's output: %v", r.claude.ReadErr)
+	case last != nil && last.Failed && !r.inTurn:
+		return r.tally.failure()
+	case unfinished:
+		return claude.Crash(r.claude.Err, stderr, r.tally.result.SessionID != "")
+	case last.Unasked && r.tally.lastReply == "" && !strings.HasPrefix(r.request.Prompt, "/"): // claude calls this a success
+		return cli.Errorf(cli.AgentFailed, "the prompt never reached the model: %s", cmp.Or(last.Text, "a hook blocked it"))
+	}
+	if stderr != "" {
+		r.log.Warn("claude_stderr", "claude: %s", stderr)
+	}
+	r.tally.result.Content = last.Text
+	if err := r.permissions.failure(r.request); err != nil {
+		return err
+	}
+	if r.request.JSONSchema != nil && r.tally.result.StructuredOutput == nil {
+		return cli.Errorf(cli.AgentFailed, "the agent finished without the structured output that the JSON schema asks for")
+	}
+	return nil
+}

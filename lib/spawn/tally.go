@@ -1,0 +1,89 @@
+package spawn
+
+import (
+	"time"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+)
+
+// tally builds the Result from claude's messages.
+type tally struct {
+	result       Result
+	last         *claude.Result // the one that the run is judged by
+	lastReply    string
+	apiError     string
+	resetsAt     time.Time
+	authFailures int
+	calls        map[string]call // those that have no result yet
+}
+
+// call is a tool call, and the reply that made it.
+type call struct{ tool, reply, parent string }
+
+func (t *tally) reply(m claude.Reply) {
+	if m.Parent != "" {
+		return
+	}
+	t.apiError, t.authFailures = m.Error, 0
+	if m.Context == 0 || m.ID == t.lastReply {
+		return
+	}
+	t.lastReply = m.ID
+	t.result.MessageCount++
+	t.result.Model, t.result.Usage.ContextTokens = m.Model, m.Context
+}
+
+func (t *tally) open(block claude.Block, in claude.Reply) {
+	if t.calls == nil {
+		t.calls = map[string]call{}
+	}
+	t.calls[block.ID] = call{block.Name, in.ID, in.Parent}
+}
+
+func (t *tally) close(id string) call {
+	closed := t.calls[id]
+	delete(t.calls, id)
+	if closed.parent == "" {
+		t.result.MessageCount++
+	}
+	return closed
+}
+
+// count adds a turn. A call that was held for a skill is no denial, though claude lists it as one.
+func (t *tally) count(m claude.Result, held map[string]bool) {
+	result := &t.result
+	if m.Cumulative {
+		result.Usage.Tokens, result.CostUSD = claude.Tokens{}, 0
+	}
+	result.Usage.Add(m.Spent.Tokens)
+	result.CostUSD += m.Spent.CostUSD
+	if size := m.Window(result.Model); size > 0 {
+		result.Usage.ContextSize = size
+	}
+	if m.StructuredOutput != nil {
+		result.StructuredOutput = m.StructuredOutput
+	}
+	for _, denial := range m.Denials {
+		if !held[denial.ToolUseID] {
+			t.deny(denial)
+		}
+	}
+}
+
+func (t *tally) deny(denial claude.Denial) {
+	for _, known := range t.result.PermissionDenials {
+		if known.ToolUseID == denial.ToolUseID {
+			return
+		}
+	}
+	t.result.PermissionDenials = append(t.result.PermissionDenials, denial)
+}
+
+func (t *tally) failure() *cli.Error {
+	failure := t.last.Failure(t.apiError)
+	if failure.Retryable {
+		failure.ResetsAt = t.resetsAt
+	}
+	return failure
+}

@@ -1,0 +1,92 @@
+// Package tty is perclst-tty, which asks a person one question on the terminal.
+package tty
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"perclst/lib/cli"
+)
+
+// terminal is /dev/tty, set to edit and echo whole lines whatever mode it was found in.
+type terminal struct {
+	file  *os.File
+	lines *bufio.Reader
+	found *unix.Termios
+	turn  *Turn
+	ctx   context.Context
+}
+
+func openTerminal() (*terminal, error) {
+	file, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if err != nil {
+		return nil, cli.Errorf(cli.NoTerminal, "there is no terminal to ask on: %v", err)
+	}
+	t := &terminal{file: file, lines: bufio.NewReader(file), turn: NewTurn()}
+	t.turn.Wait()
+	t.ctx, _ = cli.Interruptible() // until here there was nothing to restore
+	if t.found, err = unix.IoctlGetTermios(int(file.Fd()), getTermios); err != nil {
+		return nil, cli.Errorf(cli.NoTerminal, "the terminal cannot be used: %v", err)
+	}
+	cooked := *t.found
+	cooked.Lflag |= unix.ICANON | unix.ECHO | unix.ECHOE | unix.ISIG
+	cooked.Iflag |= unix.ICRNL
+	cooked.Oflag |= unix.OPOST | unix.ONLCR
+	if err := unix.IoctlSetTermios(int(file.Fd()), setTermios, &cooked); err != nil {
+		return nil, cli.Errorf(cli.NoTerminal, "the terminal cannot be used: %v", err)
+	}
+	t.write("\r\x1b[J") // over the status line or live view of a run
+	return t, nil
+}
+
+func (t *terminal) close() {
+	if t.ctx.Err() != nil {
+		dropTypeAhead(t.file) // half an answer must not reach the shell or the next question
+		t.write("\n(question withdrawn)\n")
+	}
+	_ = unix.IoctlSetTermios(int(t.file.Fd()), setTermios, t.found) // fails only on a terminal that is gone
+	t.turn.Release()
+}
+
+func (t *terminal) write(s string) {
+	_, _ = t.file.WriteString(s) // a terminal that is gone shows in the next read
+}
+
+// ask shows a question and returns the line typed after it appeared.
+func (t *terminal) ask(question string) (string, error) {
+	// A long question takes time to draw, and keys typed meanwhile must go too.
+	last := max(0, len(question)-2048)
+	t.write(question[:last])
+	dropTypeAhead(t.file)
+	return t.read(question[last:])
+}
+
+// read shows a prompt and returns the next line. Ctrl-D gives an empty one.
+func (t *terminal) read(prompt string) (string, error) {
+	t.write(prompt)
+	var line string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		line, err = t.lines.ReadString('\n')
+		done <- err
+	}()
+	select {
+	case <-t.ctx.Done():
+		return "", context.Cause(t.ctx)
+	case err := <-done:
+		if err == nil {
+			return strings.TrimSpace(line), nil
+		}
+		if _, gone := t.file.WriteString("\n"); errors.Is(err, io.EOF) && gone == nil {
+			return "", nil
+		}
+		return "", cli.Errorf(cli.NoTerminal, "the terminal is gone: %v", err)
+	}
+}

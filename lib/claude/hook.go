@@ -5,6 +5,9 @@ import "encoding/json"
 // MaxHookContext is how many UTF-16 units of one hook's additionalContext reach the model.
 const MaxHookContext = 10_000
 
+// MaxHookReason is the same for the reason that a call was stopped.
+const MaxHookReason = 50_000
+
 // The hook events that perclst uses.
 const (
 	PreToolUse   = "PreToolUse"
@@ -41,7 +44,7 @@ func AddContext(text string) HookOutput {
 	return HookOutput{HookSpecific{Event: PreToolUse, Context: text}}
 }
 
-// Hold stops the call and gives the model reason, whole, in place of its result.
+// Hold stops the call and gives the model reason in place of its result.
 func Hold(reason string) HookOutput {
 	return HookOutput{HookSpecific{Event: PreToolUse, Decision: "deny", Reason: reason}}
 }

@@ -57,7 +57,7 @@ func Load(dir string, log *cli.Log) (*Config, error) {
 		Home: home, Project: Project(dir),
 		SessionsDir: filepath.Join(home, "sessions"), LogsDir: filepath.Join(home, "logs"),
 		HeaderColor: "#D97757", ClaudeCommand: "claude",
-		Limits: Limits{MaxMessages: -1, MaxContextTokens: -1},
+		Limits:  Limits{MaxMessages: -1, MaxContextTokens: -1},
 		sources: map[string][]layer{},
 	}
 	user := layer{"user", c.UserFile(), home}

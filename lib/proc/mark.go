@@ -32,15 +32,23 @@ func (m Mark) Kill() {
 		if time.Since(start) > Grace/2 {
 			signal = syscall.SIGKILL
 		}
-		found := false
-		for _, pid := range processes() {
-			if bytes.Contains(environment(pid), []byte(m)) {
-				found = true
-				_ = syscall.Kill(pid, signal) // it may just have exited
-			}
-		}
-		if !found {
+		marked := Carrying(string(m))
+		if marked == nil {
 			return
 		}
+		for _, pid := range marked {
+			_ = syscall.Kill(pid, signal) // it may just have exited
+		}
 	}
+}
+
+// Carrying lists the processes whose environment holds text.
+func Carrying(text string) []int {
+	var pids []int
+	for _, pid := range processes() {
+		if bytes.Contains(environment(pid), []byte(text)) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }

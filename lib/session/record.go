@@ -133,7 +133,7 @@ func Decode(id string, data []byte) (*Record, error) {
 		case "pending":
 			r.Pending = s.Value().True()
 		default:
-			r.Settings.decode(key, &s)
+			r.decodeField(key, &s)
 		}
 	}
 	r.ClaudeSessionID = cmp.Or(r.ClaudeSessionID, id)
@@ -164,7 +164,7 @@ func (m *Metadata) decode(s *jsonscan.Scanner) {
 	}
 }
 
-func (set *Settings) decode(key []byte, s *jsonscan.Scanner) {
+func (set *Settings) decodeField(key []byte, s *jsonscan.Scanner) {
 	switch string(key) {
 	case "procedure":
 		set.Procedure = s.Value().String()

@@ -51,7 +51,7 @@ func (sc Scope) Find(file string) []Skill {
 			case off[s.Name]:
 				s.Reason = "switched off by skillOverrides"
 			case err != nil:
-				s.Reason, s.broken = "unreadable: "+err.Error(), true
+				s.Reason, s.broken = "unusable: "+err.Error(), true
 			case s.Reason != "":
 			case file == "":
 				s.Inject, s.Reason = true, "for files that match "+strings.Join(s.Paths, ", ")

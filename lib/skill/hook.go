@@ -24,10 +24,14 @@ type Hook struct {
 	MaxContext int    `long:"max-context" value-name:"N" base:"10" description:"hold the call if the rules are longer than this (default 10000)"`
 }
 
-// delivery is one skill given to one agent.
+// maxDelivery is how much of the rules goes with one call, leaving room for the words around them.
+const maxDelivery = claude.MaxHookReason - 5000
+
+// delivery is one skill, or one part of a very long one, given to one agent.
 type delivery struct {
 	Agent string `json:"agent"`
 	Skill string `json:"skill"`
+	Part  int    `json:"part,omitempty"`
 	Reply string `json:"reply"`
 }
 
@@ -74,14 +78,20 @@ func (h Hook) inject(input claude.HookInput, log *cli.Log) claude.HookOutput {
 
 	var rules []string
 	unread := false // given during this very reply, which the model wrote before reading them
+	more := false   // than one call can carry
 	updateLedger(input.SessionID, log, func(given []delivery) []delivery {
 		for _, s := range skills {
-			if i := slices.IndexFunc(given, func(d delivery) bool { return d.Agent == input.AgentID && d.Skill == s.Path }); i >= 0 {
-				unread = unread || h.Reply != "" && given[i].Reply == h.Reply
-				continue
+			for part, chunk := range text.Chunks(s.rules(input.SessionID), maxDelivery) {
+				switch i := slices.IndexFunc(given, func(d delivery) bool { return d == delivery{input.AgentID, s.Path, part, d.Reply} }); {
+				case i >= 0:
+					unread = unread || h.Reply != "" && given[i].Reply == h.Reply
+				case more || text.Units(strings.Join(rules, "")+chunk) > maxDelivery:
+					more = true
+				default:
+					given, rules = append(given, delivery{input.AgentID, s.Path, part, h.Reply}), append(rules, chunk)
+					log.Send(cli.Message{Status: "notice", Code: "skill_injected", Notice: "injected the skill " + s.Name, Skill: s.Name})
+				}
 			}
-			given, rules = append(given, delivery{input.AgentID, s.Path, h.Reply}), append(rules, s.rules(input.SessionID))
-			log.Send(cli.Message{Status: "notice", Code: "skill_injected", Notice: "injected the skill " + s.Name, Skill: s.Name})
 		}
 		return given
 	})
@@ -93,6 +103,8 @@ func (h Hook) inject(input claude.HookInput, log *cli.Log) claude.HookOutput {
 		return claude.Hold(held + "The rules for " + file + " come with another result of this same reply.")
 	case rules == nil:
 		return claude.HookOutput{}
+	case more:
+		return claude.Hold(held + context + "\nMore rules come with the next call.")
 	case writes, text.Units(context) > cmp.Or(h.MaxContext, claude.MaxHookContext):
 		return claude.Hold(held + context)
 	}

@@ -1,0 +1,82 @@
+package jsonscan
+
+import (
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func check(data []byte) error {
+	s := New(data)
+	s.Value()
+	return s.End()
+}
+
+// walk reads through the iterators, which must judge a text as Value does.
+func walk(s *Scanner) {
+	if s.Peek() == '[' {
+		for range s.Array() {
+			walk(s)
+		}
+		return
+	}
+	for range s.Object() {
+		walk(s)
+	}
+}
+
+func agree(t *testing.T, data []byte) {
+	t.Helper()
+	s := New(data)
+	walk(&s)
+	if err := check(data); !errors.Is(err, ErrTooDeep) && ((err == nil) != json.Valid(data) || !errors.Is(s.End(), err)) {
+		t.Fatalf("%q: Value says %v, the iterators %v, encoding/json %v", data, err, s.End(), json.Valid(data))
+	}
+}
+
+const sample = ` {"a":[1,-0.5e+3,true,false,null,{}],"long key with \"escapes\"":"text \\ \u00e9\ud83d\n日本語 and more than eight bytes!#","b":[[]]} `
+
+func FuzzAgreesWithEncodingJSON(f *testing.F) {
+	for _, seed := range []string{sample, "", "01", "1.", "-", `"\x"`, "\"\t\"", `{"a":}`, `[1,]`, `{"a":1,}`, `"\u12g4"`, "nul", "{} x"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(agree)
+}
+
+func TestEveryByteInEveryPlace(t *testing.T) {
+	for at := range len(sample) {
+		agree(t, []byte(sample[:at]))
+		for b := range 256 {
+			changed := []byte(sample)
+			changed[at] = byte(b)
+			agree(t, changed)
+		}
+	}
+}
+
+func TestStringsDecodeAsWritten(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	alphabet := []rune("ab \"\\\n\x00<é語😀")
+	for range 2000 {
+		want := make([]rune, random.IntN(30))
+		for i := range want {
+			want[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		encoded, _ := json.Marshal(string(want))
+		if s := New(encoded); s.Value().String() != string(want) {
+			t.Fatalf("%s does not decode to %q", encoded, string(want))
+		}
+	}
+}
+
+func TestNestingLimit(t *testing.T) {
+	nested := func(depth int) []byte { return []byte(strings.Repeat("[", depth) + "0" + strings.Repeat("]", depth)) }
+	if err := check(nested(MaxDepth)); err != nil {
+		t.Error(err)
+	}
+	if err := check(nested(10_000_000)); !errors.Is(err, ErrTooDeep) {
+		t.Error(err)
+	}
+}

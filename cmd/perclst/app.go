@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
@@ -120,4 +122,31 @@ func table[T any](a *app, items []T, header []string, row func(T) []string) erro
 		rows[i] = row(item)
 	}
 	return a.style.Table(os.Stdout, header, rows)
+}
+
+// printStream is print for JSON that may be too large to hold. Only --jq needs it whole.
+func (a *app) printStream(write func(io.Writer) error) error {
+	if a.query == nil {
+		return write(os.Stdout)
+	}
+	var whole bytes.Buffer
+	if err := write(&whole); err != nil {
+		return err
+	}
+	return a.printEncoded(whole.Bytes())
+}
+
+// sessions resolves several references, leaving out repeats.
+func (a *app) sessions(references []string) ([]*session.Record, error) {
+	var records []*session.Record
+	for _, reference := range references {
+		record, err := a.session(reference)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(records, func(r *session.Record) bool { return r.ID == record.ID }) {
+			records = append(records, record)
+		}
+	}
+	return records, nil
 }

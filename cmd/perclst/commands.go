@@ -24,6 +24,13 @@ func commands() []command {
 		{"resume", "SESSION PROMPT [-- CLAUDE_ARG…]", "Run a prompt in an existing session", func() runner { return new(resumeCommand) }},
 		{"list", "", "List sessions, newest first", func() runner { return new(listCommand) }},
 		{"rename", "SESSION NAME", "Give a session a name", func() runner { return new(renameCommand) }},
+		{"fork", "SESSION PROMPT [-- CLAUDE_ARG…]", "Run a prompt in a copy of a session", func() runner { return new(forkCommand) }},
+		{"rewind", "SESSION [N]", "Make a new session without the N newest turns, and print its id", func() runner { return new(rewindCommand) }},
+		{"show", "SESSION", "Print a session's turns", func() runner { return new(showCommand) }},
+		{"analyze", "SESSION", "Show where a session's tokens, time and money went", func() runner { return new(analyzeCommand) }},
+		{"summarize", "", "Count each session, and all together", func() runner { return new(summarizeCommand) }},
+		{"grep", "PATTERN [SESSION…]", "Search prompts and answers for a regular expression", func() runner { return new(grepCommand) }},
+		{"import", "[CLAUDE_SESSION_ID]", "Adopt a session that Claude Code made", func() runner { return new(importCommand) }},
 		{"resolve", "SESSION", "Print a session's record as JSON", func() runner { return new(resolveCommand) }},
 		{"skills", "[FILE]", "List skills, and say which would be injected for FILE", func() runner { return new(skillsCommand) }},
 		{"procedures", "[NAME]", "List procedures, or print one", func() runner { return new(proceduresCommand) }},
@@ -35,7 +42,7 @@ func commands() []command {
 }
 
 // plumbing is the binaries that the built-ins run.
-var plumbing = []string{"spawn", "hook", "tty"}
+var plumbing = []string{"spawn", "hook", "tty", "transcript"}
 
 func builtin(name string) (command, bool) {
 	all := commands()

@@ -67,12 +67,10 @@ func (h *history) print(a *app, record *session.Record, result *spawn.Result) er
 	}
 	whole := io.MultiReader(bytes.NewReader(bytes.TrimSuffix(head, []byte("}\n"))),
 		strings.NewReader(`,"thoughts":[`), h.thoughts.reader(), strings.NewReader(`],"tool_history":[`), h.calls.reader(), strings.NewReader("]}\n"))
-	if a.query == nil {
-		_, err = io.Copy(os.Stdout, whole)
+	return a.printStream(func(w io.Writer) error {
+		_, err := io.Copy(w, whole)
 		return cmp.Or(err, h.thoughts.err, h.calls.err)
-	}
-	line, err := io.ReadAll(whole)
-	return cmp.Or(err, a.printEncoded(line), h.thoughts.err, h.calls.err)
+	})
 }
 
 // spool holds the items of a JSON array, moving them to disk as they pile up: a run may last all night.

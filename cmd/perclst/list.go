@@ -11,10 +11,13 @@ import (
 	"perclst/lib/session"
 )
 
-type listCommand struct{ output }
+type listCommand struct {
+	filterFlags
+	output
+}
 
 func (c *listCommand) run(a *app, _ []string) error {
-	records, err := a.Store.Select(nil)
+	records, err := c.selected(a)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,17 @@
 package main
 
-import "perclst/lib/run"
+import (
+	"perclst/lib/run"
+	"perclst/lib/session"
+)
 
 type resumeCommand struct{ promptFlags }
 
-func (c *resumeCommand) run(a *app, args []string) error {
-	o, err := c.options(a, args, 1)
+func (c *resumeCommand) run(a *app, args []string) error { return c.continueWith(a, args, run.Resume) }
+
+// continueWith runs a prompt after the conversation of an existing session.
+func (f *promptFlags) continueWith(a *app, args []string, prepare func(run.Env, *session.Record, run.Options) (*run.Run, error)) error {
+	o, err := f.options(a, args, 1)
 	if err != nil {
 		return err
 	}
@@ -13,10 +19,10 @@ func (c *resumeCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	r, err := run.Resume(a.Env, record, o)
+	r, err := prepare(a.Env, record, o)
 	if err != nil {
 		return err
 	}
-	_, err = c.execute(a, r)
+	_, err = f.execute(a, r)
 	return err
 }

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"perclst/lib/disk"
+	"perclst/lib/jsonscan"
 	"perclst/lib/text"
 )
 
@@ -126,4 +128,21 @@ func WithAnswers(input json.RawMessage, answers map[string]string) json.RawMessa
 		return answered
 	}
 	return input
+}
+
+// ToolLabel names a call by its tool and its main argument.
+func ToolLabel(tool string, input []byte) string {
+	telling := [...]string{"command", "file_path", "notebook_path", "target_file_path", "pattern", "url", "query", "skill", "description"}
+	var argument jsonscan.Raw
+	best := len(telling)
+	s := jsonscan.New(input)
+	for key := range s.Object() {
+		if rank := slices.Index(telling[:best], string(key)); rank >= 0 && s.Peek() == '"' {
+			argument, best = s.Value(), rank
+		}
+	}
+	if argument == nil {
+		return tool
+	}
+	return tool + "(" + argument.String() + ")"
 }

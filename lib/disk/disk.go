@@ -3,6 +3,7 @@
 package disk
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -20,6 +21,20 @@ const (
 
 // Replace puts what write produces at path, whole and synced, or leaves the old file alone.
 func Replace(path string, write func(io.Writer) error) error {
+	return stage(path, write, func(pending *renameio.PendingFile) error {
+		if err := pending.CloseAtomicallyReplace(); err != nil {
+			return err
+		}
+		return syncDir(filepath.Dir(path))
+	})
+}
+
+// Create is Replace without the wait for the disk, for a new file that was made from another.
+func Create(path string, write func(io.Writer) error) error {
+	return stage(path, write, func(pending *renameio.PendingFile) error { return os.Rename(pending.Name(), path) })
+}
+
+func stage(path string, write func(io.Writer) error, commit func(*renameio.PendingFile) error) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, DirMode); err != nil {
 		return err
@@ -32,10 +47,28 @@ func Replace(path string, write func(io.Writer) error) error {
 	if err := write(pending); err != nil {
 		return err
 	}
-	if err := pending.CloseAtomicallyReplace(); err != nil {
+	return commit(pending)
+}
+
+// Link makes to the same file as from, replacing what is there. Where a hard link cannot be made, it copies.
+func Link(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), DirMode); err != nil {
 		return err
 	}
-	return syncDir(dir)
+	staged := filepath.Join(filepath.Dir(to), "."+rand.Text())
+	if os.Link(Real(from), staged) == nil {
+		defer os.Remove(staged) // renaming onto the same file leaves both names
+		return os.Rename(staged, to)
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	return Replace(to, func(w io.Writer) error {
+		_, err := io.Copy(w, source)
+		return err
+	})
 }
 
 // WriteFile is Replace for bytes.

@@ -54,3 +54,13 @@ func (s *Scanner) Strings() []string {
 	}
 	return list
 }
+
+// Field reads the next value and returns one of its fields, or nil.
+func (s *Scanner) Field(name string) (value Raw) {
+	for key := range s.Object() {
+		if string(key) == name {
+			value = s.Value()
+		}
+	}
+	return value
+}

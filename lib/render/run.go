@@ -1,15 +1,12 @@
 package render
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"perclst/lib/claude"
 	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
@@ -54,7 +51,7 @@ func Spinner() string {
 func (r *Run) Event(e spawn.Event) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	indent, width := "", cmp.Or(r.Width, 200)
+	indent, width := "", r.textWidth()
 	if e.Parent != "" {
 		indent = "  │ "
 	}
@@ -74,7 +71,7 @@ func (r *Run) Event(e spawn.Event) string {
 		}
 	case "tool_use":
 		r.activity = "running " + e.ToolName
-		lines = []string{r.Accent("●") + " " + text.Line(ToolLabel(e.ToolName, e.Input), width)}
+		lines = []string{r.Accent("●") + " " + text.Line(claude.ToolLabel(e.ToolName, e.Input), width)}
 	case "tool_result":
 		if e.IsError && !r.ToolResponse {
 			lines = each(r.Bad, "  └ ", excerpt(e.Content, width))
@@ -123,16 +120,6 @@ func excerpt(content string, width int) []string {
 	return lines
 }
 
-// ToolLabel names a call by its tool and its main argument.
-func ToolLabel(tool string, input json.RawMessage) string {
-	for _, key := range []string{"command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "description", "target_file_path"} {
-		if value := gjson.GetBytes(input, key).Str; value != "" {
-			return tool + "(" + value + ")"
-		}
-	}
-	return tool
-}
-
 // Answer is what a run produced: its structured output, if it has one.
 func Answer(result *spawn.Result) string {
 	if structured := string(result.StructuredOutput); structured != "" && structured != "null" {
@@ -148,7 +135,7 @@ func (r *Run) Result(result *spawn.Result) string {
 		out.WriteString(text.Safe(answer) + "\n")
 	}
 	for _, denial := range result.PermissionDenials {
-		out.WriteString(r.Bad("denied: "+text.Line(ToolLabel(denial.ToolName, denial.ToolInput), 500)) + "\n")
+		out.WriteString(r.Bad("denied: "+text.Line(claude.ToolLabel(denial.ToolName, denial.ToolInput), 500)) + "\n")
 	}
 	u := result.Usage
 	if r.Usage || u.Context() == 0 {

@@ -114,7 +114,10 @@ func (r *Run) finish(status string) error {
 	if r.Record.Pending && status != session.Completed && !store.HasConversation(r.Record) {
 		return store.Discard(r.Record.ID)
 	}
-	record, err := store.Update(r.Record.ID, func(record *session.Record) { record.Metadata.Status, record.Pending = status, false })
+	unstarted := r.Record.Unstarted && !store.HasConversation(r.Record)
+	record, err := store.Update(r.Record.ID, func(record *session.Record) {
+		record.Metadata.Status, record.Pending, record.Unstarted = status, false, unstarted
+	})
 	if err == nil {
 		r.Record = record
 	}

@@ -4,6 +4,7 @@ package run
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 
@@ -14,6 +15,7 @@ import (
 	"perclst/lib/procedure"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
+	"perclst/lib/transcript"
 )
 
 // Env is what a run works in.
@@ -90,8 +92,8 @@ func (r *Run) reopen(id string, o Options) (err error) {
 			return err
 		}
 	}
-	if o.Resume = store.HasConversation(r.Record); !o.Resume {
-		return cli.Errorf(cli.TranscriptNotFound, "session %q has no transcript to resume", r.Record.Title())
+	if o.Resume = store.HasConversation(r.Record); !o.Resume && !r.Record.Unstarted {
+		return session.NoTranscript(r.Record)
 	}
 	if err := r.plan(o); err != nil {
 		return err
@@ -147,4 +149,18 @@ func (r *Run) plan(o Options) error {
 		return err
 	}
 	return r.Request.Check()
+}
+
+// Fork prepares a run in a new session that starts as a copy of parent.
+func Fork(env Env, parent *session.Record, o Options) (*Run, error) {
+	record, _, err := env.Store.Rewind(parent, 0, o.Name)
+	if err != nil {
+		return nil, err
+	}
+	r, err := Resume(env, record, o)
+	if err != nil {
+		transcript.Remove(transcript.PathFor(record.ClaudeSessionID, record.WorkingDir))
+		return nil, errors.Join(err, env.Store.Discard(record.ID))
+	}
+	return r, nil
 }

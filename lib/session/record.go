@@ -45,6 +45,8 @@ type Record struct {
 	// Pending marks a first run that may not have made a conversation. If it died
 	// without one, the record does not count.
 	Pending bool `json:"pending,omitempty"`
+	// Unstarted marks a session that was rewound to before its first prompt.
+	Unstarted bool `json:"unstarted,omitempty"`
 }
 
 // Metadata is nested as the TypeScript perclst has it.
@@ -132,6 +134,8 @@ func Decode(id string, data []byte) (*Record, error) {
 			r.Metadata.decode(&s)
 		case "pending":
 			r.Pending = s.Value().True()
+		case "unstarted":
+			r.Unstarted = s.Value().True()
 		default:
 			r.decodeField(key, &s)
 		}

@@ -2,7 +2,9 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -116,4 +118,21 @@ func Suggest(typo string, names []string) string {
 		return ""
 	}
 	return fmt.Sprintf("did you mean %q?", nearest)
+}
+
+// SafeWriter makes whole lines Safe on their way to a terminal.
+type SafeWriter struct {
+	To      io.Writer
+	partial []byte
+}
+
+func (w *SafeWriter) Write(p []byte) (int, error) {
+	end := bytes.LastIndexByte(p, '\n') + 1
+	if end == 0 {
+		w.partial = append(w.partial, p...)
+		return len(p), nil
+	}
+	_, err := io.WriteString(w.To, Safe(string(append(w.partial, p[:end]...))))
+	w.partial = append(w.partial[:0], p[end:]...)
+	return len(p), err
 }

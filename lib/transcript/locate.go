@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf16"
 
 	"perclst/lib/claude"
@@ -65,3 +66,44 @@ func Folders() []string {
 
 // SideDir is the folder of a transcript's subagents and spilled tool output.
 func SideDir(path string) string { return strings.TrimSuffix(path, Extension) }
+
+// HasConversation reports whether claude could resume the file at path.
+func HasConversation(path string) bool {
+	return peek(path, func(r *record) bool { return !r.sidechain && (r.is("user") || r.is("assistant")) })
+}
+
+// Origin returns the directory that a session ran in and when it began, if the
+// file holds a conversation. The folder's name cannot tell: it is lossy.
+func Origin(path string) (dir string, began time.Time, ok bool) {
+	id, seen := filepath.Base(SideDir(path)), 0
+	peek(path, func(r *record) bool {
+		if r.sidechain || !r.is("user") && !r.is("assistant") {
+			return false
+		}
+		if !ok {
+			dir, began, ok = r.cwd.String(), r.time(), true
+		}
+		// A fork begins with records from its parent's directory.
+		if cwd := r.cwd.String(); PathFor(id, cwd) == path {
+			dir = cwd
+			return true
+		}
+		seen++
+		return seen > 10_000
+	})
+	return dir, began, ok
+}
+
+// All lists the main transcript of every session that Claude Code has.
+func All() []string {
+	var paths []string
+	for _, folder := range Folders() {
+		entries, _ := os.ReadDir(folder) // not every entry there is a folder
+		for _, entry := range entries {
+			if name := entry.Name(); strings.HasSuffix(name, Extension) && !isAgentFile(name) {
+				paths = append(paths, filepath.Join(folder, name))
+			}
+		}
+	}
+	return paths
+}

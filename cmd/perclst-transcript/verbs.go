@@ -1,0 +1,146 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/google/uuid"
+	"golang.org/x/term"
+
+	"perclst/lib/cli"
+	"perclst/lib/text"
+	"perclst/lib/transcript"
+)
+
+type verb struct {
+	name, summary string
+	flags         any
+	run           func(io.Writer, *transcript.File) error
+}
+
+func verbs(log *cli.Log) []verb {
+	var (
+		filter transcript.Filter
+		trim   transcript.Trim
+		cut    cutFlags
+		redact redactFlags
+	)
+	return []verb{
+		{"stats", "Count turns, tools and tokens, subagents included", nil, stats},
+		{"turns", "Print a line for each turn, oldest first", nil, turns},
+		{"filter", "Print the records that match, byte for byte", &filter, func(w io.Writer, f *transcript.File) error { return filter.Write(w, f) }},
+		{"cut", "Print the conversation without its newest turns", &cut, cut.write},
+		{"trim", "Print it without images, thinking, duplicate copies and the middle of long tool results", &trim, func(w io.Writer, f *transcript.File) error { return trim.Write(w, f) }},
+		{"redact", "Print it without secrets", &redact, redact.write},
+		{"check", "Report bad lines, broken parent links and lone surrogates; exit 1 if there are any", nil, check},
+		{"repair", "Print it without the problems that check reports", nil, func(w io.Writer, f *transcript.File) error { return repair(w, f, log) }},
+	}
+}
+
+func serve(argv []string, log *cli.Log) error {
+	root := cli.Command{Name: "perclst-transcript", Args: "VERB [FILE]", Summary: "Read the transcript in FILE or on stdin, and write to stdout.\n\nVerbs:"}
+	var names []string
+	for _, v := range verbs(log) {
+		if len(argv) > 0 && argv[0] == v.name {
+			return v.execute(argv[1:], log)
+		}
+		names = append(names, v.name)
+		root.Summary += fmt.Sprintf("\n  %-8s%s", v.name, v.summary)
+	}
+	if _, _, err := root.Parse(argv[:min(1, len(argv))]); err != nil {
+		return err
+	}
+	return cli.Errorf(cli.Usage, "%q is not a verb", argv[0]).WithHint(text.Suggest(argv[0], names) + " see: perclst-transcript --help")
+}
+
+func (v verb) execute(argv []string, log *cli.Log) error {
+	args, _, err := cli.Command{Name: "perclst-transcript " + v.name, Args: "[FILE]", Summary: v.summary, Flags: v.flags}.Parse(argv)
+	if err != nil {
+		return err
+	}
+	f, err := transcript.Open(append(args, "")[0], log)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
+		return v.run(os.Stdout, f)
+	}
+	return v.run(&text.SafeWriter{To: os.Stdout}, f)
+}
+
+func stats(w io.Writer, f *transcript.File) error {
+	counter, err := f.Count()
+	if err != nil {
+		return err
+	}
+	return cli.WriteJSON(w, counter.Stats())
+}
+
+func turns(w io.Writer, f *transcript.File) error {
+	tree, err := f.Tree()
+	if err != nil {
+		return err
+	}
+	return tree.WriteTurns(w, tree.Indexes(), transcript.Everything, func(turn *transcript.Turn) ([]byte, error) { return cli.Marshal(turn) })
+}
+
+type cutFlags struct {
+	Drop      int    `long:"drop" value-name:"N" base:"10" required:"true" description:"how many turns to drop"`
+	SessionID string `long:"session-id" value-name:"UUID" description:"give the records this session id"`
+}
+
+func (c *cutFlags) write(w io.Writer, f *transcript.File) error {
+	if c.SessionID != "" && uuid.Validate(c.SessionID) != nil {
+		return cli.Errorf(cli.Usage, "--session-id %q is not a UUID", c.SessionID)
+	}
+	tree, err := f.Tree()
+	if err != nil {
+		return err
+	}
+	cut, err := tree.Cut(c.Drop)
+	if err != nil {
+		return err
+	}
+	if cut.Empty {
+		return cli.Errorf(cli.InvalidInput, "dropping %d of %s leaves nothing that claude can resume", c.Drop, text.Count(tree.Len(), "turn"))
+	}
+	return cut.Write(w, c.SessionID)
+}
+
+type redactFlags struct {
+	Patterns []string `long:"pattern" value-name:"REGEXP" description:"also redact what this matches; may be repeated"`
+}
+
+func (r *redactFlags) write(w io.Writer, f *transcript.File) error {
+	redactor, err := transcript.NewRedactor(r.Patterns)
+	if err != nil {
+		return err
+	}
+	return redactor.Write(w, f)
+}
+
+func check(w io.Writer, f *transcript.File) error {
+	problems, err := f.Check()
+	if err != nil {
+		return err
+	}
+	err = cli.WriteJSON(w, struct {
+		OK       bool                 `json:"ok"`
+		Problems []transcript.Problem `json:"problems"`
+	}{len(problems) == 0, problems})
+	if err == nil && len(problems) > 0 {
+		return cli.Errorf(cli.CheckFailed, "%s, the first on line %d", text.Count(len(problems), "problem"), problems[0].Line).
+			WithHint("write a mended copy with: perclst-transcript repair")
+	}
+	return err
+}
+
+func repair(w io.Writer, f *transcript.File, log *cli.Log) error {
+	problems, err := f.Repair(w)
+	for _, problem := range problems {
+		log.Warn(problem.Code, "line %d: %s; repaired", problem.Line, problem.Detail)
+	}
+	return err
+}

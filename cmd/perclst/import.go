@@ -1,0 +1,132 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+	"perclst/lib/config"
+	"perclst/lib/disk"
+	"perclst/lib/session"
+	"perclst/lib/transcript"
+)
+
+type importCommand struct {
+	All    bool     `long:"all" description:"import every session that Claude Code has"`
+	Name   string   `short:"n" long:"name" value-name:"NAME" description:"name the session"`
+	Labels []string `short:"l" long:"label" value-name:"LABEL…" many:"trailing" description:"label what is imported"`
+	Cwd    string   `long:"cwd" value-name:"DIR" description:"the directory that it will run in"`
+	output
+}
+
+// imported is one session that an import dealt with.
+type imported struct {
+	SessionID string `json:"session_id"`
+	sessionView
+	Outcome string `json:"outcome"` // imported, updated or unchanged
+}
+
+func (c *importCommand) run(a *app, args []string) error {
+	switch {
+	case c.All == (len(args) == 1):
+		return a.line.Usagef("give either one session or --all")
+	case c.All && (c.Name != "" || c.Cwd != ""):
+		return a.line.Usagef("--name and --cwd are for one session, not --all")
+	case c.Cwd != "":
+		dir, err := filepath.Abs(c.Cwd)
+		if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+			return cli.Errorf(cli.InvalidInput, "--cwd %s is not a directory", c.Cwd)
+		}
+		c.Cwd = disk.Real(dir)
+	}
+	if c.All {
+		return c.importAll(a)
+	}
+	return c.importOne(a, args[0])
+}
+
+func (c *importCommand) importOne(a *app, id string) error {
+	if !session.ValidID(id) {
+		return cli.Errorf(cli.TranscriptNotFound, "%q is neither a session id nor a file", id)
+	}
+	known, err := a.Store.Select(func(r *session.Record) bool { return r.ClaudeSessionID == id || r.ID == id })
+	if err != nil {
+		return err
+	}
+	var done imported
+	if len(known) > 0 {
+		done, err = c.amend(a, known[0], "unchanged")
+	} else if path := transcript.Locate(id, cmp.Or(c.Cwd, a.Dir)); path != "" {
+		done, err = c.adopt(a, path)
+	} else {
+		err = cli.Errorf(cli.TranscriptNotFound, "Claude Code has no session %s under %s", id, claude.ConfigDir())
+	}
+	if err != nil {
+		return err
+	}
+	return a.report(done, "%s", done.ID)
+}
+
+// amend applies the flags to a session that is already there.
+func (c *importCommand) amend(a *app, r *session.Record, outcome string) (_ imported, err error) {
+	name, dir, labels := cmp.Or(c.Name, r.Name), cmp.Or(c.Cwd, r.WorkingDir), config.Union(r.Metadata.Labels, c.Labels)
+	if name != r.Name || dir != r.WorkingDir || len(labels) != len(r.Metadata.Labels) {
+		outcome = "updated"
+		r, err = a.Store.Update(r.ID, func(r *session.Record) {
+			r.Name, r.WorkingDir, r.Project, r.Metadata.Labels = name, dir, config.Project(dir), labels
+		})
+	}
+	if err != nil {
+		return imported{}, err
+	}
+	return imported{r.ID, viewOf(r), outcome}, nil
+}
+
+func (c *importCommand) adopt(a *app, path string) (imported, error) {
+	r, err := a.Store.Describe(path, c.Cwd)
+	if err != nil {
+		return imported{}, err
+	}
+	r.Name, r.Metadata.Labels = c.Name, config.Union(c.Labels)
+	return imported{r.ID, viewOf(r), "imported"}, a.Store.Create(r)
+}
+
+func (c *importCommand) importAll(a *app) error {
+	known := map[string]bool{}
+	records, err := a.Store.Select(nil)
+	if err != nil {
+		return err
+	}
+	for _, r := range records {
+		known[r.ID], known[r.ClaudeSessionID] = true, true
+	}
+	var paths []string
+	for _, path := range transcript.All() {
+		if id := filepath.Base(transcript.SideDir(path)); !known[id] && session.ValidID(id) {
+			paths, known[id] = append(paths, path), true
+		}
+	}
+	var all []imported
+	done, stop := a.progress("importing", int64(len(paths)))
+	for _, path := range paths {
+		one, failure := c.adopt(a, path)
+		switch done.Add(1); {
+		case failure == nil:
+			all = append(all, one)
+		case !cli.Is(failure, cli.TranscriptNotFound) && !cli.Is(failure, cli.Conflict): // empty, or imported meanwhile
+			a.Log.Warn("not_imported", "%v", failure)
+			err = cmp.Or(err, failure)
+		}
+	}
+	stop()
+	return cmp.Or(a.printImported(all), err)
+}
+
+func (a *app) printImported(all []imported) error {
+	if all == nil && a.Log.Plain {
+		a.Log.Notice("nothing_new", "There is nothing new to import.")
+	}
+	return table(a, all, []string{"ID", "OUTCOME", "DIRECTORY"}, func(one imported) []string { return []string{one.ID, one.Outcome, one.WorkingDir} })
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"perclst/lib/disk"
+	"perclst/lib/render"
+	"perclst/lib/text"
+	"perclst/lib/transcript"
+)
+
+type rewindCommand struct {
+	List   bool   `long:"list" description:"list the turns and their numbers instead"`
+	Length int    `long:"length" value-name:"N" base:"10" default:"120" description:"with --list, cut texts to N characters (default 120; 0 for whole)"`
+	Name   string `short:"n" long:"name" value-name:"NAME" description:"name the new session"`
+	output
+}
+
+type rewindRow struct {
+	Index  int       `json:"index"`
+	Prompt string    `json:"prompt"`
+	Answer string    `json:"answer"`
+	Time   time.Time `json:"time"`
+	Files  []string  `json:"files"`
+}
+
+func (c *rewindCommand) run(a *app, args []string) error {
+	switch {
+	case c.List && len(args) == 1:
+		return c.list(a, args[0])
+	case c.List || len(args) == 1:
+		return a.line.Usagef("give either N or --list")
+	}
+	drop, err := strconv.Atoi(args[1])
+	if err != nil {
+		return a.line.Usagef("N must be a number from perclst rewind --list, not %q", args[1])
+	}
+	parent, err := a.session(args[0])
+	if err != nil {
+		return err
+	}
+	_, stop := a.progress("rewinding", 0)
+	record, _, err := a.Store.Rewind(parent, drop, c.Name)
+	if stop(); err != nil {
+		return err
+	}
+	return a.report(struct {
+		SessionID string `json:"session_id"`
+		sessionView
+		Dropped int `json:"dropped_turns"`
+	}{record.ID, viewOf(record), drop}, "%s", record.ID)
+}
+
+func (c *rewindCommand) list(a *app, reference string) error {
+	record, tree, err := read(a, reference, (*transcript.File).Tree)
+	if err != nil {
+		return err
+	}
+	var rows []rewindRow
+	for index := range tree.Rewindable() {
+		turn, err := tree.Turn(index, transcript.Changes)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, rewindRow{index, text.Head(turn.Prompt, c.Length), text.Head(turn.Answer, c.Length), turn.Time, turn.Files})
+	}
+	err = table(a, rows, []string{"N", "TIME", "PROMPT", "ANSWER", "FILES"}, func(row rewindRow) []string {
+		files := slices.Clone(row.Files)
+		for i, file := range files {
+			if relative, inside := disk.Within(record.WorkingDir, file); inside {
+				files[i] = relative
+			}
+		}
+		return []string{strconv.Itoa(row.Index), render.Clock(row.Time), row.Prompt, row.Answer, strings.Join(files, ", ")}
+	})
+	if a.style.Terminal && !a.json {
+		fmt.Println(a.style.Dim(fmt.Sprintf("Rewinding by N continues after row N's answer; %d starts over.", len(rows))))
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"os"
+	"slices"
+
+	"perclst/lib/cli"
+	"perclst/lib/render"
+	"perclst/lib/text"
+	"perclst/lib/transcript"
+)
+
+type showCommand struct {
+	Head   *uint  `long:"head" value-name:"N" base:"10" description:"only the N oldest turns"`
+	Tail   *uint  `long:"tail" value-name:"N" base:"10" description:"only the N newest turns (of those, with --head)"`
+	Order  string `long:"order" value-name:"ORDER" choice:"asc" choice:"desc" description:"asc (default) or desc"`
+	Length uint   `long:"length" value-name:"N" base:"10" description:"cut each text to N characters"`
+	output
+}
+
+func (c *showCommand) run(a *app, args []string) error {
+	_, tree, err := read(a, args[0], (*transcript.File).Tree)
+	if err != nil {
+		return err
+	}
+	indexes := tree.Indexes()
+	if c.Head != nil {
+		indexes = indexes[:min(*c.Head, uint(len(indexes)))]
+	}
+	if c.Tail != nil {
+		indexes = indexes[uint(len(indexes))-min(*c.Tail, uint(len(indexes))):]
+	}
+	if c.Order == "desc" {
+		slices.Reverse(indexes)
+	}
+	format := func(turn *transcript.Turn) ([]byte, error) {
+		if c.Format == "markdown" {
+			return []byte(render.Markdown(turn, int(c.Length))), nil
+		}
+		return []byte(a.style.Turn(turn, int(c.Length))), nil
+	}
+	if !a.json {
+		return tree.WriteTurns(os.Stdout, indexes, transcript.Everything, format)
+	}
+	return a.printStream(func(w io.Writer) error {
+		_, opening := io.WriteString(w, "[")
+		err := tree.WriteTurns(w, indexes, transcript.Everything, func(turn *transcript.Turn) ([]byte, error) {
+			encoded, err := cli.Marshal(shortened(turn, int(c.Length)))
+			if encoded = bytes.TrimSpace(encoded); turn.Index != indexes[len(indexes)-1] {
+				encoded = append(encoded, ',')
+			}
+			return encoded, err
+		})
+		_, closing := io.WriteString(w, "]\n")
+		return cmp.Or(opening, err, closing)
+	})
+}
+
+func shortened(turn *transcript.Turn, length int) *transcript.Turn {
+	texts := []*string{&turn.Prompt, &turn.Answer}
+	for i := range turn.Thinking {
+		texts = append(texts, &turn.Thinking[i])
+	}
+	for _, call := range turn.ToolCalls {
+		texts = append(texts, call.Result)
+	}
+	for _, s := range texts {
+		if s != nil && length > 0 {
+			*s = text.Head(*s, length)
+		}
+	}
+	return turn
+}

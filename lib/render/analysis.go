@@ -1,0 +1,113 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"perclst/lib/text"
+	"perclst/lib/transcript"
+)
+
+// chartRows is how many bars the context chart has at most; a longer session has several turns to a bar.
+const chartRows = 40
+
+// MaybeCost formats a cost that claude may not have recorded.
+func MaybeCost(usd *float64) string {
+	if usd == nil {
+		return "-"
+	}
+	return Cost(*usd)
+}
+
+func millis(ms int64) string { return Duration(time.Duration(ms) * time.Millisecond) }
+
+func tokenLine(t transcript.Totals) string {
+	return fmt.Sprintf("%s in, %s out, %s cache read, %s cache write", Number(t.Input), Number(t.Output), Number(t.CacheRead), Number(t.CacheCreation))
+}
+
+// Analysis draws why a session took the time and the money that it did.
+func (s Style) Analysis(a *transcript.Analysis) (string, error) {
+	var out strings.Builder
+	row := func(name, format string, args ...any) {
+		fmt.Fprintf(&out, "  %-11s %s\n", text.Safe(name), text.Safe(fmt.Sprintf(format, args...)))
+	}
+	section := func(name string) { out.WriteString("\n" + s.Accent(name) + "\n") }
+
+	row("turns", "%s, %s, %s", text.Count(a.Turns.Prompts, "prompt"), text.Count(a.Turns.Commands, "command"), text.Count(a.Compactions, "compaction"))
+	row("API calls", "%s", Number(a.Turns.APICalls))
+	row("tokens", "%s", tokenLine(a.Tokens.Totals))
+	row("cache hits", "%.0f%% of input", 100*a.CacheHitRate)
+	row("context", "%s tokens at the last call", Number(a.Tokens.Context))
+	if sub := a.Subagents; sub.APICalls > 0 {
+		row("subagents", "%s, %s, %d%% of tokens", text.Count(sub.APICalls, "API call"), text.Count(sub.ToolCalls, "tool call"), 100*sub.Tokens.All()/max(1, a.Tokens.All()))
+	}
+	row("duration", "%s in turns, %s from first to last", millis(a.ActiveMS), millis(a.DurationMS))
+	if a.CostUSD == nil {
+		row("cost", "not recorded by claude")
+	} else {
+		row("cost", "%s", Cost(*a.CostUSD))
+	}
+	if a.Unfinished > 0 {
+		row("note", "%s recorded before the reply ended, so output may be higher", text.Count(a.Unfinished, "call"))
+	}
+
+	if len(a.Models) > 0 {
+		section("Models")
+	}
+	for _, model := range slices.Sorted(maps.Keys(a.Models)) {
+		row(model, "%s: %s", text.Count(a.Models[model].APICalls, "call"), tokenLine(a.Models[model].Tokens))
+	}
+	if len(a.Tools) > 0 {
+		section("Tools")
+	}
+	for _, tool := range slices.SortedFunc(maps.Keys(a.Tools), func(x, y string) int { return cmp.Or(a.Tools[y]-a.Tools[x], cmp.Compare(x, y)) }) {
+		row(tool, "%s, %s", text.Count(a.Tools[tool], "call"), text.Count(a.ErrorsByTool[tool], "error"))
+	}
+	if len(a.LargestResults) > 0 {
+		section("Largest tool results")
+	}
+	for _, use := range a.LargestResults {
+		row(text.Bytes(int64(use.ResultBytes)), "%s", text.Line(use.Label, s.textWidth()-15))
+	}
+	if len(a.Growth) > 0 {
+		section("Context by turn (numbered as for rewind)")
+	}
+	err := s.chart(&out, a)
+	return out.String(), err
+}
+
+func (s Style) chart(out *strings.Builder, a *transcript.Analysis) error {
+	const barWidth = 24
+	largest := 1
+	for _, turn := range a.Growth {
+		largest = max(largest, turn.ContextTokens)
+	}
+	for group := range slices.Chunk(a.Growth, len(a.Growth)/(chartRows+1)+1) {
+		var bar transcript.TurnSize
+		for _, turn := range group {
+			bar.ContextTokens, bar.DurationMS = max(bar.ContextTokens, turn.ContextTokens), bar.DurationMS+turn.DurationMS
+			bar.Compacted = bar.Compacted || turn.Compacted
+		}
+		first, err := a.Tree.Turn(group[0].Index, transcript.PromptOnly)
+		if err != nil {
+			return err
+		}
+		name, note := fmt.Sprint(first.Index), first.Prompt
+		if len(group) > 1 {
+			name += fmt.Sprint("-", group[len(group)-1].Index)
+		}
+		if bar.Compacted {
+			note = "[compacted] " + note
+		}
+		filled := min(barWidth, max(0, (bar.ContextTokens*barWidth+largest-1)/largest))
+		figures := fmt.Sprintf(" %9s %7s  ", Number(bar.ContextTokens), millis(bar.DurationMS))
+		lead := fmt.Sprintf("  %*s ", len(fmt.Sprint(len(a.Growth)))*min(len(a.Growth)/(chartRows+1)+1, 2)+1, name)
+		fmt.Fprintln(out, lead+s.Accent(strings.Repeat("█", filled))+s.Dim(strings.Repeat("·", barWidth-filled))+figures+
+			text.Line(note, max(12, min(s.textWidth(), 120)-len(lead)-barWidth-len(figures))))
+	}
+	return nil
+}

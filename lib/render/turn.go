@@ -1,0 +1,93 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"perclst/lib/claude"
+	"perclst/lib/text"
+	"perclst/lib/transcript"
+)
+
+// Clock formats a moment in local time.
+func Clock(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.Local().Format("2006-01-02 15:04")
+}
+
+// Turn draws a turn as a run would have, with each text cut to length characters unless that is 0.
+func (s Style) Turn(t *transcript.Turn, length int) string {
+	block := func(paint func(string) string, lead, content string) string {
+		return strings.Join(each(paint, lead, strings.Split(text.Safe(text.Head(strings.TrimSpace(content), length)), "\n")), "\n") + "\n"
+	}
+	plain := func(line string) string { return line }
+	var out strings.Builder
+	out.WriteString(s.Dim(fmt.Sprintf("── turn %d · %s", t.Index, Clock(t.Time))) + "\n")
+	if t.Prompt != "" {
+		out.WriteString(block(s.Accent, "> ", t.Prompt))
+	}
+	for _, step := range t.Steps {
+		switch step.Type {
+		case "prompt":
+			out.WriteString(block(s.Accent, "> ", step.Text))
+		case "thinking":
+			out.WriteString(block(s.Dim, "∴ ", step.Text))
+		case "note":
+			out.WriteString(block(s.Bad, "! ", step.Text))
+		case "text":
+			out.WriteString(block(plain, "", step.Text))
+		case "tool":
+			out.WriteString(block(plain, "● ", claude.ToolLabel(step.Call.Name, step.Call.Input)))
+			if paint := s.Dim; step.Call.Result != nil {
+				if step.Call.IsError {
+					paint = s.Bad
+				}
+				out.WriteString(block(paint, "  └ ", strings.Join(excerpt(*step.Call.Result, s.textWidth()-4), "\n")))
+			}
+		}
+	}
+	return out.String() + "\n"
+}
+
+func (s Style) textWidth() int { return max(24, cmp.Or(s.Width, 200)) }
+
+// Markdown draws a turn as a section of a document.
+func Markdown(t *transcript.Turn, length int) string {
+	quoted := func(content string) string {
+		return "> " + strings.ReplaceAll(text.Head(strings.TrimSpace(content), length), "\n", "\n> ") + "\n\n"
+	}
+	fenced := func(content string) string {
+		content, fence := text.Head(strings.TrimSpace(content), length), "```"
+		for strings.Contains(content, fence) {
+			fence += fence
+		}
+		return fence + "\n" + content + "\n" + fence + "\n\n"
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "## Turn %d (%s)\n\n%s", t.Index, Clock(t.Time), quoted(t.Prompt))
+	for _, step := range t.Steps {
+		switch step.Type {
+		case "prompt":
+			out.WriteString(quoted(step.Text))
+		case "thinking":
+			out.WriteString("*Thinking:*\n\n" + quoted(step.Text))
+		case "note":
+			out.WriteString("*" + text.Line(step.Text, length) + "*\n\n")
+		case "text":
+			out.WriteString(text.Head(step.Text, length) + "\n\n")
+		case "tool":
+			out.WriteString("**" + step.Call.Name + "**\n\n" + fenced(string(step.Call.Input)))
+			if step.Call.IsError {
+				out.WriteString("*It failed:*\n\n")
+			}
+			if step.Call.Result != nil {
+				out.WriteString(fenced(*step.Call.Result))
+			}
+		}
+	}
+	return text.Safe(out.String())
+}

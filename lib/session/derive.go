@@ -1,0 +1,66 @@
+package session
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"time"
+
+	"perclst/lib/cli"
+	"perclst/lib/disk"
+	"perclst/lib/transcript"
+)
+
+// Rewind stores a new session: parent without its newest turns, with its
+// settings and labels. The parent is only read.
+func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, *transcript.Cut, error) {
+	f, err := s.OpenTranscript(parent)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer f.Close()
+	tree, err := f.Tree()
+	if err != nil {
+		return nil, nil, err
+	}
+	cut, err := tree.Cut(drop)
+	if err != nil {
+		return nil, nil, cli.AsError(err).WithHint("see: perclst rewind --list " + parent.ShortID())
+	}
+	r := New(parent.WorkingDir, parent.Project)
+	r.Name, r.Settings, r.Unstarted = name, parent.Settings, cut.Empty
+	r.Metadata = Metadata{Labels: parent.Metadata.Labels, Status: Completed, ParentID: parent.ID}
+	// The record comes last: without it the files are no session.
+	path := transcript.PathFor(r.ClaudeSessionID, disk.Real(r.WorkingDir))
+	if !cut.Empty {
+		err = cut.Save(path)
+	}
+	if err == nil {
+		err = s.Create(r)
+	}
+	if err != nil {
+		transcript.Remove(path)
+		return nil, nil, err
+	}
+	return r, cut, nil
+}
+
+// Describe returns a record, not yet stored, for one of Claude Code's own transcripts.
+// It runs in dir, or if that is "" where the transcript says that it ran.
+func (s *Store) Describe(path, dir string) (*Record, error) {
+	origin, began, ok := transcript.Origin(path)
+	info, err := os.Stat(path)
+	if dir = cmp.Or(dir, origin); err != nil || !ok {
+		return nil, cli.Errorf(cli.TranscriptNotFound, "%s holds no conversation", path)
+	}
+	if !filepath.IsAbs(dir) {
+		return nil, cli.Errorf(cli.InvalidInput, "%s does not say where it ran", path).WithHint("give the directory with --cwd")
+	}
+	r := New(dir, s.projectOf(dir))
+	r.ID = filepath.Base(transcript.SideDir(path))
+	r.ClaudeSessionID, r.Metadata.Status, r.UpdatedAt = r.ID, Completed, info.ModTime().UTC().Truncate(time.Millisecond)
+	if r.CreatedAt = began; began.IsZero() {
+		r.CreatedAt = r.UpdatedAt
+	}
+	return r, nil
+}

@@ -1,0 +1,26 @@
+package session
+
+import (
+	"slices"
+	"strings"
+)
+
+// Filter selects sessions. Every field that is set must match.
+type Filter struct {
+	Labels  []string
+	Like    string // part of the name, in any case
+	Status  string
+	Project string
+}
+
+// Matches reports whether r is selected.
+func (f Filter) Matches(r *Record) bool {
+	for _, label := range f.Labels {
+		if !slices.Contains(r.Metadata.Labels, label) {
+			return false
+		}
+	}
+	return (f.Like == "" || strings.Contains(strings.ToLower(r.Name), strings.ToLower(f.Like))) &&
+		(f.Status == "" || f.Status == r.Metadata.Status) &&
+		(f.Project == "" || f.Project == r.Project)
+}

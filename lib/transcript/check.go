@@ -1,0 +1,130 @@
+package transcript
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf16"
+
+	"perclst/lib/jsonscan"
+)
+
+// Problem is something that makes claude lose part of a conversation, or the API refuse it.
+type Problem struct {
+	Line   int    `json:"line"`
+	Code   string `json:"code"` // bad_line, broken_parent or lone_surrogate
+	Detail string `json:"detail"`
+
+	adoptive int // for a broken parent, the line of the record to relink to; 0 for none
+}
+
+// Check lists the problems of f in line order.
+func (f *File) Check() ([]Problem, error) {
+	tree, err := f.newTree()
+	if err != nil {
+		return nil, err
+	}
+	problems := []Problem{}
+	err = scanAll(f, parseRecord, func(l *line, r *record) error {
+		if l.err != nil {
+			problems = append(problems, Problem{Line: l.number, Code: "bad_line", Detail: l.err.Error()})
+			return nil
+		}
+		r.logicalParent = nil // a fork leaves out what came before a compaction, and claude does not follow this link
+		tree.add(l, r)
+		if lone := loneSurrogates(l.bytes); lone != nil {
+			problems = append(problems, Problem{Line: l.number, Code: "lone_surrogate", Detail: fmt.Sprintf("%s is half of a character", lone[0])})
+		}
+		return nil
+	})
+	problems = append(problems, tree.brokenLinks()...)
+	slices.SortStableFunc(problems, func(a, b Problem) int { return a.Line - b.Line })
+	return problems, err
+}
+
+func (t *Tree) brokenLinks() (problems []Problem) {
+	report := func(i int, detail string, adoptive int) {
+		problem := Problem{Line: t.nodes[i].number, Code: "broken_parent", Detail: detail}
+		if adoptive >= 0 {
+			problem.adoptive = t.nodes[adoptive].number
+		}
+		problems = append(problems, problem)
+	}
+	walk := make([]int, len(t.nodes)) // the walk that reached each node, from 1
+	for i := range t.nodes {
+		if _, found := t.index[t.nodes[i].parent]; !found && t.nodes[i].parent != 0 && t.previous(i) >= 0 { // real files may begin with one
+			report(i, "its parent is not in the file", t.previous(i))
+		}
+		at, found := i, true
+		for ; found && walk[at] == 0; at, found = t.index[t.nodes[at].parent] {
+			walk[at] = i + 1
+		}
+		if found && walk[at] == i+1 {
+			earliest := at
+			for next := t.index[t.nodes[at].parent]; next != at; next = t.index[t.nodes[next].parent] {
+				earliest = min(earliest, next)
+			}
+			report(earliest, "it is its own ancestor", t.previous(earliest))
+		}
+	}
+	return problems
+}
+
+// loneSurrogates returns the \u escapes in valid JSON that are half of a pair.
+func loneSurrogates(line []byte) (lone [][]byte) {
+	if !bytes.Contains(line, []byte(`\ud`)) && !bytes.Contains(line, []byte(`\uD`)) {
+		return nil
+	}
+	for {
+		at := bytes.IndexByte(line, '\\')
+		if at < 0 {
+			return lone
+		}
+		line = line[at:]
+		switch unit := jsonscan.UnicodeEscape(line); {
+		case !utf16.IsSurrogate(unit):
+			line = line[2:]
+		case utf16.DecodeRune(unit, jsonscan.UnicodeEscape(line[6:])) != '\uFFFD':
+			line = line[12:]
+		default:
+			lone, line = append(lone, line[:6]), line[6:]
+		}
+	}
+}
+
+// Repair writes f without its problems, and returns them. A bad line is left
+// out, and a record that lost its parent is linked to the one before it.
+func (f *File) Repair(w io.Writer) ([]Problem, error) {
+	problems, err := f.Check()
+	if err != nil {
+		return nil, err
+	}
+	adoptive, uuids := map[int]int{}, map[int][]byte{0: []byte("null")}
+	for _, problem := range problems {
+		if problem.Code == "broken_parent" {
+			if adoptive[problem.Line] = problem.adoptive; problem.adoptive > 0 {
+				uuids[problem.adoptive] = uuids[0]
+			}
+		}
+	}
+	f.scanned = true // the bad lines are among the problems
+	out := bufio.NewWriterSize(w, chunkSize)
+	err = scan(f, parseRecord, func(l *line, r *record) error {
+		if uuids[l.number] != nil && r.uuid != nil {
+			uuids[l.number] = bytes.Clone(r.uuid)
+		}
+		e := edits{line: l.bytes}
+		if parent, broken := adoptive[l.number]; broken {
+			e.replace(r.parent, uuids[parent])
+		}
+		for _, escape := range loneSurrogates(l.bytes) {
+			e.replace(escape, []byte(`\ufffd`))
+		}
+		e.removeBlocks(r.blocks, func(b *block) bool { return isThinking(b) && loneSurrogates(b.whole) != nil })
+		return writeLine(out, e.apply())
+	})
+	return problems, cmp.Or(out.Flush(), err)
+}

@@ -1,0 +1,165 @@
+package transcript
+
+import (
+	"bufio"
+	"cmp"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"perclst/lib/cli"
+	"perclst/lib/disk"
+)
+
+// Cut is a conversation without its newest turns.
+type Cut struct {
+	tree *Tree
+	keep []bool // by node
+	// Dropped is when the first dropped turn began; zero if none is dropped.
+	Dropped time.Time
+	// Empty says that no turn is left. Claude cannot resume such a file.
+	Empty bool
+}
+
+// Cut drops the newest turns. Cutting at a line number would not do: the file
+// also holds dead branches, and one of those would resume.
+func (t *Tree) Cut(drop int) (*Cut, error) {
+	if drop < 0 || drop > t.Rewindable() {
+		return nil, cli.Errorf(cli.InvalidInput, "%d is out of range: the valid range is 0 to %d, where %[2]d drops every turn", drop, t.Rewindable())
+	}
+	c := &Cut{tree: t, keep: make([]bool, len(t.nodes)), Empty: drop == t.Len()}
+	for index := range t.Len() {
+		for _, i := range t.nodesOf(index) {
+			if c.keep[i] = index >= drop; index == drop-1 && t.nodes[i].beginsTurn() {
+				c.Dropped = t.nodes[i].at
+			}
+		}
+	}
+	return c, nil
+}
+
+// CutAfter keeps the conversation up to the record with this uuid, or all of it if uuid is "".
+func (t *Tree) CutAfter(uuid string) (*Cut, error) {
+	leaf := idOf(raw(strconv.Quote(uuid)))
+	last, found := t.index[leaf]
+	if !found && uuid != "" {
+		return nil, cli.Errorf(cli.TranscriptNotFound, "%s has no record %s", t.file.Path, uuid)
+	}
+	for i := range t.nodes {
+		t.nodes[i].turn = -1
+	}
+	t.settle(leaf)
+	c, err := t.Cut(0)
+	if err == nil && found {
+		c.Dropped = t.nodes[last].at.Add(time.Millisecond)
+	}
+	return c, err
+}
+
+// Write writes what is kept, under sessionID unless that is "".
+func (c *Cut) Write(w io.Writer, sessionID string) error {
+	out := bufio.NewWriterSize(w, chunkSize)
+	in := bufio.NewReaderSize(io.NewSectionReader(c.tree.file.file, 0, 1<<62), chunkSize)
+	var position int64
+	// pass moves in to offset, copying if it is told to.
+	pass := func(offset int64, copying bool) error {
+		for position < offset {
+			if _, err := in.Peek(1); err != nil {
+				return err
+			}
+			part, _ := in.Peek(int(min(offset-position, int64(in.Buffered()))))
+			if copying {
+				_, _ = out.Write(part) // Flush reports it
+			}
+			skipped, _ := in.Discard(len(part))
+			position += int64(skipped)
+		}
+		return nil
+	}
+	quoted := strconv.Quote(sessionID)
+	for i := range c.tree.nodes {
+		n := &c.tree.nodes[i]
+		if !c.keep[i] {
+			continue
+		}
+		err := pass(n.offset, false)
+		if sessionID != "" && n.sessionEnd > 0 {
+			err = cmp.Or(err, pass(n.offset+int64(n.sessionAt), true), pass(n.offset+int64(n.sessionEnd), false))
+			_, _ = out.WriteString(quoted)
+		}
+		if err = cmp.Or(err, pass(n.offset+int64(n.length), true), out.WriteByte('\n')); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// Save writes the cut as the transcript at path, with the subagents and spilled
+// output of the turns that it keeps. The file's name is its session's id.
+func (c *Cut) Save(path string) error {
+	source, sessionID := c.tree.file.Path, filepath.Base(SideDir(path))
+	kept := map[id]bool{} // by agent; false for one that only dropped turns name
+	for i := range c.tree.nodes {
+		if agent := c.tree.nodes[i].agent; agent != 0 {
+			kept[agent] = kept[agent] || c.keep[i]
+		}
+	}
+	for _, file := range SubagentFiles(source) {
+		relative, inside := disk.Within(SideDir(source), file)
+		if !inside {
+			relative = filepath.Join("subagents", filepath.Base(file))
+		}
+		agent := strings.TrimPrefix(filepath.Base(SideDir(file)), agentPrefix)
+		if keep, named := kept[idOf(raw(strconv.Quote(agent)))]; keep || !named {
+			if err := c.saveSubagent(file, filepath.Join(SideDir(path), relative), sessionID, keep); err != nil {
+				return err
+			}
+		}
+	}
+	spilled := filepath.Join(SideDir(source), "tool-results")
+	err := filepath.WalkDir(spilled, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return nil // most sessions have none
+		}
+		return disk.Link(file, SideDir(path)+strings.TrimPrefix(file, SideDir(source)))
+	})
+	if err != nil {
+		return err
+	}
+	return disk.Create(path, func(w io.Writer) error { return c.Write(w, sessionID) })
+}
+
+// saveSubagent copies what a subagent did before the cut. One that a kept turn names is never left out.
+func (c *Cut) saveSubagent(from, to, sessionID string, named bool) error {
+	late := func(r *record) bool { return !c.Dropped.IsZero() && !r.time().Before(c.Dropped) }
+	early := peek(from, func(r *record) bool { return r.timestamp != nil && !late(r) })
+	if !early && !named {
+		return nil
+	}
+	f, err := Open(from, c.tree.file.log)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	quoted := []byte(strconv.Quote(sessionID))
+	err = disk.Create(to, func(w io.Writer) error {
+		return f.rewrite(w, func(r *record, e *edits) bool {
+			e.replace(r.sessionID, quoted)
+			return !early || !late(r)
+		})
+	})
+	if meta := SideDir(from) + ".meta.json"; err == nil && disk.Exists(meta) {
+		return disk.Link(meta, SideDir(to)+".meta.json")
+	}
+	return err
+}
+
+// Remove deletes a transcript that Save made, if the session could not be recorded after all.
+func Remove(path string) {
+	_ = os.Remove(path) // at worst claude's own clean-up gets it
+	_ = os.RemoveAll(SideDir(path))
+}

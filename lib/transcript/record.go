@@ -1,0 +1,260 @@
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"hash/maphash"
+	"time"
+
+	"perclst/lib/claude"
+	"perclst/lib/jsonscan"
+)
+
+type raw = jsonscan.Raw
+
+// id is the hash of a uuid or another identifier; 0 is none. At 64 bits, no store is large enough for two to collide.
+type id uint64
+
+var idSeed = maphash.MakeSeed()
+
+func idOf(value raw) id {
+	if len(value.Inner()) == 0 {
+		return 0
+	}
+	return id(maphash.Bytes(idSeed, value.Inner()))
+}
+
+// kind is what a record means for a conversation.
+type kind uint8
+
+const (
+	other        kind = iota // any tree record that is none of these
+	side                     // has no place in the tree
+	prompt                   // typed by a person
+	command                  // a slash command, typed by a person
+	queued                   // a prompt sent during a turn
+	interruption             // Ctrl-C
+	injected                 // other text in the user's name: a caveat, a command's output, a task's report
+	summary                  // of what was compacted
+	result                   // of a tool call
+	reply                    // one block of a model's reply, or a line that claude wrote in its name
+	attachment
+	progress
+	boundary // of a compaction
+)
+
+// record is the fields of a line that perclst reads. They point into the line.
+type record struct {
+	typ, uuid, parent, logicalParent raw
+	sessionID, cwd, timestamp        raw
+	messageID, model, agentID        raw
+	toolUseResult, usageText         raw
+	leaf, cost                       raw
+	content                          raw // if it is a string
+	blocks                           []block
+	usage                            claude.Tokens
+
+	kind                                             kind
+	sidechain, explicit, finished, manual, inherited bool
+}
+
+// block is one item of a message's content.
+type block struct {
+	whole, typ, id, name, text, input, content raw
+	isError                                    bool
+}
+
+func (b *block) is(typ string) bool { return string(b.typ.Inner()) == typ }
+
+func (r *record) is(typ string) bool { return string(r.typ.Inner()) == typ }
+
+func (r *record) synthetic() bool { return string(r.model.Inner()) == "<synthetic>" }
+
+func (r *record) time() (t time.Time) {
+	_ = t.UnmarshalText(r.timestamp.Inner()) // zero if there is none
+	return t
+}
+
+// replyID groups the lines of one API response.
+func (r *record) replyID() id { return cmp.Or(idOf(r.messageID), idOf(r.uuid)) }
+
+func parseRecord(line []byte, r *record) error {
+	*r = record{blocks: r.blocks[:0]}
+	var isMeta, isSummary, fromTask, isQueued, isBoundary bool
+	s := jsonscan.New(line)
+	for key := range s.Object() {
+		switch string(key) {
+		case "type":
+			r.typ = s.Value()
+		case "uuid":
+			r.uuid = s.Value()
+		case "parentUuid":
+			r.parent = s.Value()
+		case "logicalParentUuid":
+			r.logicalParent = s.Value()
+		case "sessionId":
+			r.sessionID = s.Value()
+		case "requestSessionId":
+			r.inherited = true
+		case "cwd":
+			r.cwd = s.Value()
+		case "timestamp":
+			r.timestamp = s.Value()
+		case "isSidechain":
+			r.sidechain = s.Value().True()
+		case "isMeta":
+			isMeta = s.Value().True()
+		case "isCompactSummary":
+			isSummary = s.Value().True()
+		case "subtype":
+			isBoundary = string(s.Value().Inner()) == "compact_boundary"
+		case "compactMetadata":
+			r.manual = string(s.Field("trigger").Inner()) == "manual"
+		case "origin":
+			fromTask = string(s.Field("kind").Inner()) == "task-notification"
+		case "leafUuid":
+			r.leaf = s.Value()
+		case "explicit":
+			r.explicit = s.Value().True()
+		case "totalCostUSD":
+			r.cost = s.Value()
+		case "toolUseResult":
+			start := s.Pos()
+			r.agentID = s.Field("agentId")
+			r.toolUseResult = line[start:s.Pos()]
+		case "attachment":
+			isQueued = r.parseAttachment(&s)
+		case "message":
+			r.parseMessage(&s, line)
+		}
+	}
+	switch string(r.typ.Inner()) {
+	case "user":
+		r.kind = r.userKind(isSummary, isMeta || fromTask)
+	case "assistant":
+		r.kind = reply
+	case "attachment":
+		if r.kind = attachment; isQueued {
+			r.kind = queued
+		}
+	case "progress":
+		r.kind = progress
+	default:
+		if isBoundary {
+			r.kind = boundary
+		} else if r.uuid == nil || r.parent == nil {
+			r.kind = side
+		}
+	}
+	return s.End()
+}
+
+func (r *record) parseAttachment(s *jsonscan.Scanner) (isQueued bool) {
+	var typ, mode raw
+	for key := range s.Object() {
+		switch string(key) {
+		case "type":
+			typ = s.Value()
+		case "commandMode":
+			mode = s.Value()
+		case "prompt":
+			r.content = s.Value()
+		}
+	}
+	return string(typ.Inner()) == "queued_command" && string(mode.Inner()) == "prompt"
+}
+
+func (r *record) parseMessage(s *jsonscan.Scanner, line []byte) {
+	for key := range s.Object() {
+		switch string(key) {
+		case "id":
+			r.messageID = s.Value()
+		case "model":
+			r.model = s.Value()
+		case "stop_reason":
+			r.finished = s.Value().Inner() != nil
+		case "usage":
+			start := s.Pos()
+			r.parseUsage(s)
+			r.usageText = line[start:s.Pos()]
+		case "content":
+			if s.Peek() == '"' {
+				r.content = s.Value()
+			} else {
+				r.blocks = parseBlocks(s, line, r.blocks)
+			}
+		}
+	}
+}
+
+func (r *record) parseUsage(s *jsonscan.Scanner) {
+	for key := range s.Object() {
+		switch string(key) {
+		case "input_tokens":
+			r.usage.Input = s.Value().Int()
+		case "output_tokens":
+			r.usage.Output = s.Value().Int()
+		case "cache_read_input_tokens":
+			r.usage.CacheRead = s.Value().Int()
+		case "cache_creation_input_tokens":
+			r.usage.CacheCreation = s.Value().Int()
+		}
+	}
+}
+
+func parseBlocks(s *jsonscan.Scanner, text []byte, blocks []block) []block {
+	for range s.Array() {
+		var b block
+		start := s.Pos()
+		for key := range s.Object() {
+			switch string(key) {
+			case "type":
+				b.typ = s.Value()
+			case "id", "tool_use_id":
+				b.id = s.Value()
+			case "name":
+				b.name = s.Value()
+			case "text", "thinking":
+				b.text = s.Value()
+			case "input":
+				b.input = s.Value()
+			case "content":
+				b.content = s.Value()
+			case "is_error":
+				b.isError = s.Value().True()
+			}
+		}
+		b.whole = text[start:s.Pos()]
+		blocks = append(blocks, b)
+	}
+	return blocks
+}
+
+// userKind tells what a person typed from the rest that is stored in the user's name.
+func (r *record) userKind(isSummary, isMeta bool) kind {
+	opening := r.content
+	for i := range r.blocks {
+		if r.blocks[i].is("tool_result") {
+			return result
+		}
+		if opening == nil && r.blocks[i].is("text") {
+			opening = r.blocks[i].text
+		}
+	}
+	text := opening.Inner()
+	if len(text) > 0 && text[0] == '\\' { // another writer may have escaped the <
+		text = []byte(opening.String())
+	}
+	starts := func(prefix string) bool { return bytes.HasPrefix(text, []byte(prefix)) }
+	switch {
+	case isSummary:
+		return summary
+	case isMeta, starts("<task-notification>"), starts("<local-command-"), starts("<bash-"):
+		return injected
+	case starts("[Request interrupted"):
+		return interruption
+	case starts("<command-name>"), starts("<command-message>"):
+		return command
+	}
+	return prompt
+}

@@ -1,0 +1,268 @@
+// Package transcript knows the format of Claude Code's transcripts: it reads,
+// counts, cuts and rewrites them, keeping every byte that it need not change.
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"perclst/lib/cli"
+	"perclst/lib/jsonscan"
+)
+
+// MaxLine is the longest line that is read.
+const MaxLine = 256 << 20
+
+const (
+	chunkSize   = 256 << 10 // stays in the processor's cache between reading and parsing
+	maxWorkers  = 8
+	maxWarnings = 20
+)
+
+// File is a transcript being read.
+type File struct {
+	Path string // "" for a stream
+	Size int64
+	// Progress, if set, counts the bytes that have been read.
+	Progress *atomic.Int64
+	// Alone keeps the work on one goroutine, for a caller that reads many files at once.
+	Alone bool
+
+	file    *os.File
+	regular bool
+	log     *cli.Log
+	scanned bool // its bad lines have been reported
+}
+
+// Open opens the transcript at path; "" and "-" are stdin.
+func Open(path string, log *cli.Log) (*File, error) {
+	if path == "" || path == "-" {
+		return &File{file: os.Stdin, log: log}, nil
+	}
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, cli.Errorf(cli.TranscriptNotFound, "there is no file %s", path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil || info.IsDir() {
+		file.Close()
+		return nil, cli.Errorf(cli.InvalidInput, "%s is not a file", path)
+	}
+	return &File{Path: path, Size: info.Size(), file: file, regular: info.Mode().IsRegular(), log: log}, nil
+}
+
+// Close closes the file.
+func (f *File) Close() error { return f.file.Close() }
+
+// spool makes a stream readable more than once.
+func (f *File) spool() error {
+	if f.regular {
+		return nil
+	}
+	temporary, err := os.CreateTemp("", "perclst-")
+	if err != nil {
+		return err
+	}
+	_ = os.Remove(temporary.Name()) // the open file is all we need
+	_, err = io.Copy(temporary, f.file)
+	f.file, f.regular = temporary, true
+	return err
+}
+
+func (f *File) where(number int) string {
+	if f.Path == "" {
+		return fmt.Sprint("line ", number)
+	}
+	return fmt.Sprintf("%s: line %d", f.Path, number)
+}
+
+// line is one line that is not blank, without its newline.
+type line struct {
+	number int
+	offset int64
+	bytes  []byte
+	err    error // why it is no record
+}
+
+var (
+	errNotObject = errors.New("not a JSON object")
+	errStop      = errors.New("seen enough")
+	buffers      = sync.Pool{New: func() any { return new([]byte) }}
+)
+
+// scan is scanAll for the good lines. It warns of the others.
+func scan[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) error) error {
+	good, bad := 0, 0
+	quiet := f.scanned || f.log == nil
+	f.scanned = true
+	err := scanAll(f, parse, func(l *line, value *T) error {
+		if l.err == nil {
+			good++
+			return use(l, value)
+		}
+		if bad++; !quiet && bad <= maxWarnings {
+			f.log.Warn("bad_line", "%s is %v; skipped", f.where(l.number), l.err)
+		}
+		return nil
+	})
+	if !quiet && bad > maxWarnings {
+		f.log.Warn("bad_line", "%s: %d more bad lines were skipped", f.Path, bad-maxWarnings)
+	}
+	if err == nil && good == 0 && bad > 0 {
+		return cli.Errorf(cli.InvalidInput, "%s is not a transcript: no line is a JSON object in UTF-8", cmp.Or(f.Path, "the input"))
+	}
+	return err
+}
+
+// scanAll calls parse on several lines at once, and then use on each in file
+// order, one at a time. Both the line and the value are reused afterwards.
+func scanAll[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) error) error {
+	s := &scanner{source: f.file, turn: make(chan struct{})}
+	if f.regular {
+		s.source = io.NewSectionReader(f.file, 0, 1<<62)
+	}
+	close(s.turn)
+	var helpers sync.WaitGroup
+	var work func(first bool)
+	work = func(first bool) {
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		var lines []line
+		var values []T
+		for {
+			c := s.next(buffer)
+			if c == nil {
+				return
+			}
+			if first && !c.last && !f.Alone { // most files are one chunk, and need no help
+				for range min(runtime.GOMAXPROCS(0), maxWorkers) - 1 {
+					helpers.Go(func() { work(false) })
+				}
+			}
+			first = false
+			lines = c.split(lines[:0])
+			values = append(values, make([]T, max(0, len(lines)-len(values)))...)
+			for i := range lines {
+				if lines[i].err == nil {
+					lines[i].err = parse(lines[i].bytes, &values[i])
+				}
+			}
+			<-c.after
+			for i := 0; i < len(lines) && s.err == nil; i++ {
+				if lines[i].number += s.lines; errors.Is(lines[i].err, jsonscan.ErrTooDeep) {
+					s.err = cli.Errorf(cli.InvalidInput, "%s is %v", f.where(lines[i].number), lines[i].err)
+				} else {
+					s.err = use(&lines[i], &values[i])
+				}
+			}
+			s.finish(c, f)
+		}
+	}
+	work(true)
+	helpers.Wait()
+	if errors.Is(s.err, errStop) {
+		return nil
+	}
+	return s.err
+}
+
+// scanner deals a file out in chunks of whole lines.
+type scanner struct {
+	mu     sync.Mutex
+	source io.Reader
+	carry  []byte // the start of a line that the last chunk cut
+	offset int64
+	turn   chan struct{} // closes when the last chunk dealt has been used
+	ended  atomic.Bool
+
+	// These belong to the chunk whose turn it is.
+	lines int
+	err   error
+}
+
+type chunk struct {
+	data        []byte
+	offset      int64
+	lines       int
+	last        bool
+	err         error
+	after, done chan struct{}
+}
+
+func (s *scanner) next(buffer *[]byte) *chunk {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended.Load() {
+		return nil
+	}
+	c := &chunk{offset: s.offset, after: s.turn, done: make(chan struct{})}
+	data, end := append((*buffer)[:0], s.carry...), 0
+	for end == 0 && !c.last {
+		data = slices.Grow(data, max(chunkSize, min(len(data), MaxLine/8)))
+		n, err := s.source.Read(data[len(data):min(cap(data), len(data)+chunkSize)])
+		if at := bytes.LastIndexByte(data[len(data):len(data)+n], '\n'); at >= 0 {
+			end = len(data) + at + 1
+		}
+		switch data = data[:len(data)+n]; {
+		case errors.Is(err, io.EOF):
+			end, c.last = len(data), true
+		case err != nil:
+			c.last, c.err = true, err
+		case end == 0 && len(data) > MaxLine:
+			c.last, c.err = true, bytes.ErrTooLarge
+		}
+	}
+	*buffer, c.data = data, data[:end]
+	s.carry, s.offset, s.turn = append(s.carry[:0], data[end:min(len(data), end+chunkSize)]...), s.offset+int64(end), c.done
+	if c.last {
+		s.ended.Store(true)
+	}
+	return c
+}
+
+func (s *scanner) finish(c *chunk, f *File) {
+	s.lines += c.lines
+	if s.err == nil && errors.Is(c.err, bytes.ErrTooLarge) {
+		s.err = cli.Errorf(cli.InvalidInput, "%s is longer than the limit of %d MB", f.where(s.lines+1), MaxLine>>20)
+	}
+	if s.err = cmp.Or(s.err, c.err); s.err != nil {
+		s.ended.Store(true)
+	}
+	if f.Progress != nil {
+		f.Progress.Add(int64(len(c.data)))
+	}
+	close(c.done)
+}
+
+func (c *chunk) split(lines []line) []line {
+	for rest := c.data; len(rest) > 0; {
+		rest = bytes.TrimPrefix(rest, []byte("\uFEFF"))
+		l := line{offset: c.offset + int64(len(c.data)-len(rest))}
+		l.bytes, rest, _ = bytes.Cut(rest, []byte("\n"))
+		c.lines++
+		content := bytes.TrimSpace(l.bytes)
+		if len(content) == 0 {
+			continue
+		}
+		if l.number = c.lines; content[0] != '{' {
+			l.err = errNotObject
+			if s := jsonscan.New(content); s.Value() == nil {
+				l.err = s.End()
+			}
+		}
+		lines = append(lines, l)
+	}
+	return lines
+}

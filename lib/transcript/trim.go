@@ -32,7 +32,7 @@ func (t Trim) Write(w io.Writer, f *File) error {
 		if copies && len(r.toolUseResult) > smallCopy {
 			link := []byte("null")
 			if r.agentID != nil {
-				link = fmt.Appendf(nil, `{"agentId":%s}`, r.agentID)
+				link = fmt.Appendf(nil, `{"agentId":%s}`, []byte(r.agentID))
 			}
 			e.replace(r.toolUseResult, link)
 		}

@@ -8,7 +8,7 @@ CLAUDE_BIN = .tools/claude-$(CLAUDE_VERSION)/node_modules/.bin
 LINT = .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 WITH_TOOLS = PATH="$(CURDIR)/bin:$(CURDIR)/$(CLAUDE_BIN):$$PATH"
 
-.PHONY: build install test lint demo
+.PHONY: build install test lint demo bench
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -29,6 +29,13 @@ lint: $(LINT)
 
 demo: build $(CLAUDE_BIN)/claude
 	$(WITH_TOOLS) go run ./test/cmd/scripted-model test/demo/scenes.json sh test/demo/demo.sh
+
+# A peer that cannot be installed is reported as missing. ONLY=NAME runs one group.
+bench: build $(CLAUDE_BIN)/claude
+	-test -d .tools/peers || npm install --prefix .tools/peers --no-audit --no-fund --loglevel=error ccusage@20.0.24 @anthropic-ai/claude-agent-sdk
+	-test -d .tools/conda || micromamba create -q -y -p "$(CURDIR)/.tools/conda" -c conda-forge jaq jq
+	-chmod +x .tools/peers/node_modules/@ccusage/*/bin/ccusage
+	PATH="$$(echo "$(CURDIR)"/.tools/peers/node_modules/@ccusage/*/bin):$(CURDIR)/.tools/conda/bin:$$PATH"; $(WITH_TOOLS) go run ./test/bench $(ONLY)
 
 .tools/claude-%/node_modules/.bin/claude:
 	npm install --prefix .tools/claude-$* --no-audit --no-fund --loglevel=error @anthropic-ai/claude-code@$*

@@ -12,6 +12,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/disk"
 	"perclst/lib/proc"
 	"perclst/lib/render"
 	"perclst/lib/text"
@@ -86,11 +87,7 @@ func exportPlaces() error {
 // extension returns the program on PATH that serves name, or "" if there is none but this one.
 func extension(name string) string {
 	path, err := exec.LookPath(prefix + name)
-	if err != nil || strings.Contains(name, "/") {
-		return ""
-	}
-	found, _ := os.Stat(path) // SameFile is false for nil
-	if self, err := os.Stat(proc.Self()); err == nil && os.SameFile(found, self) {
+	if err != nil || strings.Contains(name, "/") || disk.SameFile(path, proc.Self()) {
 		return ""
 	}
 	return path

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"perclst/lib/cli"
+	"perclst/lib/disk"
 	"perclst/lib/render"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
@@ -94,10 +95,9 @@ func (s *spool) add(item any) {
 		return
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "perclst-"); err != nil {
+		if s.file, err = disk.TempFile(); err != nil {
 			return // it stays in memory
 		}
-		_ = os.Remove(s.file.Name()) // the open file is all we need
 	}
 	if _, err := s.file.WriteAt(s.recent, s.written); err == nil {
 		s.written, s.recent = s.written+int64(len(s.recent)), s.recent[:0]

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"perclst/lib/bundle"
 	"perclst/lib/claude"
 	"perclst/lib/cli"
 	"perclst/lib/config"
@@ -44,20 +47,21 @@ func (c *importCommand) run(a *app, args []string) error {
 	if c.All {
 		return c.importAll(a)
 	}
+	if info, err := os.Stat(args[0]); args[0] == "-" || !session.ValidID(args[0]) || err == nil && !info.IsDir() || strings.Contains(args[0], ".") {
+		return c.importBundle(a, args[0])
+	}
 	return c.importOne(a, args[0])
 }
 
 func (c *importCommand) importOne(a *app, id string) error {
-	if !session.ValidID(id) {
-		return cli.Errorf(cli.TranscriptNotFound, "%q is neither a session id nor a file", id)
-	}
-	known, err := a.Store.Select(func(r *session.Record) bool { return r.ClaudeSessionID == id || r.ID == id })
+	known, err := a.Store.ByAnyID()
 	if err != nil {
 		return err
 	}
 	var done imported
-	if len(known) > 0 {
-		done, err = c.amend(a, known[0], "unchanged")
+	if known[id] != nil {
+		a.Store.Keep(known[id])
+		done, err = c.amend(a, known[id], bundle.Unchanged)
 	} else if path := transcript.Locate(id, cmp.Or(c.Cwd, a.Dir)); path != "" {
 		done, err = c.adopt(a, path)
 	} else {
@@ -71,12 +75,16 @@ func (c *importCommand) importOne(a *app, id string) error {
 
 // amend applies the flags to a session that is already there.
 func (c *importCommand) amend(a *app, r *session.Record, outcome string) (_ imported, err error) {
-	name, dir, labels := cmp.Or(c.Name, r.Name), cmp.Or(c.Cwd, r.WorkingDir), config.Union(r.Metadata.Labels, c.Labels)
-	if name != r.Name || dir != r.WorkingDir || len(labels) != len(r.Metadata.Labels) {
-		outcome = "updated"
-		r, err = a.Store.Update(r.ID, func(r *session.Record) {
-			r.Name, r.WorkingDir, r.Project, r.Metadata.Labels = name, dir, config.Project(dir), labels
-		})
+	change := func(r *session.Record) {
+		r.Name, r.Metadata.Labels = cmp.Or(c.Name, r.Name), config.Union(r.Metadata.Labels, c.Labels)
+		if c.Cwd != "" {
+			r.WorkingDir, r.Project = c.Cwd, config.Project(c.Cwd)
+		}
+	}
+	changed := *r
+	if change(&changed); !bytes.Equal(changed.Encode(), r.Encode()) {
+		outcome = bundle.Updated
+		r, err = a.Store.Update(r.ID, change)
 	}
 	if err != nil {
 		return imported{}, err
@@ -90,22 +98,26 @@ func (c *importCommand) adopt(a *app, path string) (imported, error) {
 		return imported{}, err
 	}
 	r.Name, r.Metadata.Labels = c.Name, config.Union(c.Labels)
-	return imported{r.ID, viewOf(r), "imported"}, a.Store.Create(r)
+	if err := a.Store.Create(r); err != nil {
+		return imported{}, err
+	}
+	a.Store.Keep(r)
+	return imported{r.ID, viewOf(r), bundle.Imported}, nil
 }
 
 func (c *importCommand) importAll(a *app) error {
-	known := map[string]bool{}
-	records, err := a.Store.Select(nil)
+	known, err := a.Store.ByAnyID()
 	if err != nil {
 		return err
 	}
-	for _, r := range records {
-		known[r.ID], known[r.ClaudeSessionID] = true, true
+	deleted, err := a.Store.Trash().ByAnyID()
+	if err != nil {
+		return err
 	}
 	var paths []string
 	for _, path := range transcript.All() {
-		if id := filepath.Base(transcript.SideDir(path)); !known[id] && session.ValidID(id) {
-			paths, known[id] = append(paths, path), true
+		if id := filepath.Base(transcript.SideDir(path)); known[id] == nil && deleted[id] == nil && session.ValidID(id) {
+			paths = append(paths, path)
 		}
 	}
 	var all []imported
@@ -115,7 +127,7 @@ func (c *importCommand) importAll(a *app) error {
 		switch done.Add(1); {
 		case failure == nil:
 			all = append(all, one)
-		case !cli.Is(failure, cli.TranscriptNotFound) && !cli.Is(failure, cli.Conflict): // empty, or imported meanwhile
+		case !cli.Is(failure, cli.TranscriptNotFound) && !cli.Is(failure, cli.Conflict): // empty, or in two folders
 			a.Log.Warn("not_imported", "%v", failure)
 			err = cmp.Or(err, failure)
 		}

@@ -21,6 +21,9 @@ func (c *listCommand) run(a *app, _ []string) error {
 	if err != nil {
 		return err
 	}
+	if len(records) == 0 && a.Log.Plain {
+		a.Log.Notice("no_sessions", "No sessions.")
+	}
 	return a.printSessions(records)
 }
 
@@ -62,9 +65,6 @@ func (a *app) printSessions(records []*session.Record) error {
 			views[i] = viewOf(r)
 		}
 		return a.print(views)
-	}
-	if len(records) == 0 && a.style.Terminal {
-		a.Log.Notice("no_sessions", "No sessions.")
 	}
 	return table(a, records, []string{"ID", "NAME", "STATUS", "AGE", "PROJECT", "LABELS"}, func(r *session.Record) []string {
 		project := r.Project

@@ -31,7 +31,7 @@ func (c *summarizeCommand) run(a *app, _ []string) error {
 	if err != nil {
 		return err
 	}
-	total, rows := transcript.NewCounter(), []summaryRow{}
+	total, rows := transcript.NewCounter(0), []summaryRow{}
 	done, stop := a.progress("reading sessions", int64(len(records)))
 	err = batch.Ordered(records, func(r *session.Record) (summaryRow, error) {
 		row := summaryRow{ID: r.ID, Name: orNull(r.Name), Status: r.Metadata.Status}

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/cli"
+	"perclst/lib/text"
 )
 
 // The versions of Claude Code that perclst is tested on.
@@ -59,9 +60,9 @@ func ConfigDir() string {
 	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
 }
 
-// SessionArgs are the flags that headless and interactive runs share. Each
+// sessionArgs are the flags that headless and interactive runs share. Each
 // value is joined to its flag, so that none can be read as a flag itself.
-func (o Options) SessionArgs() []string {
+func (o Options) sessionArgs() []string {
 	var args []string
 	add := func(flag string, values ...string) {
 		for _, value := range values {
@@ -89,7 +90,23 @@ func (o Options) headlessArgs() []string {
 	o.PermissionMode = cmp.Or(o.PermissionMode, "default")
 	return slices.Concat(
 		[]string{"-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json", "--permission-prompt-tool=stdio"},
-		o.SessionArgs(), o.Extra)
+		o.sessionArgs(), o.Extra)
+}
+
+// InteractiveArgs starts claude's own interface, with the text of promptFile (if
+// not "") appended to the system prompt and with the program hook injecting skills.
+func (o Options) InteractiveArgs(promptFile string, promptChanged bool, hook string) []string {
+	run := `"hooks":[{"type":"command","command":` + strconv.Quote(text.ShellQuote(hook)) + `}]`
+	args := append(o.sessionArgs(), fmt.Sprintf(`--settings={"hooks":{%q:[{"matcher":%q,%s}],%q:[{"matcher":"compact",%[3]s}]}}`, PreToolUse, FileTools, run, SessionStart))
+	if promptFile == "" {
+		return args
+	}
+	if promptChanged {
+		if version, err := Version(o.Command); err == nil && !Older(version, TestedVersion) {
+			args = append(args, "--system-prompt-snapshot=off")
+		}
+	}
+	return append(args, "--append-system-prompt-file="+promptFile)
 }
 
 // CheckExtra refuses the user's arguments that would break the protocol or lose the conversation.

@@ -9,6 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/google/renameio/v2"
 )
@@ -121,4 +125,81 @@ func Real(path string) string {
 func Within(dir, path string) (string, bool) {
 	relative, err := filepath.Rel(dir, path)
 	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// Move renames a file, across devices too. It is in one place or both at every moment.
+func Move(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), DirMode); err != nil {
+		return err
+	}
+	err := os.Rename(from, to)
+	if errors.Is(err, syscall.EXDEV) {
+		if err = Link(from, to); err == nil {
+			err = os.Remove(from)
+		}
+	}
+	return err
+}
+
+func both(a, b string, alike func(a, b os.FileInfo) bool) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && alike(first, second)
+}
+
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool { return both(a, b, os.SameFile) }
+
+// SameSize reports whether two files exist and are equally long.
+func SameSize(a, b string) bool {
+	return both(a, b, func(a, b os.FileInfo) bool { return a.Size() == b.Size() })
+}
+
+// SameDevice reports whether two files are where one can be a hard link to the other.
+func SameDevice(a, b string) bool {
+	return both(a, b, func(a, b os.FileInfo) bool { return a.Sys().(*syscall.Stat_t).Dev == b.Sys().(*syscall.Stat_t).Dev })
+}
+
+// TempDir makes a private folder under home, on the device of the stores. gc removes one that is left behind.
+func TempDir(home string) (string, error) {
+	parent := filepath.Join(home, "tmp")
+	if err := os.MkdirAll(parent, DirMode); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(parent, "")
+}
+
+// TempFile returns a private file that has no name, and so is gone once it is closed.
+func TempFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "perclst-")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
+}
+
+// ReadStart reads a file into buffer until it ends or has given enough bytes. name is relative
+// to dir, if that is not nil. It takes three system calls where os.ReadFile takes ten.
+func ReadStart(dir *os.File, name string, buffer []byte, enough int) ([]byte, error) {
+	at := unix.AT_FDCWD
+	if dir != nil {
+		at = int(dir.Fd())
+	}
+	fd, err := unix.Openat(at, name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	for buffer = buffer[:0]; len(buffer) == 0 || len(buffer) == cap(buffer) && len(buffer) < enough; {
+		buffer = slices.Grow(buffer, 4096)
+		n, err := unix.Read(fd, buffer[len(buffer):cap(buffer)])
+		if err != nil || n == 0 {
+			return buffer, err
+		}
+		buffer = buffer[:len(buffer)+n]
+	}
+	return buffer, nil
 }

@@ -57,20 +57,17 @@ func Acquire(path string) (*Claim, error) {
 			break
 		}
 	}
-	if err == nil {
-		err = claim.Sign(os.Getpid())
-	}
 	if err != nil {
 		file.Close()
 		return nil, err
 	}
+	claim.Sign(os.Getpid())
 	return claim, nil
 }
 
-// Sign names pid as the holder.
-func (c *Claim) Sign(pid int) error {
-	_, err := c.File.WriteAt(fmt.Appendf(nil, "%10d %12d\n", pid, time.Now().Unix()), 0)
-	return err
+// Sign names pid as the holder. On a full disk it cannot, but the lock still holds, so that space can be freed.
+func (c *Claim) Sign(pid int) {
+	_, _ = c.File.WriteAt(fmt.Appendf(nil, "%10d %12d\n", pid, time.Now().Unix()), 0)
 }
 
 // Release gives the claim up, for children that inherited it too.

@@ -125,7 +125,8 @@ func (s *Scanner) fail(err error) {
 }
 
 func (s *Scanner) space() {
-	for c := s.Peek(); c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'); c = s.Peek() {
+	const spaces = 1<<' ' | 1<<'\n' | 1<<'\r' | 1<<'\t'
+	for s.pos < len(s.data) && uint64(spaces)>>s.data[s.pos]&1 != 0 {
 		s.pos++
 	}
 }

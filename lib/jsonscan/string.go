@@ -5,30 +5,37 @@ import (
 	"math/bits"
 )
 
-// string reads a string and reports whether it has escapes. Nearly every byte of
-// a transcript passes through here, so it tests eight at a time.
-func (s *Scanner) string() (escaped bool) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
+// string reads a string and reports whether it may have escapes. Nearly every byte
+// of a transcript passes through here, so it tests eight at a time: each test
+// below leaves a byte's high bit clear if it holds, and set if it does not.
+func (s *Scanner) string() bool {
+	const ones, lows, highs = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
 	data, i := s.data, s.pos+1
+	plain := uint64(highs)
 	for i < len(data) {
-		if i+8 <= len(data) {
-			word := binary.LittleEndian.Uint64(data[i:])
+		for ; i+9 <= len(data); i += 8 {
+			nine := data[i : i+9 : i+9]
+			word := binary.LittleEndian.Uint64(nine)
 			// Flipping bit 1 makes the quote 0x20 and keeps controls below it, so one test finds both.
-			stops := (((word ^ ones*0x02) - ones*0x21) | ((word ^ ones*'\\') - ones)) &^ word & highs
-			if stops == 0 {
-				i += 8
-				continue
+			quoteOrControl := ((word&lows ^ ones*0x02) + ones*(0x80-0x21)) | word
+			backslash := ((word&lows ^ ones*'\\') + lows) | word
+			// \n and \t are too common in source code to stop for.
+			next := binary.LittleEndian.Uint64(nine[1:])
+			beforeNOrT := (((next&lows ^ ones*'n') + lows) & ((next&lows ^ ones*'t') + lows)) | next
+			plain &= backslash
+			if stops := (^quoteOrControl | (^backslash & beforeNOrT)) & highs; stops != 0 {
+				i += bits.TrailingZeros64(stops) / 8
+				break
 			}
-			i += bits.TrailingZeros64(stops) / 8
 		}
 		switch c := data[i]; {
 		case c == '"':
 			s.pos = i + 1
-			return escaped
+			return plain != highs
 		case c == '\\' && i+1 < len(data) && shortEscape[data[i+1]]:
-			escaped, i = true, i+2
+			plain, i = 0, i+2
 		case c == '\\' && UnicodeEscape(data[i:]) >= 0:
-			escaped, i = true, i+6
+			plain, i = 0, i+6
 		case c == '\\' || c < ' ':
 			i = len(data)
 		default:

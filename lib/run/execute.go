@@ -95,6 +95,8 @@ func (r *Run) remember(event spawn.Event) {
 	switch {
 	case event.Type == "permission" && event.Rules != nil:
 		r.update(func(record *session.Record) { record.AlwaysAllowed = config.Union(record.AlwaysAllowed, event.Rules) })
+	case event.Type == "tool_result" && !r.kept:
+		r.kept = r.env.Store.Keep(r.Record) != ""
 	case event.Type == "init" && event.SessionID != r.Record.ClaudeSessionID && session.ValidID(event.SessionID): // after /clear
 		r.update(func(record *session.Record) { record.ClaudeSessionID = event.SessionID })
 	}
@@ -112,8 +114,9 @@ func (r *Run) update(change func(*session.Record)) {
 func (r *Run) finish(status string) error {
 	store := r.env.Store
 	if r.Record.Pending && status != session.Completed && !store.HasConversation(r.Record) {
-		return store.Discard(r.Record.ID)
+		return store.Abandon(r.Record)
 	}
+	store.Keep(r.Record)
 	unstarted := r.Record.Unstarted && !store.HasConversation(r.Record)
 	record, err := store.Update(r.Record.ID, func(record *session.Record) {
 		record.Metadata.Status, record.Pending, record.Unstarted = status, false, unstarted

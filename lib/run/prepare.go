@@ -15,7 +15,6 @@ import (
 	"perclst/lib/procedure"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
-	"perclst/lib/transcript"
 )
 
 // Env is what a run works in.
@@ -41,6 +40,7 @@ type Run struct {
 
 	env   Env
 	claim *disk.Claim
+	kept  bool
 }
 
 // Start prepares the first run of a new session.
@@ -58,7 +58,7 @@ func Start(env Env, o Options) (*Run, error) {
 	record.Metadata = session.Metadata{Status: session.Active, Labels: config.Union(o.Labels)}
 	if err := env.Store.Create(record); err != nil {
 		r.claim.Release()
-		_ = env.Store.Discard(record.ID) // only the lock file is left to remove
+		_ = env.Store.Abandon(record) // only the lock file is left to remove
 		return nil, err
 	}
 	return r, nil
@@ -92,7 +92,10 @@ func (r *Run) reopen(id string, o Options) (err error) {
 			return err
 		}
 	}
-	if o.Resume = store.HasConversation(r.Record); !o.Resume && !r.Record.Unstarted {
+	if o.Resume, err = store.Reinstate(r.Record); err != nil {
+		return err
+	}
+	if !o.Resume && !r.Record.Unstarted {
 		return session.NoTranscript(r.Record)
 	}
 	if err := r.plan(o); err != nil {
@@ -107,18 +110,35 @@ func (r *Run) reopen(id string, o Options) (err error) {
 	return err
 }
 
+// procedure loads the one that was asked for, which the session then keeps, else the session's.
+func (r *Run) procedure(asked string) (*procedure.Procedure, error) {
+	kept := &r.Record.Settings
+	if asked == "" && kept.Procedure == "" {
+		return new(procedure.Procedure), nil
+	}
+	p, err := procedure.Load(r.env.Config, cmp.Or(asked, kept.Procedure), r.env.Log)
+	switch {
+	case asked == "" && kept.Foreign && cli.Is(err, cli.ProcedureNotFound):
+		r.env.Log.Warn("procedure_not_found", "this imported session had the procedure %q, which is not installed here", kept.Procedure)
+		return new(procedure.Procedure), nil
+	case err != nil:
+		return nil, err
+	case asked != "":
+		kept.Procedure, kept.Foreign = p.Name, false
+	case kept.Foreign:
+		p.AllowedTools = nil
+	}
+	return p, nil
+}
+
 // plan settles the session's settings and the request. What the config and the
 // procedure grant is read anew each run and never stored, so that it can be taken back.
 func (r *Run) plan(o Options) error {
 	c, kept := r.env.Config, &r.Record.Settings
-	p := new(procedure.Procedure)
-	if name := cmp.Or(o.Procedure, kept.Procedure); name != "" {
-		var err error
-		if p, err = procedure.Load(c, name, r.env.Log); err != nil {
-			return err
-		}
+	p, err := r.procedure(o.Procedure)
+	if err != nil {
+		return err
 	}
-	kept.Procedure = p.Name
 	kept.Model = cmp.Or(o.Model, kept.Model, p.Model, c.Model)
 	kept.Effort = cmp.Or(o.Effort, kept.Effort, p.Effort, c.Effort)
 	kept.DisallowedTools = config.Union(kept.DisallowedTools, o.DisallowedTools)
@@ -159,8 +179,7 @@ func Fork(env Env, parent *session.Record, o Options) (*Run, error) {
 	}
 	r, err := Resume(env, record, o)
 	if err != nil {
-		transcript.Remove(transcript.PathFor(record.ClaudeSessionID, record.WorkingDir))
-		return nil, errors.Join(err, env.Store.Discard(record.ID))
+		return nil, errors.Join(err, env.Store.Abandon(record))
 	}
 	return r, nil
 }

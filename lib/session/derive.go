@@ -42,6 +42,7 @@ func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, *transcr
 		transcript.Remove(path)
 		return nil, nil, err
 	}
+	s.Keep(r)
 	return r, cut, nil
 }
 

@@ -3,6 +3,7 @@ package session
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // Filter selects sessions. Every field that is set must match.
@@ -11,6 +12,9 @@ type Filter struct {
 	Like    string // part of the name, in any case
 	Status  string
 	Project string
+	Unnamed bool
+
+	CreatedFrom, CreatedBefore, UsedBefore time.Time
 }
 
 // Matches reports whether r is selected.
@@ -22,5 +26,9 @@ func (f Filter) Matches(r *Record) bool {
 	}
 	return (f.Like == "" || strings.Contains(strings.ToLower(r.Name), strings.ToLower(f.Like))) &&
 		(f.Status == "" || f.Status == r.Metadata.Status) &&
-		(f.Project == "" || f.Project == r.Project)
+		(f.Project == "" || f.Project == r.Project) &&
+		(!f.Unnamed || r.Name == "") &&
+		!r.CreatedAt.Before(f.CreatedFrom) &&
+		(f.CreatedBefore.IsZero() || r.CreatedAt.Before(f.CreatedBefore)) &&
+		(f.UsedBefore.IsZero() || r.UpdatedAt.Before(f.UsedBefore))
 }

@@ -11,9 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	"perclst/lib/cli"
+	"perclst/lib/disk"
 	"perclst/lib/text"
 )
 
@@ -21,29 +20,13 @@ const maxRecord = 4 << 20
 
 var errTooLarge = fmt.Errorf("larger than the limit of %s for a record", text.Bytes(maxRecord))
 
-// readRecord reads a file, from dir if that is not nil, into buffer. It takes
-// three system calls where os.ReadFile takes ten, which is most of a listing's time.
+// readRecord reads a record, from dir if that is not nil, into buffer.
 func readRecord(dir *os.File, name string, buffer []byte) ([]byte, error) {
-	at := unix.AT_FDCWD
-	if dir != nil {
-		at = int(dir.Fd())
+	data, err := disk.ReadStart(dir, name, buffer, maxRecord)
+	if len(data) >= maxRecord {
+		return nil, errTooLarge
 	}
-	fd, err := unix.Openat(at, name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(fd)
-	for buffer = buffer[:0]; len(buffer) < maxRecord; {
-		buffer = slices.Grow(buffer, 4096)
-		n, err := unix.Read(fd, buffer[len(buffer):cap(buffer)])
-		if err != nil {
-			return nil, err
-		}
-		if buffer = buffer[:len(buffer)+n]; len(buffer) < cap(buffer) {
-			return buffer, nil
-		}
-	}
-	return nil, errTooLarge
+	return data, err
 }
 
 // Select returns the sessions that keep accepts, newest first. A nil keep accepts all.
@@ -179,4 +162,14 @@ func Ambiguous(reference string, records []*Record) error {
 	}
 	return cli.Errorf(cli.AmbiguousSession, "%q could be any of %d sessions", reference, len(records)).
 		WithHint("use an id: " + strings.Join(choices, ", "))
+}
+
+// ByAnyID returns every session under its own id and under claude's.
+func (s *Store) ByAnyID() (map[string]*Record, error) {
+	records, err := s.Select(nil)
+	index := map[string]*Record{}
+	for _, r := range records {
+		index[r.ID], index[r.ClaudeSessionID] = r, cmp.Or(index[r.ClaudeSessionID], r)
+	}
+	return index, err
 }

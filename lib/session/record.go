@@ -25,6 +25,7 @@ const Version = 1
 // The statuses of a session.
 const (
 	Active      = "active"
+	Waiting     = "waiting" // active, with a question for perclst approve; never stored
 	Completed   = "completed"
 	Failed      = "failed"
 	Interrupted = "interrupted"
@@ -47,6 +48,9 @@ type Record struct {
 	Pending bool `json:"pending,omitempty"`
 	// Unstarted marks a session that was rewound to before its first prompt.
 	Unstarted bool `json:"unstarted,omitempty"`
+	// The TypeScript perclst only notes a rewind: the transcript to copy, and its last record to keep.
+	RewindSource string `json:"rewind_source_claude_session_id,omitempty"`
+	RewindTo     string `json:"rewind_to_message_id,omitempty"`
 }
 
 // Metadata is nested as the TypeScript perclst has it.
@@ -66,6 +70,8 @@ type Settings struct {
 	AlwaysAllowed   []string `json:"always_allowed,omitempty"`
 	// FirstPromptHash identifies the procedure text that claude froze at the first turn.
 	FirstPromptHash string `json:"first_prompt_hash,omitempty"`
+	// Foreign says that a bundle named the procedure, not this user: it grants nothing, and may be missing.
+	Foreign bool `json:"foreign,omitempty"`
 }
 
 // New returns a record that is not stored yet.
@@ -79,13 +85,16 @@ func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 // ShortID is enough of the id to name a session.
 func (r *Record) ShortID() string { return r.ID[:min(8, len(r.ID))] }
 
+// Running reports whether a process held the session when the record was read.
+func (r *Record) Running() bool { return r.Metadata.Status == Active || r.Metadata.Status == Waiting }
+
 // Title is what messages call the session.
 func (r *Record) Title() string { return cmp.Or(r.Name, r.ShortID()) }
 
 // ValidID reports whether id can stand in a file name and stay in its folder.
 func ValidID(id string) bool {
-	return id != "" && len(id) <= 128 && !strings.ContainsFunc(id, func(r rune) bool {
-		return uint32((r|0x20)-'a') >= 26 && uint32(r-'0') >= 10 && r != '-' && r != '_'
+	return id != "" && id[0] != '.' && len(id) <= 128 && !strings.ContainsFunc(id, func(r rune) bool {
+		return uint32((r|0x20)-'a') >= 26 && uint32(r-'0') >= 10 && r != '-' && r != '_' && r != '.'
 	})
 }
 
@@ -134,13 +143,19 @@ func Decode(id string, data []byte) (*Record, error) {
 			r.Metadata.decode(&s)
 		case "pending":
 			r.Pending = s.Value().True()
+		case "rewind_source_claude_session_id":
+			r.RewindSource = s.Value().String()
+		case "rewind_to_message_id":
+			r.RewindTo = s.Value().String()
 		case "unstarted":
 			r.Unstarted = s.Value().True()
 		default:
 			r.decodeField(key, &s)
 		}
 	}
-	r.ClaudeSessionID = cmp.Or(r.ClaudeSessionID, id)
+	if r.ClaudeSessionID == "" || r.ClaudeSessionID == r.RewindSource { // a rewind must not go on in its source
+		r.ClaudeSessionID = id
+	}
 	if r.UpdatedAt.IsZero() {
 		r.UpdatedAt = r.CreatedAt
 	}
@@ -149,7 +164,7 @@ func Decode(id string, data []byte) (*Record, error) {
 		return nil, err
 	case r.CreatedAt.IsZero():
 		return nil, errors.New("not a session record: it has no valid created_at")
-	case !ValidID(r.ClaudeSessionID):
+	case !ValidID(r.ClaudeSessionID) || r.RewindSource != "" && !ValidID(r.RewindSource):
 		return nil, errors.New("its claude_session_id is not an id")
 	}
 	return r, nil
@@ -182,6 +197,8 @@ func (set *Settings) decodeField(key []byte, s *jsonscan.Scanner) {
 		set.DisallowedTools = s.Strings()
 	case "always_allowed":
 		set.AlwaysAllowed = s.Strings()
+	case "foreign":
+		set.Foreign = s.Value().True()
 	case "first_prompt_hash":
 		set.FirstPromptHash = s.Value().String()
 	}

@@ -21,6 +21,7 @@ import (
 type Store struct {
 	Home string
 	Dir  string // of the records
+	Logs string
 	log  *cli.Log
 
 	projects sync.Map // by working directory, for records that do not name theirs
@@ -28,7 +29,7 @@ type Store struct {
 
 // Open returns the store that c points to. It touches no file.
 func Open(c *config.Config, log *cli.Log) *Store {
-	return &Store{Home: c.Home, Dir: c.SessionsDir, log: log}
+	return &Store{Home: c.Home, Dir: c.SessionsDir, Logs: c.LogsDir, log: log}
 }
 
 func (s *Store) path(id string) string { return filepath.Join(s.Dir, id+".json") }
@@ -120,6 +121,10 @@ func (s *Store) Update(id string, change func(*Record)) (*Record, error) {
 		return nil, err
 	}
 	defer lock.Close()
+	return s.update(id, change, true)
+}
+
+func (s *Store) update(id string, change func(*Record), checked bool) (*Record, error) {
 	r, stored, err := s.read(id)
 	if err != nil {
 		return nil, err
@@ -131,7 +136,7 @@ func (s *Store) Update(id string, change func(*Record)) (*Record, error) {
 	old, before := *r, r.Encode()
 	r.Version, r.UpdatedAt = Version, now()
 	change(r)
-	if err := s.check(r, &old); err != nil {
+	if err := s.check(r, &old); err != nil && checked {
 		return nil, err
 	}
 	stored, err = splice(bytes.TrimPrefix(stored, []byte("\uFEFF")), "", gjson.ParseBytes(before), gjson.ParseBytes(r.Encode()))
@@ -177,29 +182,20 @@ func (s *Store) check(r, old *Record) error {
 	return err
 }
 
-// Discard removes a record that never had a conversation.
-func (s *Store) Discard(id string) error {
-	lock, err := s.lock()
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	_ = os.Remove(s.claimPath(id)) // an empty file, at worst
-	if err := os.Remove(s.path(id)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
 // Claim takes the lock that a run holds for its whole life. Two runs of one
 // session would branch its transcript, and claude would drop one of them.
 func (s *Store) Claim(r *Record) (*disk.Claim, error) {
 	claim, err := disk.Acquire(s.claimPath(r.ID))
 	if holder, ok := errors.AsType[*disk.Holder](err); ok {
-		return nil, cli.Errorf(cli.SessionBusy, "session %q is running (%v)", r.Title(), holder).
-			WithHint("wait for it, or branch off with: perclst fork " + r.ShortID() + " PROMPT")
+		return nil, Busy(r, holder)
 	}
 	return claim, err
+}
+
+// Busy is the error for a session that another process is running.
+func Busy(r *Record, holder *disk.Holder) error {
+	return cli.Errorf(cli.SessionBusy, "session %q is running (%v)", r.Title(), holder).
+		WithHint("wait for it, or branch off with: perclst fork " + r.ShortID() + " PROMPT")
 }
 
 // Holder returns the process that is running a session, or nil.

@@ -35,7 +35,12 @@ type root struct {
 
 // Find lists the skills in order of precedence, each judged for file. With no
 // file, Inject says whether there is any file that a skill would be injected for.
-func (sc Scope) Find(file string) []Skill {
+func (sc Scope) Find(file string) []Skill { return sc.find(file, false) }
+
+// find, if hasty, leaves out the skills that a glance shows are not for file.
+func (sc Scope) find(file string, hasty bool) []Skill {
+	var start []byte
+	whereabouts := strings.ToLower(file + "\n" + disk.Real(file))
 	var skills []Skill
 	first := map[string]string{}
 	off := sc.switchedOff()
@@ -43,6 +48,12 @@ func (sc Scope) Find(file string) []Skill {
 		entries, _ := os.ReadDir(r.dir) // most roots do not exist
 		for _, entry := range entries {
 			s := Skill{Name: entry.Name(), Source: r.source, Path: filepath.Join(r.dir, entry.Name(), "SKILL.md"), Paths: []string{}}
+			if hasty {
+				if start, _ = disk.ReadStart(nil, s.Path, start, 1); ruledOut(start, whereabouts) { // an error shows below
+					first[s.Name] = cmp.Or(first[s.Name], s.Path)
+					continue
+				}
+			}
 			switch err := s.read(); {
 			case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 				continue

@@ -66,7 +66,7 @@ func (h Hook) inject(input claude.HookInput, log *cli.Log) claude.HookOutput {
 	if !filepath.IsAbs(file) {
 		file = h.absolute(filepath.Join(input.Cwd, file))
 	}
-	skills := slices.DeleteFunc(h.Find(file), func(s Skill) bool {
+	skills := slices.DeleteFunc(h.find(file, true), func(s Skill) bool {
 		if s.broken {
 			log.Warn("bad_skill", "%s is %s", s.Path, s.Reason)
 		}

@@ -1,8 +1,11 @@
 package skill
 
 import (
+	"bytes"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -61,4 +64,37 @@ func matchOne(glob, path string, isDir bool) bool {
 		path = filepath.Base(path)
 	}
 	return doublestar.MatchUnvalidated(strings.TrimPrefix(glob, "/"), path)
+}
+
+// ruledOut reports from the start of a SKILL.md, without parsing its YAML, that its paths
+// cannot match a lower-case path: each has a word that the path lacks. When in doubt it says no.
+func ruledOut(start []byte, path string) bool {
+	end := bytes.Index(start, []byte("\n---"))
+	if end < 0 || !bytes.HasPrefix(start, []byte("---")) {
+		return false
+	}
+	header := strings.ToLower(string(start[:end]))
+	_, section, found := strings.Cut(header, "\npaths:")
+	if !found {
+		return !strings.Contains(header, "paths")
+	}
+	if strings.Contains(header, " &") && strings.Contains(section, " *") || strings.Contains(section, "!!") || strings.Contains(section, "paths") {
+		return false // an alias, a tag or a second key
+	}
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for i, line := range strings.Split(section, "\n") {
+		if i > 0 && strings.Contains(line, ":") && unicode.IsLetter(rune(line[0])) {
+			break // the next key
+		}
+		for pattern := range strings.SplitSeq(line, ",") {
+			if pattern = strings.TrimSpace(pattern); strings.HasPrefix(pattern, `["`) {
+				pattern = pattern[1:]
+			}
+			literal := pattern[:strings.IndexAny(pattern+"#", `#[{\&`)]
+			if pattern != "" && !slices.ContainsFunc(strings.FieldsFunc(literal, isSeparator), func(word string) bool { return !strings.Contains(path, word) }) {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -3,7 +3,6 @@ package transcript
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"perclst/lib/claude"
 	"perclst/lib/text"
@@ -49,8 +48,8 @@ func (f *File) Analyze() (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	counter := NewCounter()
-	a := &Analysis{Tree: tree, ToolUses: []ToolUse{}, Growth: []TurnSize{}}
+	counter := NewCounter(f.likelyLines())
+	a := &Analysis{Tree: tree, ToolUses: make([]ToolUse, 0, f.likelyLines()/4), Growth: []TurnSize{}}
 	err = f.eachWithSubagents(func(l *line, r *record, inMainFile bool) {
 		if inMainFile {
 			tree.add(l, r)
@@ -88,7 +87,7 @@ func (f *File) Analyze() (*Analysis, error) {
 
 func (t *Tree) measure(index int) TurnSize {
 	size := TurnSize{Index: index}
-	var began time.Time
+	var began int64
 	var lastReply id
 	for _, i := range t.nodesOf(index) {
 		n := &t.nodes[i]
@@ -96,14 +95,14 @@ func (t *Tree) measure(index int) TurnSize {
 			continue
 		}
 		size.Compacted = size.Compacted || n.kind == boundary
-		if began.IsZero() && n.isMessage() {
+		if began == 0 && n.isMessage() {
 			began = n.at
 		}
 		if n.reply != 0 && n.reply != lastReply {
-			size.APICalls, size.ContextTokens, lastReply = size.APICalls+1, n.context, n.reply
+			size.APICalls, size.ContextTokens, lastReply = size.APICalls+1, int(n.context), n.reply
 		}
-		if !began.IsZero() && (n.reply != 0 || n.kind == result) { // claude adds other lines on the next resume
-			size.DurationMS = max(size.DurationMS, n.at.Sub(began).Milliseconds())
+		if began != 0 && (n.reply != 0 || n.kind == result) { // claude adds other lines on the next resume
+			size.DurationMS = max(size.DurationMS, n.at-began)
 		}
 	}
 	return size

@@ -47,9 +47,9 @@ func (f *File) Check() ([]Problem, error) {
 
 func (t *Tree) brokenLinks() (problems []Problem) {
 	report := func(i int, detail string, adoptive int) {
-		problem := Problem{Line: t.nodes[i].number, Code: "broken_parent", Detail: detail}
+		problem := Problem{Line: int(t.nodes[i].number), Code: "broken_parent", Detail: detail}
 		if adoptive >= 0 {
-			problem.adoptive = t.nodes[adoptive].number
+			problem.adoptive = int(t.nodes[adoptive].number)
 		}
 		problems = append(problems, problem)
 	}

@@ -21,7 +21,7 @@ type Counter struct {
 	context     int
 	cost        *float64
 	inherited   bool // claude forked it, so its cost includes its parent's
-	first, last time.Time
+	first, last int64
 }
 
 type apiCall struct {
@@ -40,9 +40,12 @@ type toolResult struct {
 	subagent, isError bool
 }
 
-// NewCounter returns an empty Counter.
-func NewCounter() *Counter {
-	return &Counter{records: map[id]kind{}, replies: map[id]apiCall{}, calls: map[id]toolCall{}, results: map[id]toolResult{}, names: map[string]string{}}
+// NewCounter returns an empty Counter with room for about that many records.
+func NewCounter(records int) *Counter {
+	return &Counter{
+		records: make(map[id]kind, records), replies: make(map[id]apiCall, records/4), calls: make(map[id]toolCall, records/4),
+		results: make(map[id]toolResult, records/4), names: map[string]string{},
+	}
 }
 
 func (c *Counter) name(value raw) string {
@@ -62,7 +65,7 @@ func (c *Counter) count(r *record) bool {
 		}
 		return true
 	}
-	self := idOf(r.uuid)
+	self := r.self
 	if self == 0 {
 		self = id(rand.Uint64())
 	}
@@ -72,9 +75,7 @@ func (c *Counter) count(r *record) bool {
 	if c.records[self] = r.kind; r.sidechain {
 		c.records[self] = other
 	}
-	if at := r.time(); !at.IsZero() {
-		c.span(at, at)
-	}
+	c.span(r.at, r.at)
 	if r.kind == reply && !r.synthetic() {
 		c.replies[cmp.Or(r.replyID(), self)] = apiCall{c.name(r.model), r.usage, r.sidechain, r.finished}
 		if c.inherited = c.inherited || r.inherited; !r.sidechain {
@@ -93,19 +94,20 @@ func (c *Counter) count(r *record) bool {
 	return true
 }
 
-func (c *Counter) span(first, last time.Time) {
-	if !first.IsZero() && (c.first.IsZero() || first.Before(c.first)) {
-		c.first = first
-	}
-	if last.After(c.last) {
-		c.last = last
+func (c *Counter) span(first, last int64) {
+	if first != 0 {
+		c.first, c.last = min(cmp.Or(c.first, first), first), max(c.last, last)
 	}
 }
 
 // Add counts another session too. The cost stays unknown once one part of it
 // might be counted twice.
 func (c *Counter) Add(other *Counter) {
-	maps.Copy(c.records, other.records)
+	for self, k := range other.records {
+		if k == prompt || k == queued || k == command || k == interruption || k == boundary { // the rest do not show in Stats
+			c.records[self] = k
+		}
+	}
 	maps.Copy(c.calls, other.calls)
 	maps.Copy(c.results, other.results)
 	for reply, call := range other.replies {
@@ -113,7 +115,7 @@ func (c *Counter) Add(other *Counter) {
 			c.replies[reply] = call
 		}
 	}
-	if other.last.After(c.last) {
+	if other.last > c.last {
 		c.context = other.context
 	}
 	c.span(other.first, other.last)
@@ -190,7 +192,7 @@ func (s *Share) add(call apiCall) {
 func (c *Counter) Stats() *Stats {
 	s := &Stats{
 		Tools: map[string]int{}, Models: map[string]*Share{}, ErrorsByTool: map[string]int{},
-		CostUSD: c.cost, StartedAt: c.first, EndedAt: c.last, DurationMS: c.last.Sub(c.first).Milliseconds(),
+		CostUSD: c.cost, StartedAt: timeOf(c.first), EndedAt: timeOf(c.last), DurationMS: c.last - c.first,
 	}
 	s.Tokens.Context, s.Subagents.Tools = c.context, map[string]int{}
 	var kinds [boundary + 1]int
@@ -236,6 +238,6 @@ func (c *Counter) Stats() *Stats {
 
 // Count counts a transcript and its subagents' files.
 func (f *File) Count() (*Counter, error) {
-	c := NewCounter()
+	c := NewCounter(f.likelyLines())
 	return c, f.eachWithSubagents(func(_ *line, r *record, _ bool) { c.count(r) })
 }

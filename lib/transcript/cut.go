@@ -35,29 +35,36 @@ func (t *Tree) Cut(drop int) (*Cut, error) {
 	for index := range t.Len() {
 		for _, i := range t.nodesOf(index) {
 			if c.keep[i] = index >= drop; index == drop-1 && t.nodes[i].beginsTurn() {
-				c.Dropped = t.nodes[i].at
+				c.Dropped = t.nodes[i].time()
 			}
 		}
 	}
 	return c, nil
 }
 
-// CutAfter keeps the conversation up to the record with this uuid, or all of it if uuid is "".
-func (t *Tree) CutAfter(uuid string) (*Cut, error) {
-	leaf := idOf(raw(strconv.Quote(uuid)))
-	last, found := t.index[leaf]
+// CopyUpTo saves the conversation at from, up to the record with this uuid or all of it for "", as the transcript at to.
+func CopyUpTo(from, to, uuid string, log *cli.Log) error {
+	f, err := Open(from, log)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	t, err := f.treeTo(idOf(quote(uuid)))
+	if err != nil {
+		return err
+	}
+	last, found := t.index[idOf(quote(uuid))]
 	if !found && uuid != "" {
-		return nil, cli.Errorf(cli.TranscriptNotFound, "%s has no record %s", t.file.Path, uuid)
+		return cli.Errorf(cli.TranscriptNotFound, "%s has no record %s", from, uuid)
 	}
-	for i := range t.nodes {
-		t.nodes[i].turn = -1
-	}
-	t.settle(leaf)
 	c, err := t.Cut(0)
-	if err == nil && found {
-		c.Dropped = t.nodes[last].at.Add(time.Millisecond)
+	if err != nil {
+		return err
 	}
-	return c, err
+	if found {
+		c.Dropped = t.nodes[last].time().Add(time.Millisecond)
+	}
+	return c.Save(to)
 }
 
 // Write writes what is kept, under sessionID unless that is "".
@@ -114,7 +121,7 @@ func (c *Cut) Save(path string) error {
 			relative = filepath.Join("subagents", filepath.Base(file))
 		}
 		agent := strings.TrimPrefix(filepath.Base(SideDir(file)), agentPrefix)
-		if keep, named := kept[idOf(raw(strconv.Quote(agent)))]; keep || !named {
+		if keep, named := kept[idOf(quote(agent))]; keep || !named {
 			if err := c.saveSubagent(file, filepath.Join(SideDir(path), relative), sessionID, keep); err != nil {
 				return err
 			}
@@ -136,7 +143,7 @@ func (c *Cut) Save(path string) error {
 // saveSubagent copies what a subagent did before the cut. One that a kept turn names is never left out.
 func (c *Cut) saveSubagent(from, to, sessionID string, named bool) error {
 	late := func(r *record) bool { return !c.Dropped.IsZero() && !r.time().Before(c.Dropped) }
-	early := peek(from, func(r *record) bool { return r.timestamp != nil && !late(r) })
+	early := peek(from, func(r *record) bool { return r.at != 0 && !late(r) })
 	if !early && !named {
 		return nil
 	}

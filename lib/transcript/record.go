@@ -46,12 +46,14 @@ const (
 // record is the fields of a line that perclst reads. They point into the line.
 type record struct {
 	typ, uuid, parent, logicalParent raw
-	sessionID, cwd, timestamp        raw
+	sessionID, cwd                   raw
 	messageID, model, agentID        raw
 	toolUseResult, usageText         raw
 	leaf, cost                       raw
 	content                          raw // if it is a string
 	blocks                           []block
+	self                             id
+	at                               int64 // Unix milliseconds; 0 if unknown
 	usage                            claude.Tokens
 
 	kind                                             kind
@@ -70,13 +72,17 @@ func (r *record) is(typ string) bool { return string(r.typ.Inner()) == typ }
 
 func (r *record) synthetic() bool { return string(r.model.Inner()) == "<synthetic>" }
 
-func (r *record) time() (t time.Time) {
-	_ = t.UnmarshalText(r.timestamp.Inner()) // zero if there is none
-	return t
+func timeOf(milliseconds int64) time.Time {
+	if milliseconds == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(milliseconds).UTC()
 }
 
+func (r *record) time() time.Time { return timeOf(r.at) }
+
 // replyID groups the lines of one API response.
-func (r *record) replyID() id { return cmp.Or(idOf(r.messageID), idOf(r.uuid)) }
+func (r *record) replyID() id { return cmp.Or(idOf(r.messageID), r.self) }
 
 func parseRecord(line []byte, r *record) error {
 	*r = record{blocks: r.blocks[:0]}
@@ -88,6 +94,7 @@ func parseRecord(line []byte, r *record) error {
 			r.typ = s.Value()
 		case "uuid":
 			r.uuid = s.Value()
+			r.self = idOf(r.uuid)
 		case "parentUuid":
 			r.parent = s.Value()
 		case "logicalParentUuid":
@@ -99,7 +106,9 @@ func parseRecord(line []byte, r *record) error {
 		case "cwd":
 			r.cwd = s.Value()
 		case "timestamp":
-			r.timestamp = s.Value()
+			if at := new(time.Time); at.UnmarshalText(s.Value().Inner()) == nil {
+				r.at = at.UnixMilli()
+			}
 		case "isSidechain":
 			r.sidechain = s.Value().True()
 		case "isMeta":

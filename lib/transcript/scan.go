@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"perclst/lib/cli"
+	"perclst/lib/disk"
 	"perclst/lib/jsonscan"
 )
 
@@ -63,6 +64,9 @@ func Open(path string, log *cli.Log) (*File, error) {
 	return &File{Path: path, Size: info.Size(), file: file, regular: info.Mode().IsRegular(), log: log}, nil
 }
 
+// likelyLines sizes tables up front, by the average line of real files.
+func (f *File) likelyLines() int { return int(min(f.Size/2000, 1<<20)) }
+
 // Close closes the file.
 func (f *File) Close() error { return f.file.Close() }
 
@@ -71,11 +75,10 @@ func (f *File) spool() error {
 	if f.regular {
 		return nil
 	}
-	temporary, err := os.CreateTemp("", "perclst-")
+	temporary, err := disk.TempFile()
 	if err != nil {
 		return err
 	}
-	_ = os.Remove(temporary.Name()) // the open file is all we need
 	_, err = io.Copy(temporary, f.file)
 	f.file, f.regular = temporary, true
 	return err
@@ -99,7 +102,7 @@ type line struct {
 var (
 	errNotObject = errors.New("not a JSON object")
 	errStop      = errors.New("seen enough")
-	buffers      = sync.Pool{New: func() any { return new([]byte) }}
+	workspaces   sync.Pool
 )
 
 // scan is scanAll for the good lines. It warns of the others.
@@ -137,12 +140,13 @@ func scanAll[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) e
 	var helpers sync.WaitGroup
 	var work func(first bool)
 	work = func(first bool) {
-		buffer := buffers.Get().(*[]byte)
-		defer buffers.Put(buffer)
-		var lines []line
-		var values []T
+		space, reusable := workspaces.Get().(*workspace[T])
+		if !reusable {
+			space = new(workspace[T])
+		}
+		defer workspaces.Put(space)
 		for {
-			c := s.next(buffer)
+			c := s.next(&space.buffer)
 			if c == nil {
 				return
 			}
@@ -152,8 +156,9 @@ func scanAll[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) e
 				}
 			}
 			first = false
-			lines = c.split(lines[:0])
-			values = append(values, make([]T, max(0, len(lines)-len(values)))...)
+			space.lines = c.split(space.lines[:0])
+			space.values = append(space.values, make([]T, max(0, len(space.lines)-len(space.values)))...)
+			lines, values := space.lines, space.values
 			for i := range lines {
 				if lines[i].err == nil {
 					lines[i].err = parse(lines[i].bytes, &values[i])
@@ -176,6 +181,13 @@ func scanAll[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) e
 		return nil
 	}
 	return s.err
+}
+
+// workspace is one goroutine's memory, which serves file after file.
+type workspace[T any] struct {
+	buffer []byte
+	lines  []line
+	values []T
 }
 
 // scanner deals a file out in chunks of whole lines.
@@ -210,7 +222,9 @@ func (s *scanner) next(buffer *[]byte) *chunk {
 	c := &chunk{offset: s.offset, after: s.turn, done: make(chan struct{})}
 	data, end := append((*buffer)[:0], s.carry...), 0
 	for end == 0 && !c.last {
-		data = slices.Grow(data, max(chunkSize, min(len(data), MaxLine/8)))
+		if cap(data)-len(data) < chunkSize/2 {
+			data = slices.Grow(data, max(chunkSize, min(len(data), MaxLine/2)))
+		}
 		n, err := s.source.Read(data[len(data):min(cap(data), len(data)+chunkSize)])
 		if at := bytes.LastIndexByte(data[len(data):len(data)+n], '\n'); at >= 0 {
 			end = len(data) + at + 1

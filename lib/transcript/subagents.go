@@ -31,12 +31,16 @@ func SubagentFiles(path string, sessionIDs ...string) []string {
 		}
 		return nil // most sessions have no such folder
 	})
-	dir := filepath.Dir(path)
-	lookup, _ := flatAgents.LoadOrStore(dir, sync.OnceValue(func() map[string][]string { return findFlatAgents(dir) }))
 	for _, owner := range slices.Compact(append(sessionIDs, filepath.Base(SideDir(path)))) {
-		files = append(files, lookup.(func() map[string][]string)()[owner]...)
+		files = append(files, flatAgentsOf(path, owner)...)
 	}
 	return files
+}
+
+func flatAgentsOf(path, sessionID string) []string {
+	dir := filepath.Dir(path)
+	lookup, _ := flatAgents.LoadOrStore(dir, sync.OnceValue(func() map[string][]string { return findFlatAgents(dir) }))
+	return lookup.(func() map[string][]string)()[sessionID]
 }
 
 func findFlatAgents(dir string) map[string][]string {

@@ -8,16 +8,16 @@ import (
 	"perclst/lib/claude"
 )
 
-// node is what is remembered of a line.
+// node is what is remembered of a line. It holds no pointer, which spares the garbage collector.
 type node struct {
-	number, length        int
 	offset                int64
-	sessionAt, sessionEnd int // the sessionId's value in the line
+	at                    int64 // Unix milliseconds; 0 if unknown
 	self, parent          id
 	reply, agent          id
-	at                    time.Time
-	context               int
-	turn                  int // counted from the oldest; -1 if the record is not in the live conversation
+	number, length        int32
+	sessionAt, sessionEnd int32 // the sessionId's value in the line
+	context               int32
+	turn                  int32 // counted from the oldest; -1 if the record is not in the live conversation
 	kind                  kind
 	sidechain             bool
 	manual                bool // a compaction that the user asked for
@@ -48,7 +48,9 @@ var bookkeeping = []string{
 }
 
 // Tree reads the shape of f, which must stay open while the tree is used.
-func (f *File) Tree() (*Tree, error) {
+func (f *File) Tree() (*Tree, error) { return f.treeTo(0) }
+
+func (f *File) treeTo(leaf id) (*Tree, error) {
 	t, err := f.newTree()
 	if err != nil {
 		return nil, err
@@ -57,21 +59,23 @@ func (f *File) Tree() (*Tree, error) {
 		t.add(l, r)
 		return nil
 	})
-	t.settle(0)
+	t.settle(leaf)
 	return t, err
 }
 
-func (f *File) newTree() (*Tree, error) { return &Tree{file: f, index: map[id]int{}}, f.spool() }
+func (f *File) newTree() (*Tree, error) {
+	return &Tree{file: f, nodes: make([]node, 0, f.likelyLines()), index: make(map[id]int, f.likelyLines())}, f.spool()
+}
 
 func (t *Tree) add(l *line, r *record) {
 	n := node{
-		number: l.number, offset: l.offset, length: len(l.bytes), turn: -1,
-		self: idOf(r.uuid), parent: cmp.Or(idOf(r.parent), idOf(r.logicalParent)), agent: idOf(r.agentID),
-		at: r.time(), kind: r.kind, sidechain: r.sidechain, manual: r.manual, says: r.content != nil,
+		number: int32(l.number), offset: l.offset, length: int32(len(l.bytes)), turn: -1,
+		self: r.self, parent: cmp.Or(idOf(r.parent), idOf(r.logicalParent)), agent: idOf(r.agentID),
+		at: r.at, kind: r.kind, sidechain: r.sidechain, manual: r.manual, says: r.content != nil,
 	}
 	if r.sessionID != nil {
-		n.sessionAt = offsetIn(l.bytes, r.sessionID)
-		n.sessionEnd = n.sessionAt + len(r.sessionID)
+		n.sessionAt = int32(offsetIn(l.bytes, r.sessionID))
+		n.sessionEnd = n.sessionAt + int32(len(r.sessionID))
 	}
 	if r.kind == side {
 		if r.is("last-prompt") {
@@ -86,7 +90,7 @@ func (t *Tree) add(l *line, r *record) {
 		return
 	}
 	if r.kind == reply && !r.synthetic() {
-		n.reply, n.context = r.replyID(), r.usage.Context()
+		n.reply, n.context = r.replyID(), int32(r.usage.Context())
 	}
 	for i := range r.blocks {
 		b := &r.blocks[i]
@@ -107,12 +111,17 @@ func offsetIn(whole, part []byte) int { return cap(whole) - cap(part) }
 
 func (n *node) isMessage() bool { return n.kind >= prompt && n.kind <= reply && n.kind != queued }
 
+func (n *node) time() time.Time { return timeOf(n.at) }
+
 func (n *node) beginsTurn() bool { return n.kind == prompt || n.kind == command }
 
 // parentOf returns the index of a node's parent, or -1. Claude bridges a missing
 // parent to the record before it, and so does this.
 func (t *Tree) parentOf(i int) int {
 	n := &t.nodes[i]
+	if i > 0 && n.parent != 0 && t.nodes[i-1].self == n.parent { // nearly always, and it saves the look-up
+		return i - 1
+	}
 	if parent, found := t.index[n.parent]; found {
 		return parent
 	}
@@ -175,10 +184,9 @@ func (t *Tree) settle(leaf id) {
 		last = t.leaf()
 	}
 	chain := t.chain(last)
-	t.headless = false
-	turn := 0
+	turn := int32(0)
 	begun := false // the current turn has a prompt or a reply
-	replies := map[id]int{}
+	replies := make(map[id]int32, len(chain)/4)
 	for position, i := range chain {
 		n := &t.nodes[i]
 		if n.beginsTurn() && begun {
@@ -198,7 +206,7 @@ func (t *Tree) settle(leaf id) {
 		return
 	}
 	t.turns, t.sidechain = make([][]int, turn+1), t.nodes[last].sidechain
-	current, adopted := 0, map[int]bool{}
+	current, adopted := int32(0), make([]bool, len(t.nodes))
 	for i := range t.nodes {
 		n := &t.nodes[i]
 		if n.turn >= 0 {
@@ -231,7 +239,7 @@ func (t *Tree) leadIn(chain []int, position int) int {
 
 // adopt returns the turn of a record that is no ancestor of the leaf, or -1.
 // Parallel tool calls fork the tree, and claude puts those forks back when it loads.
-func (t *Tree) adopt(i, current int, replies map[id]int, adopted map[int]bool) int {
+func (t *Tree) adopt(i int, current int32, replies map[id]int32, adopted []bool) int32 {
 	n := &t.nodes[i]
 	if turn, live := replies[n.reply]; live {
 		return turn

@@ -84,9 +84,9 @@ func (t *Tree) Turn(index int, detail Detail) (*Turn, error) {
 		if n.sidechain != t.sidechain || !detail.wants(n) {
 			continue
 		}
-		buffer = slices.Grow(buffer[:0], n.length)[:n.length]
+		buffer = slices.Grow(buffer[:0], int(n.length))[:n.length]
 		if _, err := t.file.file.ReadAt(buffer, n.offset); err != nil || parseRecord(buffer, &r) != nil {
-			return nil, fmt.Errorf("%s changed while it was being read", t.file.where(n.number))
+			return nil, fmt.Errorf("%s changed while it was being read", t.file.where(int(n.number)))
 		}
 		b.add(n, &r)
 	}
@@ -113,7 +113,7 @@ func (b *turnBuilder) step(typ, text string) { b.Steps = append(b.Steps, Step{Ty
 
 func (b *turnBuilder) add(n *node, r *record) {
 	if b.Time.IsZero() || n.beginsTurn() {
-		b.Time = n.at
+		b.Time = n.time()
 	}
 	switch r.kind {
 	case prompt:

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"perclst/lib/run"
+	"perclst/lib/spawn"
+)
+
+type chatCommand struct {
+	modelFlags
+	output
+}
+
+func (c *chatCommand) run(a *app, args []string) error {
+	record, err := a.session(args[0])
+	if err != nil {
+		return err
+	}
+	r, err := run.Resume(a.Env, record, run.Options{Request: spawn.Request{Prompt: "(typed in claude)", Model: c.Model, Effort: c.Effort}})
+	if err != nil {
+		return err
+	}
+	return r.Chat()
+}

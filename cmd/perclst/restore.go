@@ -1,0 +1,58 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"perclst/lib/cli"
+	"perclst/lib/render"
+	"perclst/lib/session"
+)
+
+type restoreCommand struct {
+	Name string `short:"n" long:"name" value-name:"NAME" description:"restore it under this name"`
+	output
+}
+
+type deletedView struct {
+	sessionView
+	DeletedAt time.Time `json:"deleted_at"`
+}
+
+func (c *restoreCommand) run(a *app, args []string) error {
+	if len(args) == 0 {
+		return c.list(a)
+	}
+	found, err := a.Store.Trash().Candidates(args[0], a.Config.Project)
+	if cli.Is(err, cli.SessionNotFound) {
+		return cli.Errorf(cli.SessionNotFound, "no session %q in the trash", args[0]).WithHint("see: perclst restore")
+	}
+	if err != nil {
+		return err
+	}
+	latest := slices.MaxFunc(found, func(x, y *session.Record) int { return a.Store.DeletedAt(x.ID).Compare(a.Store.DeletedAt(y.ID)) })
+	record, err := a.Store.Restore(latest, c.Name)
+	if err != nil {
+		return err
+	}
+	return a.report(viewOf(record), "Restored %s", record.Title())
+}
+
+func (c *restoreCommand) list(a *app) error {
+	records, err := a.Store.Trash().Select(nil)
+	if err != nil {
+		return err
+	}
+	var views []deletedView
+	for _, r := range records {
+		views = append(views, deletedView{viewOf(r), a.Store.DeletedAt(r.ID)})
+	}
+	if views == nil && a.Log.Plain {
+		a.Log.Notice("no_sessions", "The trash is empty.")
+	}
+	slices.SortStableFunc(views, func(x, y deletedView) int { return y.DeletedAt.Compare(x.DeletedAt) })
+	return table(a, views, []string{"ID", "NAME", "DELETED", "PROJECT"}, func(v deletedView) []string {
+		return []string{v.ID[:min(8, len(v.ID))], *cmp.Or(v.Name, new("-")), render.Clock(v.DeletedAt), v.Project}
+	})
+}

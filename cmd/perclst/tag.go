@@ -1,0 +1,29 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"perclst/lib/config"
+	"perclst/lib/session"
+)
+
+type tagCommand struct {
+	Clear bool `long:"clear" description:"remove all labels"`
+	output
+}
+
+func (c *tagCommand) run(a *app, args []string) error {
+	if c.Clear == (len(args) > 1) {
+		return a.line.Usagef("give either labels or --clear")
+	}
+	record, err := a.session(args[0])
+	if err != nil {
+		return err
+	}
+	record, err = a.Store.Update(record.ID, func(r *session.Record) { r.Metadata.Labels = config.Union(args[1:]) })
+	if err != nil {
+		return err
+	}
+	return a.report(viewOf(record), "Labels of %s: %s", record.Title(), cmp.Or(strings.Join(record.Metadata.Labels, ", "), "none"))
+}

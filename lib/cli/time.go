@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Duration is a length of time as people write it: 90s, 1h30m, 30d, "2 weeks".
+// In JSON a number is seconds. "off" and -1 make it negative.
+type Duration time.Duration
+
+// ParseDuration reads a Duration.
+func ParseDuration(written string) (Duration, error) {
+	const day = 24 * time.Hour
+	rest := strings.ToLower(strings.Join(strings.Fields(written), ""))
+	switch rest {
+	case "off", "-1":
+		return -1, nil
+	case "0":
+		return 0, nil
+	}
+	total := 0.0
+	for first := true; first || rest != ""; first = false {
+		afterNumber := strings.TrimLeft(rest, "0123456789.")
+		afterUnit := strings.TrimLeftFunc(afterNumber, unicode.IsLetter)
+		number, err := strconv.ParseFloat(rest[:len(rest)-len(afterNumber)], 64)
+		var unit time.Duration
+		switch afterNumber[:len(afterNumber)-len(afterUnit)] {
+		case "ms":
+			unit = time.Millisecond
+		case "s", "sec", "secs", "second", "seconds":
+			unit = time.Second
+		case "m", "min", "mins", "minute", "minutes":
+			unit = time.Minute
+		case "h", "hr", "hrs", "hour", "hours":
+			unit = time.Hour
+		case "d", "day", "days":
+			unit = day
+		case "w", "week", "weeks":
+			unit = 7 * day
+		}
+		if total, rest = total+number*float64(unit), afterUnit; err != nil || unit == 0 || total > float64(100*365*day) {
+			return 0, fmt.Errorf("%q is not a length of time such as 90s, 30m, 12h or 30d", written)
+		}
+	}
+	return Duration(total), nil
+}
+
+// UnmarshalFlag implements flags.Unmarshaler.
+func (d *Duration) UnmarshalFlag(value string) (err error) {
+	*d, err = ParseDuration(value)
+	return err
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *Duration) UnmarshalJSON(data []byte) error {
+	written := string(data)
+	if json.Unmarshal(data, &written) != nil && written != "-1" {
+		written += "s"
+	}
+	if written == "null" {
+		return nil
+	}
+	return d.UnmarshalFlag(written)
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+func (d Duration) String() string {
+	if d < 0 {
+		return "off"
+	}
+	return time.Duration(d).String()
+}
+
+// ParseDay reads a date in any spelling that has one meaning, and returns its first moment in local time.
+func ParseDay(written string) (time.Time, error) {
+	for _, layout := range []string{
+		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2006年1月2日", "2 Jan 2006", "2 January 2006", "2-Jan-2006",
+		"Jan 2 2006", "January 2 2006", "Jan 2, 2006", "January 2, 2006",
+	} {
+		if day, err := time.ParseInLocation(layout, strings.TrimSpace(written), time.Local); err == nil {
+			return day, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a real date, or could mean two; write it as YYYY-MM-DD", written)
+}

@@ -1,0 +1,42 @@
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// Remove removes files and folders in order, and returns the space that this
+// frees: a file that has another link frees none.
+func Remove(paths ...string) (freed int64, err error) {
+	for _, path := range paths {
+		_ = filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
+			if err == nil && info.Mode().IsRegular() && info.Sys().(*syscall.Stat_t).Nlink == 1 {
+				freed += info.Size()
+			}
+			return nil // RemoveAll reports what matters
+		})
+		if err := os.RemoveAll(path); err != nil {
+			return freed, err
+		}
+	}
+	return freed, nil
+}
+
+// RemoveOlder removes the entries of dir that have not changed for age.
+func RemoveOlder(dir string, age time.Duration) (int64, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return 0, err
+	}
+	var old []string
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) >= age {
+			old = append(old, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return Remove(old...)
+}

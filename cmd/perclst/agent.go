@@ -3,13 +3,12 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
-	"fmt"
-	"io/fs"
 	"os"
-	"syscall"
 
 	"perclst/lib/cli"
+	"perclst/lib/config"
 	"perclst/lib/render"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
@@ -29,7 +28,9 @@ type policyFlags struct {
 }
 
 func (f policyFlags) policy(a *app) (string, error) {
-	switch {
+	switch err := config.Choose(&f.OnPermission, config.PermissionPolicies); {
+	case err != nil:
+		return "", a.line.Usagef("--on-permission %v", err)
 	case !f.Yes:
 		return f.OnPermission, nil
 	case f.OnPermission != "" && f.OnPermission != "allow":
@@ -115,26 +116,12 @@ func (f *agentFlags) execute(a *app, r *run.Run) (*spawn.Result, error) {
 	}
 
 	view := render.NewRun(a.style, f.Silence)
-	footer := render.Footer(view.Status)
-	if info, err := os.Stdout.Stat(); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 {
-		footer = nil // the reader of the pipe may be writing to the terminal too
-	}
-	screen := render.NewScreen(footer)
+	screen, write := a.stream(view.Status, stop)
 	defer screen.Close()
-	a.Log.Out = screen.Writer(os.Stderr)
-	out := screen.Writer(os.Stdout)
-	var writeErr error
-	write := func(lines string) {
-		if lines != "" && writeErr == nil {
-			if _, writeErr = fmt.Fprint(out, lines); writeErr != nil {
-				stop(cli.Signalled(syscall.SIGPIPE))
-			}
-		}
-	}
 	write(a.style.Accent(text.Line("Session "+r.Record.Name, 0)) + " " + a.style.Dim(r.Record.ID) + "\n")
 	result := r.Execute(ctx, func(event spawn.Event) { write(view.Event(event)) })
 	write(view.Result(result))
-	return result, cmp.Or(writeErr, result.Err())
+	return result, cmp.Or(result.Err(), context.Cause(ctx))
 }
 
 // printAnswer writes exactly the answer, but on a terminal makes it safe and ends the line.

@@ -30,6 +30,8 @@ func commands() []command {
 		{"analyze", "SESSION", "Show where a session's tokens, time and money went", func() runner { return new(analyzeCommand) }},
 		{"summarize", "", "Count each session, and all together", func() runner { return new(summarizeCommand) }},
 		{"grep", "PATTERN [SESSION…]", "Search prompts and answers for a regular expression", func() runner { return new(grepCommand) }},
+		{"run", "FILE", "Run a pipeline of agent and script tasks", func() runner { return new(runCommand) }},
+		{"runs", "[RUN]", "List pipeline runs, or the tasks of one", func() runner { return new(runsCommand) }},
 		{"chat", "SESSION", "Continue a session in interactive claude", func() runner { return new(chatCommand) }},
 		{"tag", "SESSION [LABEL…]", "Replace a session's labels", func() runner { return new(tagCommand) }},
 		{"delete", "SESSION…", "Move sessions to the trash", func() runner { return new(deleteCommand) }},

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 
+	"perclst/lib/pipeline"
 	"perclst/lib/text"
 )
 
@@ -17,7 +18,9 @@ func (c *gcCommand) run(a *app, _ []string) error {
 		return err
 	}
 	purged, freed, err := a.Store.Collect(age)
-	return cmp.Or(err, a.report(struct {
+	runs, runsErr := pipeline.Collect(a.Store, age, a.Log)
+	freed += runs
+	return cmp.Or(err, runsErr, a.report(struct {
 		Sessions int   `json:"sessions_purged"`
 		Freed    int64 `json:"freed_bytes"`
 	}{purged, freed}, "Purged %s and freed %s", text.Count(purged, "session"), text.Bytes(freed)))

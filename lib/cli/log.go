@@ -92,12 +92,13 @@ func Run(program func(*Log) error) (exit int) {
 			exit = 1
 		}
 	}()
+	const closedPipe = 128 + int(syscall.SIGPIPE)
 	err := program(log)
 	switch {
 	case err == nil, errors.Is(err, ErrShown):
 		return 0
-	case errors.Is(err, syscall.EPIPE):
-		return 128 + int(syscall.SIGPIPE)
+	case errors.Is(err, syscall.EPIPE), AsError(err).Exit == closedPipe:
+		return closedPipe
 	}
 	failure := AsError(err)
 	log.Fail(failure)

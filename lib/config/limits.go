@@ -1,6 +1,10 @@
 package config
 
-import "github.com/tidwall/gjson"
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
 
 // Limits end a run early. Zero is "not set here", and a negative value is off.
 type Limits struct {
@@ -18,4 +22,13 @@ func (l *Limits) keys() []key {
 // loosens lets any project tighten a limit of the user's, but only a trusted one lift it.
 func loosens(limit int) func(gjson.Result) bool {
 	return func(value gjson.Result) bool { return limit > 0 && (value.Int() <= 0 || value.Int() > int64(limit)) }
+}
+
+// Fields points to each limit by its key.
+func (l *Limits) Fields() map[string]any {
+	fields := map[string]any{}
+	for _, k := range l.keys() {
+		fields[strings.TrimPrefix(k.name, "limits.")] = k.value
+	}
+	return fields
 }

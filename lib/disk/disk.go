@@ -203,3 +203,15 @@ func ReadStart(dir *os.File, name string, buffer []byte, enough int) ([]byte, er
 	}
 	return buffer, nil
 }
+
+// Tail returns up to size bytes from the end of a file, or none if it cannot be read.
+func Tail(path string, size int64) []byte {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	length, _ := file.Seek(0, io.SeekEnd)
+	content, _ := io.ReadAll(io.NewSectionReader(file, max(0, length-size), size))
+	return content
+}

@@ -24,6 +24,8 @@ type Screen struct {
 	mu      sync.Mutex
 	turn    *tty.Turn
 	footer  Footer
+	keys    *tty.Keys
+	onKeys  func(string)
 	drawn   bool
 	pending []pendingWrite
 	closed  bool
@@ -55,6 +57,13 @@ func NewScreen(footer Footer) *Screen {
 		}
 	}()
 	return s
+}
+
+// Listen passes what is typed to onKeys before each drawing of the footer.
+func (s *Screen) Listen(onKeys func(string)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.keys, s.onKeys = tty.NewKeys(os.Stderr), onKeys
 }
 
 // Writer returns a writer of whole lines to file.
@@ -105,6 +114,9 @@ func (s *Screen) flush() {
 	s.pending = nil
 	var lines []string
 	if width, height, err := term.GetSize(int(os.Stderr.Fd())); err == nil && s.footer != nil && inForeground(os.Stderr) {
+		if s.keys != nil {
+			s.onKeys(s.keys.Poll())
+		}
 		lines = s.footer(max(width-1, 20), max(height-1, 3))
 	}
 	if s.drawn = len(lines) > 0; !s.drawn {
@@ -127,6 +139,7 @@ func (s *Screen) Close() {
 	if s.turn != nil && !s.closed {
 		s.turn.Wait()
 		s.flush()
+		s.keys.Restore()
 		s.turn.Release()
 	}
 	s.closed = true

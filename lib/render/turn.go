@@ -61,11 +61,7 @@ func Markdown(t *transcript.Turn, length int) string {
 		return "> " + strings.ReplaceAll(text.Head(strings.TrimSpace(content), length), "\n", "\n> ") + "\n\n"
 	}
 	fenced := func(content string) string {
-		content, fence := text.Head(strings.TrimSpace(content), length), "```"
-		for strings.Contains(content, fence) {
-			fence += fence
-		}
-		return fence + "\n" + content + "\n" + fence + "\n\n"
+		return text.Fenced(text.Head(strings.TrimSpace(content), length)) + "\n\n"
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "## Turn %d (%s)\n\n%s", t.Index, Clock(t.Time), quoted(t.Prompt))

@@ -96,7 +96,7 @@ func (r *Run) remember(event spawn.Event) {
 	case event.Type == "permission" && event.Rules != nil:
 		r.update(func(record *session.Record) { record.AlwaysAllowed = config.Union(record.AlwaysAllowed, event.Rules) })
 	case event.Type == "tool_result" && !r.kept:
-		r.kept = r.env.Store.Keep(r.Record) != ""
+		r.kept = r.env.Store.Keep(r.Record.In(r.Request.Cwd)) != ""
 	case event.Type == "init" && event.SessionID != r.Record.ClaudeSessionID && session.ValidID(event.SessionID): // after /clear
 		r.update(func(record *session.Record) { record.ClaudeSessionID = event.SessionID })
 	}
@@ -116,7 +116,7 @@ func (r *Run) finish(status string) error {
 	if r.Record.Pending && status != session.Completed && !store.HasConversation(r.Record) {
 		return store.Abandon(r.Record)
 	}
-	store.Keep(r.Record)
+	store.Keep(r.Record.In(r.Request.Cwd))
 	unstarted := r.Record.Unstarted && !store.HasConversation(r.Record)
 	record, err := store.Update(r.Record.ID, func(record *session.Record) {
 		record.Metadata.Status, record.Pending, record.Unstarted = status, false, unstarted

@@ -25,12 +25,14 @@ type Env struct {
 	Log    *cli.Log
 }
 
-// Options is what the user asked for. Its empty fields fall back on the session, the procedure, then the config.
+// Options is what the user asked for. Its empty fields fall back on the session, the
+// procedure, then the config. A Cwd moves this one run to a worktree of the project.
 type Options struct {
 	spawn.Request
 	Name      string // given to the session
 	Procedure string
 	Labels    []string // added to the session's
+	Granted   []string // rules for this run alone
 }
 
 // Run is a prompt that is ready to run, holding its session's lock.
@@ -92,7 +94,7 @@ func (r *Run) reopen(id string, o Options) (err error) {
 			return err
 		}
 	}
-	if o.Resume, err = store.Reinstate(r.Record); err != nil {
+	if o.Resume, err = store.Reinstate(r.Record.In(o.Cwd)); err != nil {
 		return err
 	}
 	if !o.Resume && !r.Record.Unstarted {
@@ -146,7 +148,7 @@ func (r *Run) plan(o Options) error {
 		kept.AllowedTools = o.AllowedTools
 	}
 	allowed := kept.AllowedTools
-	if allowed == nil {
+	if allowed == nil { // an empty list allows nothing
 		allowed = config.Union(c.AllowedTools, p.AllowedTools)
 	}
 	hash := ""
@@ -158,9 +160,9 @@ func (r *Run) plan(o Options) error {
 	}
 
 	q := o.Request
-	q.Cwd, q.SessionID, q.Model, q.Effort = r.Record.WorkingDir, r.Record.ClaudeSessionID, kept.Model, kept.Effort
+	q.Cwd, q.SessionID, q.Model, q.Effort = cmp.Or(o.Cwd, r.Record.WorkingDir), r.Record.ClaudeSessionID, kept.Model, kept.Effort
 	q.SystemPrompt, q.SameSystemPrompt = p.Body, hash == kept.FirstPromptHash
-	q.AllowedTools = config.Union(allowed, kept.AlwaysAllowed)
+	q.AllowedTools = config.Union(allowed, kept.AlwaysAllowed, o.Granted)
 	q.DisallowedTools = config.Union(c.DisallowedTools, p.DisallowedTools, kept.DisallowedTools)
 	q.OnPermission = cmp.Or(o.OnPermission, c.OnPermission)
 	q.ClaudeCommand, q.Title = c.ClaudeCommand, cmp.Or(o.Title, "Session "+r.Record.Title())

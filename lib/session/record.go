@@ -88,6 +88,13 @@ func (r *Record) ShortID() string { return r.ID[:min(8, len(r.ID))] }
 // Running reports whether a process held the session when the record was read.
 func (r *Record) Running() bool { return r.Metadata.Status == Active || r.Metadata.Status == Waiting }
 
+// In returns the session as a run in dir sees it, which decides where claude keeps the transcript. "" is its own directory.
+func (r *Record) In(dir string) *Record {
+	moved := *r
+	moved.WorkingDir = cmp.Or(dir, r.WorkingDir)
+	return &moved
+}
+
 // Title is what messages call the session.
 func (r *Record) Title() string { return cmp.Or(r.Name, r.ShortID()) }
 

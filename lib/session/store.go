@@ -34,7 +34,8 @@ func Open(c *config.Config, log *cli.Log) *Store {
 
 func (s *Store) path(id string) string { return filepath.Join(s.Dir, id+".json") }
 
-func (s *Store) claimPath(id string) string { return filepath.Join(s.Home, "locks", id+".run") }
+// ClaimPath is the lock that is held while the session or pipeline run with this id runs.
+func (s *Store) ClaimPath(id string) string { return filepath.Join(s.Home, "locks", id+".run") }
 
 // lock is held for each change to any record, which also keeps names unique.
 // It is a file of its own, because a lock on a file that gets replaced protects nothing.
@@ -185,7 +186,7 @@ func (s *Store) check(r, old *Record) error {
 // Claim takes the lock that a run holds for its whole life. Two runs of one
 // session would branch its transcript, and claude would drop one of them.
 func (s *Store) Claim(r *Record) (*disk.Claim, error) {
-	claim, err := disk.Acquire(s.claimPath(r.ID))
+	claim, err := disk.Acquire(s.ClaimPath(r.ID))
 	if holder, ok := errors.AsType[*disk.Holder](err); ok {
 		return nil, Busy(r, holder)
 	}
@@ -199,4 +200,4 @@ func Busy(r *Record, holder *disk.Holder) error {
 }
 
 // Holder returns the process that is running a session, or nil.
-func (s *Store) Holder(id string) *disk.Holder { return disk.HolderOf(s.claimPath(id)) }
+func (s *Store) Holder(id string) *disk.Holder { return disk.HolderOf(s.ClaimPath(id)) }

@@ -77,7 +77,7 @@ func (s *Store) purge(id string) (freed int64, err error) {
 	trash := s.Trash()
 	var paths []string
 	if !disk.Exists(s.path(id)) {
-		paths = []string{filepath.Join(s.Home, "transcripts", id), s.RunDir(id), s.claimPath(id)}
+		paths = []string{filepath.Join(s.Home, "transcripts", id), s.RunDir(id), s.ClaimPath(id)}
 		if r, _, err := trash.read(id); err == nil {
 			paths = append(paths, skill.LedgerPath(s.Home, r.ClaudeSessionID))
 		}
@@ -167,6 +167,6 @@ func (s *Store) Abandon(r *Record) error {
 	if r.Metadata.ParentID != "" {
 		transcript.Remove(transcript.PathFor(r.ClaudeSessionID, disk.Real(r.WorkingDir))) // we wrote it, not claude
 	}
-	_, err = disk.Remove(s.path(r.ID), filepath.Dir(s.KeptPath(r)), s.RunDir(r.ID), s.claimPath(r.ID))
+	_, err = disk.Remove(s.path(r.ID), filepath.Dir(s.KeptPath(r)), s.RunDir(r.ID), s.ClaimPath(r.ID))
 	return err
 }

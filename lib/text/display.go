@@ -136,3 +136,25 @@ func (w *SafeWriter) Write(p []byte) (int, error) {
 	w.partial = append(w.partial[:0], p[end:]...)
 	return len(p), err
 }
+
+// Fenced puts content in a Markdown code block that nothing in it can close.
+func Fenced(content string) string {
+	fence := "```"
+	for strings.Contains(content, fence) {
+		fence += fence
+	}
+	return fence + "\n" + content + "\n" + fence
+}
+
+// WithoutColour removes the colour codes that programs put in their output.
+func WithoutColour(s string) string {
+	parts := strings.Split(s, "\x1b[")
+	for i := 1; i < len(parts); i++ {
+		if rest, isColour := strings.CutPrefix(strings.TrimLeft(parts[i], "0123456789;"), "m"); isColour {
+			parts[i] = rest
+		} else {
+			parts[i] = "\x1b[" + parts[i]
+		}
+	}
+	return strings.Join(parts, "")
+}

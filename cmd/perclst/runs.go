@@ -1,0 +1,37 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"perclst/lib/pipeline"
+	"perclst/lib/render"
+)
+
+type runsCommand struct{ output }
+
+func (c *runsCommand) run(a *app, args []string) error {
+	if len(args) == 0 {
+		return table(a, pipeline.Runs(a.Store, "", a.Log), []string{"RUN", "STATUS", "AGE", "TASKS", "COST", "FILE"}, func(r *pipeline.Record) []string {
+			finished := 0
+			for _, task := range r.Tasks {
+				if task.Finished() {
+					finished++
+				}
+			}
+			return []string{r.ShortID(), r.Status, render.Age(r.StartedAt), fmt.Sprintf("%d/%d", finished, len(r.Tasks)), render.Cost(r.Cost()), r.File}
+		})
+	}
+	r, err := pipeline.Find(a.Store, args[0], a.Log)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.print(r)
+	}
+	a.style.Width = 1 << 10 // a log's path is no use cut short
+	return table(a, r.Tasks, []string{"TASK", "NAME", "STATUS", "ATTEMPTS", "TIME", "COST", "LOG"}, func(t *pipeline.TaskState) []string {
+		return []string{t.ID, t.Title, t.Status, strconv.Itoa(t.Attempts), render.Duration(time.Duration(t.DurationMS) * time.Millisecond), render.Cost(t.CostUSD), t.Log}
+	})
+}

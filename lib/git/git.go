@@ -1,0 +1,104 @@
+// Package git runs git's plumbing without touching the user's index.
+package git
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"perclst/lib/cli"
+	"perclst/lib/disk"
+)
+
+// Repo is a work tree, seen through Env.
+type Repo struct {
+	Dir string
+	Env []string
+}
+
+// With returns the same work tree with more environment.
+func (r Repo) With(env ...string) Repo { return Repo{r.Dir, slices.Concat(r.Env, env)} }
+
+// Command prepares a git command. Ctrl-C does not reach it, so that it is never left half done.
+func (r Repo) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command("git", append([]string{"-c", "core.splitIndex=false", "-c", "core.quotePath=false", "--literal-pathspecs"}, args...)...)
+	cmd.Dir, cmd.SysProcAttr = r.Dir, &syscall.SysProcAttr{Setpgid: true}
+	// Inside a git hook, these point at the hook's repository, whatever the directory.
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+	cmd.Env = slices.Concat(inherited, []string{"GIT_OPTIONAL_LOCKS=0"}, r.Env)
+	return cmd
+}
+
+// Feed runs git with input, and returns its output without the last newline, also if it fails.
+func (r Repo) Feed(input string, args ...string) (string, error) {
+	cmd := r.Command(args...)
+	cmd.Stdin = strings.NewReader(input)
+	output, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = cli.Errorf(cli.Failed, "git %s: %s (%v)", args[0], bytes.TrimSpace(exit.Stderr), exit)
+	} else if errors.Is(err, exec.ErrNotFound) {
+		err = cli.Errorf(cli.CommandMissing, "git is not installed")
+	}
+	return strings.TrimSuffix(string(output), "\n"), err
+}
+
+// Run is Feed with no input.
+func (r Repo) Run(args ...string) (string, error) { return r.Feed("", args...) }
+
+// Entry is a line of git status.
+type Entry struct {
+	Index, Tree byte // ? for untracked and ! for ignored
+	Path        string
+}
+
+// Status lists what differs from HEAD, each untracked file, and each ignored file or folder.
+func (r Repo) Status() ([]Entry, error) {
+	output, err := r.Run("status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=all")
+	var entries []Entry
+	for _, line := range Fields(output) {
+		entries = append(entries, Entry{line[0], line[1], line[3:]})
+	}
+	return entries, err
+}
+
+// Fields splits the output of a command that was given -z.
+func Fields(output string) []string {
+	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
+}
+
+// Path returns where one of git's own files is, such as "index" or "objects".
+func (r Repo) Path(name string) (string, error) {
+	if path := filepath.Join(r.Dir, ".git", name); disk.Exists(path) { // the usual case, without a process
+		return path, nil
+	}
+	return Repo{Dir: r.Dir}.Run("rev-parse", "--path-format=absolute", "--git-path", name)
+}
+
+// WithIndexCopy returns the work tree with a copy of its index in dir. The
+// copy knows which files are unchanged, so only the others are ever read.
+func (r Repo) WithIndexCopy(dir string) (Repo, error) {
+	original, err := r.Path("index")
+	if err != nil {
+		return r, err
+	}
+	private := filepath.Join(dir, "index")
+	info, err := os.Stat(original)
+	if errors.Is(err, fs.ErrNotExist) { // nothing has been added yet
+		return r.With("GIT_INDEX_FILE=" + private), nil
+	}
+	content, readErr := os.ReadFile(original)
+	if err = errors.Join(err, readErr); err == nil {
+		// Git goes by the index's own time to spot a file that changed in the moment it was added.
+		err = errors.Join(os.WriteFile(private, content, disk.FileMode), os.Chtimes(private, info.ModTime(), info.ModTime()))
+	}
+	return r.With("GIT_INDEX_FILE=" + private), err
+}

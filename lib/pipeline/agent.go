@@ -1,0 +1,123 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+	"perclst/lib/disk"
+	"perclst/lib/render"
+	"perclst/lib/run"
+	"perclst/lib/session"
+	"perclst/lib/spawn"
+)
+
+func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) error {
+	o, err := r.agentOptions(t, state, dir)
+	if err != nil {
+		return err
+	}
+	review := newReview(t, r.pipeline.Vars, dir, &o)
+	log, err := disk.Open(state.Log, os.O_WRONLY|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	prepared, err := r.prepare(t, state, o)
+	if err != nil {
+		return err
+	}
+	r.update(t, func(s *TaskState) { s.SessionID = prepared.Record.ID })
+
+	view := render.NewRun(render.Style{}, render.Silence{})
+	result := prepared.Execute(ctx, func(event spawn.Event) {
+		review.watch(event)
+		_, _ = log.WriteString(view.Event(event)) // the transcript is the record
+		r.emit(t, Event{Event: event})
+	})
+	_, _ = log.WriteString(view.Result(result))
+	r.update(t, func(s *TaskState) {
+		if s.CostUSD += result.CostUSD; result.Err() == nil {
+			s.Feedback, s.FeedbackLog = "", ""
+		}
+	})
+	if err := cmp.Or(result.Err(), r.saveAnswer(t, render.Answer(result))); err != nil {
+		return err
+	}
+	return review.verdict(result, prepared.Request.DisallowedTools, state.Log)
+}
+
+func (r *Run) agentOptions(t *Task, state TaskState, dir string) (o run.Options, failure error) {
+	o = run.Options{Name: t.Name, Procedure: t.Procedure, Labels: t.Labels, Request: spawn.Request{
+		Model: cmp.Or(t.Model, r.options.Model), Effort: cmp.Or(t.Effort, r.options.Effort), OnPermission: r.options.OnPermission,
+		AllowedTools: t.AllowedTools, DisallowedTools: t.DisallowedTools, Title: "T" + t.String()[1:],
+	}}
+	if dir != r.env.Dir {
+		o.Cwd = dir
+	}
+	if state.FeedbackLog != "" {
+		o.Granted = append(o.Granted, claude.FileRule(false, state.FeedbackLog))
+	}
+	o.Prompt, o.Data = compose(t.Prompt, func(p piece) string {
+		if p.kind == variable {
+			return r.pipeline.Vars[p.name]
+		}
+		value, err := excerpt(r.outputPath(p.name), valueSize)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = cli.Errorf(cli.TaskFailed, "%s has no value, because that task was skipped as done", p.text)
+		}
+		failure = cmp.Or(failure, err)
+		return value
+	}, state.Feedback)
+	return o, failure
+}
+
+// prepare continues the session of the task's name in this project, or the one that it had earlier in this run.
+func (r *Run) prepare(t *Task, state TaskState, o run.Options) (*run.Run, error) {
+	var record *session.Record
+	var err error
+	if t.Name != "" {
+		record, err = r.env.Store.Named(t.Name, r.env.Config.Project)
+	} else if record, err = r.env.Store.Get(state.SessionID); cli.Is(err, cli.SessionNotFound) {
+		err = nil
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case record == nil:
+		return run.Start(r.env, o)
+	}
+	return run.Resume(r.env, record, o)
+}
+
+func (r *Run) answerPath(t *Task) string {
+	return filepath.Join(runsDir(r.env.Store), r.Record.ID, t.ID+".answer")
+}
+
+func (r *Run) saveAnswer(t *Task, answer string) error {
+	err := disk.Create(r.answerPath(t), func(w io.Writer) error {
+		_, err := io.Copy(w, strings.NewReader(answer))
+		return err
+	})
+	if err != nil || t.Name == "" {
+		return err
+	}
+	return disk.Link(r.answerPath(t), r.outputPath(t.Name))
+}
+
+func (r *Run) lastAnswer() string {
+	var answer []byte
+	for t := range All(r.pipeline.Tasks...) {
+		if t.Type == Agent && t.Rejected == nil && r.state(t).Status == spawn.Completed {
+			answer, _ = os.ReadFile(r.answerPath(t)) // it was saved before the task counted as completed
+		}
+	}
+	return string(answer)
+}

@@ -1,0 +1,200 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"perclst/lib/cli"
+	"perclst/lib/spawn"
+)
+
+// Event is something that happened in a task. For an agent's own events, Type and the other fields are spawn's.
+type Event struct {
+	spawn.Event
+	Task  string     `json:"task"`
+	Title string     `json:"title"`
+	State *TaskState `json:"state,omitempty"` // with task_started and task_finished
+	To    string     `json:"to,omitempty"`    // with task_retry
+}
+
+// Result is how a run ended.
+type Result struct {
+	Type       string      `json:"type"`
+	Status     string      `json:"status"`
+	RunID      string      `json:"run_id"`
+	Content    string      `json:"content"` // the answer of the last agent that is no reviewer
+	CostUSD    float64     `json:"cost_usd"`
+	DurationMS int64       `json:"duration_ms"`
+	Tasks      []TaskState `json:"tasks"`
+	*cli.Error
+}
+
+// Execute runs the tasks and frees the pipeline. onEvent is called from one goroutine at a time.
+func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error) {
+	defer r.release()
+	started := time.Now()
+	ctx, r.stop = context.WithCancelCause(ctx)
+	defer r.stop(nil)
+	r.onEvent = onEvent
+	err := cmp.Or(r.sequence(ctx, r.pipeline.Tasks, r.env.Dir), context.Cause(ctx))
+	if err != nil {
+		r.mark.Kill()
+	}
+	r.Record.Status = spawn.StatusOf(err)
+	err = cmp.Or(err, r.Record.save(r.env.Store))
+	result := &Result{
+		Type: "result", Status: spawn.StatusOf(err), RunID: r.Record.ID, Content: r.lastAnswer(),
+		CostUSD: r.Record.Cost(), DurationMS: time.Since(started).Milliseconds(), Tasks: r.States(),
+	}
+	if err != nil {
+		result.Error = cli.AsError(err)
+	}
+	return result, err
+}
+
+func (r *Run) emit(t *Task, event Event) {
+	r.emitting.Lock()
+	defer r.emitting.Unlock()
+	event.Task, event.Title = t.ID, t.Title()
+	r.onEvent(event)
+}
+
+// attempts is the history of one task's rejections.
+type attempts struct {
+	retries, stalled int
+	fingerprint      string
+}
+
+func (r *Run) sequence(ctx context.Context, tasks []*Task, dir string) error {
+	history := map[*Task]*attempts{}
+	for i := 0; i < len(tasks); i++ {
+		t := tasks[i]
+		err := r.task(ctx, t, dir)
+		rejected, isRejection := errors.AsType[*rejection](err)
+		if !isRejection {
+			if err != nil {
+				return err
+			}
+			continue
+		}
+		history[t] = cmp.Or(history[t], new(attempts))
+		if err := history[t].allowRetry(t, rejected, dir); err != nil {
+			if t.AllowFailure {
+				r.update(t, func(s *TaskState) { s.Tolerated = true })
+				continue
+			}
+			return err
+		}
+		r.sendBack(t, tasks[t.Rejected.target:i], rejected, history[t].retries)
+		i = t.Rejected.target - 1
+	}
+	return nil
+}
+
+func (a *attempts) allowRetry(t *Task, rejected *rejection, dir string) error {
+	hint := "see: " + rejected.log
+	if a.retries == t.Rejected.MaxRetries {
+		return cli.Errorf(cli.RetriesExhausted, "%v used up its retries (%d): %v", t, a.retries, rejected).WithHint(hint)
+	}
+	if t.Rejected.MaxRetries > 2 { // else the retries run out first
+		now := fingerprint(dir, rejected.essence)
+		if a.stalled++; now != a.fingerprint {
+			a.stalled, a.fingerprint = 0, now
+		}
+	}
+	if a.stalled == 2 {
+		return cli.Errorf(cli.NoProgress, "%v: two retries in a row changed neither the work tree nor the failure: %v", t, rejected).WithHint(hint)
+	}
+	a.retries++
+	return nil
+}
+
+// sendBack makes the tasks before a failed one run again, the first agent among them with the feedback.
+func (r *Run) sendBack(failed *Task, again []*Task, rejected *rejection, retry int) {
+	feedback := rejected.feedback(retry)
+	for t := range All(again...) {
+		r.update(t, func(s *TaskState) {
+			if s.Status, s.Tolerated, s.Base = Pending, false, ""; t.Type == Agent && feedback != "" {
+				s.Feedback, s.FeedbackLog, feedback = feedback, rejected.log, ""
+			}
+		})
+	}
+	r.emit(failed, Event{Event: spawn.Event{Type: "task_retry", Attempt: retry, MaxRetries: failed.Rejected.MaxRetries}, To: failed.Rejected.To})
+}
+
+// task runs t unless it is finished. Only a task with Rejected returns a *rejection.
+func (r *Run) task(ctx context.Context, t *Task, dir string) error {
+	if state := r.state(t); state.Finished() {
+		return nil
+	}
+	if t.isLeaf() {
+		select {
+		case r.slots <- struct{}{}:
+			defer func() { <-r.slots }()
+		case <-ctx.Done():
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	started := time.Now()
+	state := r.update(t, func(s *TaskState) {
+		if s.Status, s.Attempts, s.Error, s.ExitCode = Active, s.Attempts+1, "", nil; t.isLeaf() {
+			s.Log = filepath.Join(r.env.Store.RunDir(r.Record.ID), fmt.Sprintf("%s-%d.log", t.ID, s.Attempts))
+		}
+	})
+	r.emit(t, Event{Event: spawn.Event{Type: "task_started"}, State: new(state)})
+
+	err := r.perform(ctx, t, state, dir)
+	rejected, isRejection := errors.AsType[*rejection](err)
+	tolerated := isRejection && t.Rejected == nil && t.AllowFailure
+	stopped := err != nil && ctx.Err() != nil
+	state = r.update(t, func(s *TaskState) {
+		s.Status, s.Tolerated, s.DurationMS = spawn.StatusOf(err), tolerated, s.DurationMS+time.Since(started).Milliseconds()
+		if stopped {
+			s.Status = spawn.Interrupted
+		} else if err != nil && t.isLeaf() {
+			s.Error = err.Error()
+		}
+	})
+	r.emit(t, Event{Event: spawn.Event{Type: "task_finished"}, State: &state})
+	switch {
+	case err == nil || tolerated:
+		return nil
+	case !t.isLeaf(), isRejection && t.Rejected != nil:
+		return err
+	case isRejection:
+		return cli.Errorf(cmp.Or(rejected.code, cli.TaskFailed), "%v failed: %v", t, err).WithHint("see: " + state.Log)
+	}
+	return fmt.Errorf("%v: %w", t, err)
+}
+
+func (r *Run) perform(ctx context.Context, t *Task, state TaskState, dir string) error {
+	switch {
+	case t.Type == Agent:
+		return r.agent(ctx, t, state, dir)
+	case t.Type == Script:
+		return r.script(ctx, t, state, dir)
+	case t.Worktree:
+		return r.inWorktrees(ctx, t, state, dir)
+	case t.Type == Parallel:
+		return r.parallel(ctx, t.Tasks, func(*Task) string { return dir })
+	}
+	return r.sequence(ctx, t.Tasks, dir)
+}
+
+// parallel stops the other tasks when one fails.
+func (r *Run) parallel(ctx context.Context, tasks []*Task, dirOf func(*Task) string) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(r.options.Jobs)
+	for _, t := range tasks {
+		group.Go(func() error { return r.task(ctx, t, dirOf(t)) })
+	}
+	return group.Wait()
+}

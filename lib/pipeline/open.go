@@ -1,0 +1,204 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+	"perclst/lib/config"
+	"perclst/lib/disk"
+	"perclst/lib/proc"
+	"perclst/lib/run"
+	"perclst/lib/spawn"
+)
+
+// Options are the flags of a run.
+type Options struct {
+	Model, Effort string // for the agents that name none
+	OnPermission  string
+	Limits        config.Limits
+	Fresh         bool
+	Jobs          int
+}
+
+// Run is a pipeline that is ready to run, holding its locks.
+type Run struct {
+	Record *Record
+
+	pipeline *Pipeline
+	options  Options
+	env      run.Env
+	claims   []*disk.Claim
+	mark     proc.Mark
+	slots    chan struct{}
+	onEvent  func(Event)
+	stop     context.CancelCauseFunc
+
+	emitting, worktreeChanges sync.Mutex
+
+	mu      sync.Mutex // guards the states and the journal
+	states  map[*Task]*TaskState
+	journal *os.File
+}
+
+// Open prepares to run p: from its first unfinished task if its last run in this project did not succeed.
+func Open(p *Pipeline, env run.Env, o Options) (*Run, error) {
+	r := &Run{pipeline: p, options: o, env: env, mark: proc.NewMark(), slots: make(chan struct{}, o.Jobs), states: map[*Task]*TaskState{}}
+	if err := r.open(); err != nil {
+		r.release()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Run) open() error {
+	p, store := r.pipeline, r.env.Store
+	for t := range All(p.Tasks...) {
+		if t.Type == Agent && !t.Done { // better now than after an hour of scripts
+			if _, err := claude.Find(r.env.Config.ClaudeCommand); err != nil {
+				return err
+			}
+			break
+		}
+	}
+	identity := p.File
+	if identity == "-" || !disk.Exists(identity) { // stdin or a pipe
+		identity = p.Digest
+	}
+	key := fmt.Sprintf("%.12x", sha256.Sum256([]byte(r.env.Config.Project+"\x00"+identity)))
+	if err := r.claim("pipeline-" + key); err != nil {
+		return err
+	}
+	pointer := filepath.Join(runsDir(store), key+".last")
+	earlier := map[string]*TaskState{}
+	if r.Record = r.unfinishedRun(pointer); r.Record != nil {
+		for _, state := range r.Record.Tasks {
+			earlier[state.ID] = state
+		}
+	} else {
+		r.Record = &Record{Version: 1, ID: uuid.NewString(), File: p.File, Dir: r.env.Dir, Digest: p.Digest, StartedAt: time.Now().UTC()}
+	}
+	if err := r.claim(r.Record.ID); err != nil {
+		return err
+	}
+	r.Record.Status, r.Record.Tasks = Active, nil
+	r.addStates(p.Tasks, earlier, false)
+	if len(earlier) > 0 {
+		r.announceContinuation()
+	}
+	var journal []byte
+	for _, state := range r.Record.Tasks {
+		line, _ := cli.Marshal(state) // it holds only plain values
+		journal = append(journal, line...)
+	}
+	err := cmp.Or(disk.WriteFile(journalPath(store, r.Record.ID), journal), r.Record.save(store), disk.WriteFile(pointer, []byte(r.Record.ID)))
+	if err == nil {
+		r.journal, err = disk.Open(journalPath(store, r.Record.ID), os.O_WRONLY|os.O_APPEND)
+	}
+	return cmp.Or(err, os.MkdirAll(r.outputsDir(), disk.DirMode))
+}
+
+func (r *Run) claim(name string) error {
+	claim, err := disk.Acquire(r.env.Store.ClaimPath(name))
+	if holder, ok := errors.AsType[*disk.Holder](err); ok {
+		return cli.Errorf(cli.SessionBusy, "%s is already running in this project (%v)", r.pipeline.File, holder).WithHint("see: perclst runs")
+	}
+	if err == nil {
+		r.claims = append(r.claims, claim)
+	}
+	return err
+}
+
+func (r *Run) release() {
+	r.journal.Close()
+	for _, claim := range r.claims {
+		claim.Release()
+	}
+}
+
+func (r *Run) unfinishedRun(pointer string) *Record {
+	id, _ := os.ReadFile(pointer) // absent before the first run
+	last, err := readRecord(r.env.Store, string(id))
+	switch {
+	case err != nil || last.Status == spawn.Completed || last.Version != 1 || r.options.Fresh:
+		return nil
+	case last.Digest != r.pipeline.Digest || last.Dir != r.env.Dir:
+		r.env.Log.Notice("starting_over", "The pipeline, its variables or the directory changed since the unfinished run %s: starting over.", last.ShortID())
+		return nil
+	}
+	return last
+}
+
+func (r *Run) addStates(tasks []*Task, earlier map[string]*TaskState, done bool) {
+	for _, t := range tasks {
+		state := earlier[t.ID]
+		if state == nil {
+			if state = (&TaskState{ID: t.ID, Type: t.Type, Name: t.Name, Title: t.Title(), Status: Pending}); done || t.Done {
+				state.Status = Skipped
+			}
+		}
+		r.states[t], r.Record.Tasks = state, append(r.Record.Tasks, state)
+		r.addStates(t.Tasks, earlier, done || t.Done)
+	}
+}
+
+func (r *Run) announceContinuation() {
+	var next *Task
+	for t := range All(r.pipeline.Tasks...) {
+		if !r.states[t].Finished() && (next == nil || strings.HasPrefix(t.ID, next.ID+".")) {
+			next = t
+		}
+	}
+	if next != nil {
+		r.env.Log.Notice("continuing", "Continuing run %s at %v; --fresh starts over.", r.Record.ShortID(), next)
+	}
+}
+
+// update changes a task's state and journals it. A run that cannot record its progress stops.
+func (r *Run) update(t *Task, change func(*TaskState)) TaskState {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(r.states[t])
+	if err := cli.WriteJSON(r.journal, r.states[t]); err != nil {
+		r.stop(err)
+	}
+	return *r.states[t]
+}
+
+func (r *Run) state(t *Task) TaskState {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return *r.states[t]
+}
+
+// States returns every task's state at this moment, in file order.
+func (r *Run) States() []TaskState {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	states := make([]TaskState, len(r.Record.Tasks))
+	for i, state := range r.Record.Tasks {
+		states[i] = *state
+	}
+	return states
+}
+
+func (r *Run) outputsDir() string { return filepath.Join(runsDir(r.env.Store), r.Record.ID, "outputs") }
+
+// outputPath is the file that holds the last output of the task with this name.
+func (r *Run) outputPath(name string) string {
+	if name = strings.ReplaceAll(name, "/", "%2F"); name == "." || name == ".." || len(name) > 255 {
+		name = fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
+	}
+	return filepath.Join(r.outputsDir(), name)
+}

@@ -1,0 +1,43 @@
+package tty
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// Keys reads what is typed at a live view. Use it only while holding the Turn, and in the foreground.
+type Keys struct {
+	fd    int
+	found *unix.Termios
+}
+
+// NewKeys reads from a terminal that is open for reading and writing, as stderr usually is.
+func NewKeys(terminal *os.File) *Keys { return &Keys{fd: int(terminal.Fd())} }
+
+// Poll returns what has been typed, without waiting. It sets the mode each
+// time, because the shell resets it when the job is suspended. Ctrl-C still signals.
+func (k *Keys) Poll() string {
+	mode, err := unix.IoctlGetTermios(k.fd, getTermios)
+	if err != nil {
+		return ""
+	}
+	if k.found == nil {
+		k.found = new(*mode)
+	}
+	mode.Lflag &^= unix.ICANON | unix.ECHO
+	mode.Cc[unix.VMIN], mode.Cc[unix.VTIME] = 0, 0
+	if unix.IoctlSetTermios(k.fd, setTermios, mode) != nil {
+		return ""
+	}
+	var typed [256]byte
+	n, _ := unix.Read(k.fd, typed[:]) // -1 if it is not readable
+	return string(typed[:max(n, 0)])
+}
+
+// Restore puts the terminal's mode back.
+func (k *Keys) Restore() {
+	if k != nil && k.found != nil {
+		_ = unix.IoctlSetTermios(k.fd, setTermios, k.found) // fails only on a terminal that is gone
+	}
+}

@@ -103,16 +103,16 @@ func (f *agentFlags) options(a *app, prompt string, claudeArgs []string) (o run.
 }
 
 // execute runs what was prepared, showing it as the flags say.
-func (f *agentFlags) execute(a *app, r *run.Run) (*spawn.Result, error) {
+func (f *agentFlags) execute(a *app, r *run.Run) error {
 	ctx, stop := cli.Interruptible()
 	if a.json {
 		history := &history{silence: f.Silence, outputOnly: f.OutputOnly}
 		result := r.Execute(ctx, history.add)
-		return result, cmp.Or(result.Err(), history.print(a, r.Record, result))
+		return cmp.Or(result.Err(), history.print(a, r.Record, result))
 	}
 	if f.OutputOnly {
 		result := r.Execute(ctx, func(spawn.Event) {})
-		return result, cmp.Or(result.Err(), a.printAnswer(render.Answer(result)))
+		return cmp.Or(result.Err(), a.printAnswer(render.Answer(result)))
 	}
 
 	view := render.NewRun(a.style, f.Silence)
@@ -121,7 +121,7 @@ func (f *agentFlags) execute(a *app, r *run.Run) (*spawn.Result, error) {
 	write(a.style.Accent(text.Line("Session "+r.Record.Name, 0)) + " " + a.style.Dim(r.Record.ID) + "\n")
 	result := r.Execute(ctx, func(event spawn.Event) { write(view.Event(event)) })
 	write(view.Result(result))
-	return result, cmp.Or(result.Err(), context.Cause(ctx))
+	return cmp.Or(result.Err(), context.Cause(ctx))
 }
 
 // printAnswer writes exactly the answer, but on a terminal makes it safe and ends the line.

@@ -40,7 +40,7 @@ func (c *analyzeCommand) run(a *app, args []string) error {
 			Status          string  `json:"status"`
 			*transcript.Analysis
 			Detail []*transcript.Turn `json:"turns,omitempty"`
-		}{record.ID, record.ClaudeSessionID, orNull(record.Name), record.WorkingDir, orNull(record.Procedure), record.Metadata.Status, analysis, turns})
+		}{record.ID, record.ClaudeSessionID, text.OrNull(record.Name), record.WorkingDir, text.OrNull(record.Procedure), record.Metadata.Status, analysis, turns})
 	}
 	page, err := a.style.Analysis(analysis)
 	if err != nil {

@@ -19,7 +19,7 @@ type runner interface {
 }
 
 func commands() []command {
-	return []command{
+	return slices.Concat([]command{
 		{"start", "PROMPT [-- CLAUDE_ARG…]", "Run a prompt in a new session", func() runner { return new(startCommand) }},
 		{"resume", "SESSION PROMPT [-- CLAUDE_ARG…]", "Run a prompt in an existing session", func() runner { return new(resumeCommand) }},
 		{"list", "", "List sessions, newest first", func() runner { return new(listCommand) }},
@@ -40,6 +40,7 @@ func commands() []command {
 		{"gc", "", "Purge what has been in the trash for 30 days", func() runner { return new(gcCommand) }},
 		{"export", "SESSION…", "Write sessions as a bundle, for another machine", func() runner { return new(exportCommand) }},
 		{"import", "[CLAUDE_SESSION_ID|BUNDLE]", "Adopt a session that Claude Code made, or those in a bundle", func() runner { return new(importCommand) }},
+	}, shortcuts(), []command{
 		{"resolve", "SESSION", "Print a session's record as JSON", func() runner { return new(resolveCommand) }},
 		{"skills", "[FILE]", "List skills, and say which would be injected for FILE", func() runner { return new(skillsCommand) }},
 		{"procedures", "[NAME]", "List procedures, or print one", func() runner { return new(proceduresCommand) }},
@@ -47,11 +48,11 @@ func commands() []command {
 		{"doctor", "", "Check claude, the login, the plumbing, the config and the store", func() runner { return new(doctorCommand) }},
 		{"version", "", "Print the version", func() runner { return new(versionCommand) }},
 		{"help", "[COMMAND]", "List commands and extensions, or explain one", func() runner { return new(helpCommand) }},
-	}
+	})
 }
 
 // plumbing is the binaries that the built-ins run.
-var plumbing = []string{"spawn", "hook", "tty", "transcript"}
+var plumbing = []string{"spawn", "hook", "tty", "transcript", "mcp"}
 
 func builtin(name string) (command, bool) {
 	all := commands()

@@ -6,6 +6,7 @@ import (
 
 	"perclst/lib/batch"
 	"perclst/lib/session"
+	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
 
@@ -63,7 +64,7 @@ func (c *grepCommand) run(a *app, args []string) error {
 			title = r.Title()
 		}
 		for _, match := range matches {
-			hits = append(hits, grepHit{r.ID, orNull(r.Name), match, title})
+			hits = append(hits, grepHit{r.ID, text.OrNull(r.Name), match, title})
 		}
 		return nil
 	})

@@ -14,6 +14,7 @@ import (
 	"perclst/lib/render"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
+	"perclst/lib/text"
 )
 
 // history collects the thoughts and tool calls for a run's JSON output.
@@ -62,7 +63,7 @@ func (h *history) print(a *app, record *session.Record, result *spawn.Result) er
 		*spawn.Result
 		Name            *string `json:"name"`
 		ClaudeSessionID string  `json:"claude_session_id"`
-	}{result, orNull(record.Name), record.ClaudeSessionID})
+	}{result, text.OrNull(record.Name), record.ClaudeSessionID})
 	if err != nil {
 		return err
 	}

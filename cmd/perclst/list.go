@@ -9,6 +9,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/render"
 	"perclst/lib/session"
+	"perclst/lib/text"
 )
 
 type listCommand struct {
@@ -44,18 +45,11 @@ type sessionView struct {
 
 func viewOf(r *session.Record) sessionView {
 	view := sessionView{
-		r.ID, orNull(r.Name), r.Metadata.Status, cli.List(r.Metadata.Labels), r.WorkingDir, r.Project,
+		r.ID, text.OrNull(r.Name), r.Metadata.Status, cli.List(r.Metadata.Labels), r.WorkingDir, r.Project,
 		r.CreatedAt, r.UpdatedAt, r.ClaudeSessionID, r.Metadata.ParentID, r.Settings,
 	}
 	view.FirstPromptHash = ""
 	return view
-}
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }
 
 func (a *app) printSessions(records []*session.Record) error {

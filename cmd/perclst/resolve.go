@@ -1,5 +1,7 @@
 package main
 
+import "perclst/lib/text"
+
 type resolveCommand struct{ output }
 
 // run prints JSON in either format: its readers are extensions.
@@ -11,5 +13,5 @@ func (c *resolveCommand) run(a *app, args []string) error {
 	return a.print(struct {
 		sessionView
 		TranscriptPath *string `json:"transcript_path"`
-	}{viewOf(record), orNull(a.Store.Transcript(record))})
+	}{viewOf(record), text.OrNull(a.Store.Transcript(record))})
 }

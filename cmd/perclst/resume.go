@@ -23,6 +23,5 @@ func (f *promptFlags) continueWith(a *app, args []string, prepare func(run.Env, 
 	if err != nil {
 		return err
 	}
-	_, err = f.execute(a, r)
-	return err
+	return f.execute(a, r)
 }

@@ -9,10 +9,13 @@ func (c *startCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
+	return c.start(a, o)
+}
+
+func (f *agentFlags) start(a *app, o run.Options) error {
 	r, err := run.Start(a.Env, o)
 	if err != nil {
 		return err
 	}
-	_, err = c.execute(a, r)
-	return err
+	return f.execute(a, r)
 }

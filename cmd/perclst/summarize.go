@@ -8,6 +8,7 @@ import (
 	"perclst/lib/batch"
 	"perclst/lib/render"
 	"perclst/lib/session"
+	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
 
@@ -34,7 +35,7 @@ func (c *summarizeCommand) run(a *app, _ []string) error {
 	total, rows := transcript.NewCounter(0), []summaryRow{}
 	done, stop := a.progress("reading sessions", int64(len(records)))
 	err = batch.Ordered(records, func(r *session.Record) (summaryRow, error) {
-		row := summaryRow{ID: r.ID, Name: orNull(r.Name), Status: r.Metadata.Status}
+		row := summaryRow{ID: r.ID, Name: text.OrNull(r.Name), Status: r.Metadata.Status}
 		f, err := a.Store.OpenTranscript(r)
 		if err == nil {
 			defer f.Close()

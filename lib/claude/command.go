@@ -30,6 +30,9 @@ const (
 // InstallHint says how to get claude.
 const InstallHint = `install Claude Code with: npm install -g @anthropic-ai/claude-code, or set "claude_command" in the config`
 
+// ServerName is the MCP server of perclst's own tools.
+const ServerName = "perclst"
+
 // Options is how claude is started.
 type Options struct {
 	Command         string
@@ -42,6 +45,7 @@ type Options struct {
 	AllowedTools    []string
 	DisallowedTools []string
 	JSONSchema      json.RawMessage
+	ToolServer      []string // a command to attach as the MCP server ServerName
 	Extra           []string // the user's own arguments
 }
 
@@ -82,6 +86,10 @@ func (o Options) sessionArgs() []string {
 	add("--allowedTools", o.AllowedTools...)
 	add("--disallowedTools", o.DisallowedTools...)
 	add("--json-schema", string(o.JSONSchema))
+	if o.ToolServer != nil { // alwaysLoad spares the model a search for the tools
+		servers, _ := json.Marshal(fields{ServerName: fields{"command": o.ToolServer[0], "args": o.ToolServer[1:], "alwaysLoad": true}}) // strings always encode
+		add("--mcp-config", `{"mcpServers":`+string(servers)+`}`)
+	}
 	return args
 }
 

@@ -79,8 +79,8 @@ func (c Command) WriteHelp(w io.Writer) {
 	fmt.Fprintf(w, "  -h, %-30s show this help\n", "--help")
 }
 
-// arity reads from Args how many arguments are needed and allowed; -1 is any number.
-func (c Command) arity() (least, most int) {
+// Arity reads from Args how many arguments are needed and allowed; -1 is any number.
+func (c Command) Arity() (least, most int) {
 	for word := range strings.FieldsSeq(c.Args) {
 		if word[0] != '[' && !strings.HasSuffix(word, "]") {
 			least++
@@ -97,7 +97,7 @@ func (c Command) arity() (least, most int) {
 // of the first that came after "--".
 func (c Command) Parse(argv []string) (args []string, dash int, err error) {
 	parser := c.Parser()
-	least, most := c.arity()
+	least, _ := c.Arity()
 	var spelled []string // go-flags takes one value a flag and unquotes it, so each is handed over as --flag="value"
 	dash = -1
 	for i := 0; i < len(argv); i++ {
@@ -151,15 +151,21 @@ func (c Command) Parse(argv []string) (args []string, dash int, err error) {
 	if _, err := parser.ParseArgs(spelled); err != nil {
 		return nil, 0, c.Usagef("%v", err)
 	}
-	switch {
-	case len(args) < least:
-		return nil, 0, c.Usagef("missing %s", strings.TrimSuffix(strings.Fields(c.Args)[len(args)], "…"))
-	case most >= 0 && len(args) > most:
-		return nil, 0, c.Usagef("unexpected argument %q", args[most])
-	case dash < 0:
+	if dash < 0 {
 		dash = len(args)
 	}
-	return args, dash, nil
+	return args, dash, c.CheckCount(args)
+}
+
+// CheckCount refuses too few or too many arguments.
+func (c Command) CheckCount(args []string) error {
+	switch least, most := c.Arity(); {
+	case len(args) < least:
+		return c.Usagef("missing %s", strings.TrimSuffix(strings.Fields(c.Args)[len(args)], "…"))
+	case most >= 0 && len(args) > most:
+		return c.Usagef("unexpected argument %q", args[most])
+	}
+	return nil
 }
 
 // isFlag takes "-", "-1" and "- a list item" for values.

@@ -37,6 +37,7 @@ type Config struct {
 	ClaudeCommand   string
 	OnPermission    string
 	TrustedProjects []string
+	Checks          struct{ Lint, Typecheck, Build, Test string }
 
 	sources map[string][]layer
 }

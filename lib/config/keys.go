@@ -61,6 +61,10 @@ func (c *Config) keys() []key {
 		}},
 		{name: "sessions_dir", value: &c.SessionsDir, widens: always, settle: path(&c.SessionsDir)},
 		{name: "logs_dir", value: &c.LogsDir, widens: always, settle: path(&c.LogsDir)},
+		{name: "checks.lint", value: &c.Checks.Lint, widens: always},
+		{name: "checks.typecheck", value: &c.Checks.Typecheck, widens: always},
+		{name: "checks.build", value: &c.Checks.Build, widens: always},
+		{name: "checks.test", value: &c.Checks.Test, widens: always},
 		{name: "display.header_color", value: &c.HeaderColor, settle: func(layer) error {
 			digits := strings.TrimPrefix(c.HeaderColor, "#")
 			if _, err := strconv.ParseUint(digits, 16, 24); err != nil || len(digits) != 6 {

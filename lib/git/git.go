@@ -102,3 +102,12 @@ func (r Repo) WithIndexCopy(dir string) (Repo, error) {
 	}
 	return r.With("GIT_INDEX_FILE=" + private), err
 }
+
+// WithObjects returns the work tree with new objects going to dir. The repository's own are only read.
+func (r Repo) WithObjects(dir string) (Repo, error) {
+	shared, err := r.Path("objects")
+	return r.With("GIT_OBJECT_DIRECTORY="+dir, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(shared)+`"`), err
+}
+
+// PlainDiff makes a diff the same whatever the user's config says, and run no program that it names.
+var PlainDiff = []string{"--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/"}

@@ -22,6 +22,9 @@ import (
 
 const maxSize = 1 << 20
 
+// testUnit is a second name of the bundled test-unit/implement.
+const testUnit = "test-unit"
+
 // Procedure is a job description with its default settings.
 type Procedure struct {
 	Name            string   `json:"name"`
@@ -63,7 +66,11 @@ func Load(c *config.Config, name string, log *cli.Log) (*Procedure, error) {
 		return nil, cli.Errorf(cli.InvalidInput, "%q is not a procedure name: it must stay inside a procedures folder", name)
 	}
 	for _, s := range shelves(c) {
-		file, err := s.files.Open(path.Join(s.dir, name+".md"))
+		stem := name
+		if s.source == "bundled" && name == testUnit {
+			stem += "/implement"
+		}
+		file, err := s.files.Open(path.Join(s.dir, stem+".md"))
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		}
@@ -118,7 +125,7 @@ func (p *Procedure) read(file fs.File, c *config.Config, log *cli.Log) error {
 
 // Names lists every procedure, sorted.
 func Names(c *config.Config) []string {
-	var names []string
+	names := []string{testUnit}
 	for _, s := range shelves(c) {
 		_ = fs.WalkDir(s.files, s.dir, func(file string, entry fs.DirEntry, err error) error {
 			if name, ok := strings.CutSuffix(file, ".md"); ok && err == nil && !entry.IsDir() {

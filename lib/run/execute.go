@@ -27,6 +27,9 @@ func (r *Run) Execute(ctx context.Context, onEvent func(spawn.Event)) *spawn.Res
 	defer r.claim.Release()
 	result := new(spawn.Result)
 	err := r.spawn(ctx, result, onEvent)
+	if err == nil && r.judge != nil {
+		err = r.judge(result)
+	}
 	if recordErr := r.finish(spawn.StatusOf(err)); err == nil {
 		err = recordErr
 	} else if recordErr != nil {

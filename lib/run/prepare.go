@@ -33,6 +33,8 @@ type Options struct {
 	Procedure string
 	Labels    []string // added to the session's
 	Granted   []string // rules for this run alone
+	// Judge, if set, may fail a run that claude finished.
+	Judge func(*spawn.Result) error
 }
 
 // Run is a prompt that is ready to run, holding its session's lock.
@@ -43,6 +45,7 @@ type Run struct {
 	env   Env
 	claim *disk.Claim
 	kept  bool
+	judge func(*spawn.Result) error
 }
 
 // Start prepares the first run of a new session.
@@ -166,7 +169,8 @@ func (r *Run) plan(o Options) error {
 	q.DisallowedTools = config.Union(c.DisallowedTools, p.DisallowedTools, kept.DisallowedTools)
 	q.OnPermission = cmp.Or(o.OnPermission, c.OnPermission)
 	q.ClaudeCommand, q.Title = c.ClaudeCommand, cmp.Or(o.Title, "Session "+r.Record.Title())
-	r.Request = q
+	q.ConfigDir = c.Project
+	r.Request, r.judge = q, o.Judge
 	if _, err := proc.Plumbing("perclst-spawn"); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -15,6 +16,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/proc"
 )
 
 // Request is the input of perclst-spawn.
@@ -37,8 +39,11 @@ type Request struct {
 	JSONSchema       json.RawMessage `json:"json_schema,omitempty"`
 	NoSkills         bool            `json:"no_skills,omitempty"`
 	Title            string          `json:"title,omitempty"`
+	ConfigDir        string          `json:"config_dir,omitempty"`
 	ClaudeCommand    string          `json:"claude_command,omitempty"`
 	ClaudeArgs       []string        `json:"claude_args,omitempty"`
+
+	toolServer []string // the command of perclst-mcp, if the run may use it
 }
 
 // maxSchema keeps a schema inside what one argument can carry.
@@ -78,6 +83,13 @@ func (r *Request) Check() error {
 	if err := claude.CheckExtra(r.ClaudeArgs, r.SystemPrompt != ""); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(r.AllowedTools, func(rule string) bool { return strings.Contains(rule+"__", "mcp__"+claude.ServerName+"__") }) {
+		path, err := proc.Plumbing("perclst-mcp")
+		if err != nil {
+			return err
+		}
+		r.toolServer = []string{path, "--config-dir=" + cmp.Or(r.ConfigDir, r.Cwd)}
+	}
 	r.ClaudeCommand, err = claude.Find(r.ClaudeCommand)
 	return err
 }
@@ -87,6 +99,6 @@ func (r *Request) ClaudeOptions() claude.Options {
 	return claude.Options{
 		Command: r.ClaudeCommand, Dir: r.Cwd, SessionID: r.SessionID, Resume: r.Resume, Model: r.Model, Effort: r.Effort,
 		PermissionMode: r.PermissionMode, AllowedTools: r.AllowedTools, DisallowedTools: r.DisallowedTools,
-		JSONSchema: r.JSONSchema, Extra: r.ClaudeArgs,
+		JSONSchema: r.JSONSchema, ToolServer: r.toolServer, Extra: r.ClaudeArgs,
 	}
 }

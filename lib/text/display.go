@@ -158,3 +158,11 @@ func WithoutColour(s string) string {
 	}
 	return strings.Join(parts, "")
 }
+
+// OrNull makes an empty string null in JSON.
+func OrNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}

@@ -1,0 +1,117 @@
+// Package tscode reads TypeScript and JavaScript: its functions, and where its tests are.
+package tscode
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/js"
+)
+
+// Limits on a source file. Both parsers recurse.
+const (
+	MaxSize    = 2 << 20
+	maxNesting = 500
+)
+
+// loaderFor reports false for a file that is no script.
+func loaderFor(name string) (api.Loader, bool) {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".ts", ".mts", ".cts":
+		return api.LoaderTS, true
+	case ".tsx":
+		return api.LoaderTSX, true
+	case ".js", ".jsx", ".mjs", ".cjs":
+		return api.LoaderJSX, true
+	}
+	return api.LoaderNone, false
+}
+
+// parseSource has esbuild strip the types and JSX, and parses the JavaScript that is left.
+// esbuild also renames a local that shadows an import, so a name is enough to tell them apart.
+func parseSource(name, source string) (*js.AST, error) {
+	loader, isScript := loaderFor(name)
+	if !isScript {
+		return nil, fmt.Errorf("%s is not a TypeScript or JavaScript file", name)
+	}
+	depth := 0
+	for _, b := range []byte(source) {
+		if b == ')' || b == ']' || b == '}' {
+			depth = max(0, depth-1)
+		} else if b == '(' || b == '[' || b == '{' {
+			if depth++; depth > maxNesting {
+				return nil, fmt.Errorf("%s is nested deeper than the limit of %d levels", name, maxNesting)
+			}
+		}
+	}
+	result := api.Transform(source, api.TransformOptions{
+		Loader: loader, Sourcefile: name, Charset: api.CharsetUTF8, MinifyWhitespace: true, JSXFactory: "__element", JSXFragment: "__fragment",
+		TsconfigRaw: `{"compilerOptions":{"experimentalDecorators":true}}`,
+		Supported:   map[string]bool{"decorators": false, "import-attributes": false, "import-assertions": false, "hashbang": false},
+	})
+	if len(result.Errors) > 0 {
+		problem := result.Errors[0]
+		if problem.Location == nil {
+			return nil, errors.New(name + ": " + problem.Text)
+		}
+		return nil, fmt.Errorf("%s:%d:%d: syntax error: %s", name, problem.Location.Line, problem.Location.Column+1, problem.Text)
+	}
+	// The second parser does not know "await using", and the await changes nothing that is counted.
+	code := bytes.ReplaceAll(result.Code, []byte("await using "), []byte("const "))
+	tree, err := js.Parse(parse.NewInputBytes(code), js.Options{})
+	if err != nil {
+		reason, _, _ := strings.Cut(err.Error(), " on line") // of the generated code
+		return nil, fmt.Errorf("%s uses syntax that cannot be analysed: %s", name, reason)
+	}
+	return tree, nil
+}
+
+// visitor calls itself on each node of a walk.
+type visitor func(js.INode)
+
+func (v visitor) Enter(n js.INode) js.IVisitor {
+	v(n)
+	return v
+}
+
+func (visitor) Exit(js.INode) {}
+
+// stringOf returns the text of a string literal, or of a template up to its first hole.
+func stringOf(e js.IExpr) string {
+	switch e := e.(type) {
+	case *js.LiteralExpr:
+		if e.TokenType == js.StringToken {
+			return unquote(e.Data)
+		}
+	case *js.TemplateExpr:
+		if len(e.List) > 0 {
+			return unquote(e.List[0].Value)
+		}
+		return unquote(e.Tail)
+	}
+	return ""
+}
+
+func unquote(literal []byte) string { return strings.Trim(string(literal), "\"'`") }
+
+// nameOf returns a.b.c for a chain of names, calls left out; else "".
+func nameOf(e js.IExpr) string {
+	switch e := e.(type) {
+	case *js.Var:
+		return string(e.Name())
+	case *js.LiteralExpr:
+		return string(e.Data)
+	case js.LiteralExpr:
+		return string(e.Data)
+	case *js.DotExpr:
+		return nameOf(e.X) + "." + nameOf(e.Y)
+	case *js.CallExpr:
+		return nameOf(e.X)
+	}
+	return ""
+}

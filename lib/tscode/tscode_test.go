@@ -1,0 +1,75 @@
+package tscode
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+func TestFunctions(t *testing.T) {
+	for name, c := range map[string][2]string{
+		"every branch.ts": {`export function f<T>(a: T[], b?: number): number {
+			// if (x && y) in a comment
+			if (a && b) {} else if (a || "if (&&") {} else {}
+			for (const x of a) {} for (const k in a) {} for (;;) {} while (b) {} do {} while (b)
+			switch (b) { case 1: case 2: break; default: }
+			try {} catch {} finally {}
+			try {} finally {}
+			return a?.length ?? a.map(x => x ? 1 : 2)
+		}`, "[{f  15 []}]"},
+		"imports.ts": {`import fs, { type Stats } from "fs"; import * as path from "path"; import { a as b } from "./a"; import type { T } from "./t"
+			import data from "./d.json" with { type: "json" }
+			export const uses = async (x: T): Promise<Stats> => { await import("./lazy"); return fs.stat(path.join(b, data)) }
+			const shadows = (fs: string) => ({ path: fs }).path
+			enum E { A = 1 }; interface I { m(): void }; declare function d(): void
+			export function over(a: string): void; export function over(a: any) {}
+			export namespace N { export function inner() {} export const arrow = () => 1 }
+			export default function () {}`, "[{uses  1 [./a ./d.json ./lazy fs path]} {shadows  1 []} {over  1 []} {inner N 1 []} {arrow N 1 []} {default  1 []}]"},
+		"class.ts": {`import { Injectable, log } from "di"
+			@Injectable() export abstract class C { constructor(private x: number) {} abstract a(): void
+			static async m() { log() } #p() {} get g() { return this.x || 0 } field = () => 1; n = 3; async u() { await using r = this.x; using q = r } }
+			export const api = { get() {}, put: (x: number) => x ?? 0, n: 1 } satisfies object`,
+			"[{m C 1 [di]} {#p C 1 []} {g C 2 []} {field C 1 []} {u C 1 []} {get api 1 []} {put api 2 []}]"},
+		"view.tsx": {`import React, { memo } from "react"; import { Row } from "./row"
+			export const List = memo(({ xs }: { xs: string[] }) => <>{xs.length > 0 && <Row a="b ? c : d" />}</>)
+			export default function Page() { return <div/> }`, "[{List  2 [./row]} {Page  1 []}]"},
+		"common.js": {`#!/usr/bin/env node
+			const { readFile } = require("fs"), os = require("os").platform
+			exports.a = function () { readFile() }; function P() {}; P.prototype.m = () => os; module.exports = { b() {} }`,
+			"[{a  1 [fs]} {P  1 []} {m P 1 [os]} {b  1 []}]"},
+	} {
+		if got, err := Functions(name, c[0]); err != nil || fmt.Sprint(got) != c[1] {
+			t.Errorf("%s: got %v, %v\nwant %s", name, got, err, c[1])
+		}
+	}
+	for source, want := range map[string]string{"\nfunction f( {": "bad.ts:2:", strings.Repeat("(", 1<<20): "nested deeper"} {
+		if _, err := Functions("bad.ts", source); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestTestsGoWhereTheOthersAre(t *testing.T) {
+	for tests, want := range map[string]string{
+		"":                                       "src/a/new.test.ts",
+		"src/b/old.spec.ts":                      "src/a/new.spec.ts",
+		"src/b/__tests__/old.test.ts":            "src/a/__tests__/new.test.ts",
+		"src/__tests__/b/old.test.ts":            "src/__tests__/a/new.test.ts",
+		"test/b/old.test.ts":                     "test/a/new.test.ts",
+		"test/old.ts test/helper.ts":             "test/new.ts",
+		"tests/unit/src/b/old.test.ts":           "tests/unit/src/a/new.test.ts",
+		"test/smoke.test.ts":                     "test/a/new.test.ts",
+		"node_modules/x/test/old.test.ts":        "src/a/new.test.ts",
+		"test/b/old.test.ts src/a/near.spec.ts":  "src/a/new.spec.ts",
+		"src/a/near.spec.ts tests/a/new.test.js": "tests/a/new.test.js",
+	} {
+		files := fstest.MapFS{}
+		for file := range strings.FieldsSeq("src/a/new.ts src/a/near.ts src/b/old.ts " + tests) {
+			files[file] = new(fstest.MapFile)
+		}
+		if got := TestPath(files, "src/a/new.ts"); got != want {
+			t.Errorf("beside %s: got %s, want %s", tests, got, want)
+		}
+	}
+}

@@ -23,7 +23,7 @@ type modelFlags struct {
 
 // policyFlags say how permission requests are answered.
 type policyFlags struct {
-	OnPermission string `long:"on-permission" value-name:"POLICY" description:"ask (default), deny or allow"`
+	OnPermission string `long:"on-permission" value-name:"POLICY" description:"ask (default), deny, allow or wait"`
 	Yes          bool   `short:"y" long:"yes" description:"the same as --on-permission allow"`
 }
 
@@ -50,6 +50,8 @@ type agentFlags struct {
 	policyFlags
 	JSONSchema string `long:"json-schema" value-name:"FILE" description:"require an answer that fits this JSON Schema"`
 	NoSkills   bool   `long:"no-skills" description:"inject no skills"`
+	config.Limits
+	detachFlag
 	render.Silence
 	OutputOnly bool `long:"output-only" description:"print the answer and nothing else"`
 	output
@@ -79,9 +81,9 @@ func (f *promptFlags) options(a *app, args []string, at int) (run.Options, error
 }
 
 func (f *agentFlags) options(a *app, prompt string, claudeArgs []string) (o run.Options, err error) {
-	o.Name, o.Labels = f.Name, f.Labels
+	o.Name, o.Labels, o.Detached = f.Name, f.Labels, f.Detach
 	o.Request = spawn.Request{
-		Prompt: prompt, ClaudeArgs: claudeArgs, Model: f.Model, Effort: f.Effort, NoSkills: f.NoSkills,
+		Prompt: prompt, ClaudeArgs: claudeArgs, Model: f.Model, Effort: f.Effort, NoSkills: f.NoSkills, Limits: f.Limits,
 		AllowedTools: f.AllowedTools, DisallowedTools: f.DisallowedTools, PermissionMode: f.PermissionMode,
 	}
 	if o.OnPermission, err = f.policy(a); err != nil || f.JSONSchema == "" {
@@ -105,10 +107,17 @@ func (f *agentFlags) options(a *app, prompt string, claudeArgs []string) (o run.
 // execute runs what was prepared, showing it as the flags say.
 func (f *agentFlags) execute(a *app, r *run.Run) error {
 	ctx, stop := cli.Interruptible()
+	if f.Detach {
+		a.letGo(r.Record.ID, struct {
+			SessionID string `json:"session_id"`
+			sessionView
+		}{r.Record.ID, viewOf(r.Record)})
+		return r.Execute(ctx, func(spawn.Event) {}).Err()
+	}
 	if a.json {
 		history := &history{silence: f.Silence, outputOnly: f.OutputOnly}
 		result := r.Execute(ctx, history.add)
-		return cmp.Or(result.Err(), history.print(a, r.Record, result))
+		return cmp.Or(result.Err(), history.print(a, r.Named(result)))
 	}
 	if f.OutputOnly {
 		result := r.Execute(ctx, func(spawn.Event) {})

@@ -56,6 +56,9 @@ func (c command) execute(argv []string, log *cli.Log) error {
 			return err
 		}
 	}
+	if d, ok := flags.(interface{ detaches() bool }); ok && d.detaches() && !isDetachedCopy() {
+		return launch(c.name, argv)
+	}
 	// These must work when nothing else does.
 	if c.name != "help" && c.name != "version" && c.name != "doctor" {
 		if err := a.open(); err != nil {

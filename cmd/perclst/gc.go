@@ -2,13 +2,16 @@ package main
 
 import (
 	"cmp"
+	"time"
 
 	"perclst/lib/pipeline"
+	"perclst/lib/session"
+	"perclst/lib/snapshot"
 	"perclst/lib/text"
 )
 
 type gcCommand struct {
-	OlderThan string `long:"older-than" value-name:"AGE" default:"30d" description:"how long the trash keeps a session (default 30d)"`
+	OlderThan string `long:"older-than" value-name:"AGE" default:"30d" description:"purge what is older than this (default 30d)"`
 	output
 }
 
@@ -19,9 +22,26 @@ func (c *gcCommand) run(a *app, _ []string) error {
 	}
 	purged, freed, err := a.Store.Collect(age)
 	runs, runsErr := pipeline.Collect(a.Store, age, a.Log)
-	freed += runs
-	return cmp.Or(err, runsErr, a.report(struct {
+	snapshots, snapshotsErr := collectSnapshots(a, age)
+	freed += runs + snapshots
+	return cmp.Or(err, runsErr, snapshotsErr, a.report(struct {
 		Sessions int   `json:"sessions_purged"`
 		Freed    int64 `json:"freed_bytes"`
 	}{purged, freed}, "Purged %s and freed %s", text.Count(purged, "session"), text.Bytes(freed)))
+}
+
+func collectSnapshots(a *app, age time.Duration) (int64, error) {
+	var living, running []string
+	for _, store := range []*session.Store{a.Store, a.Store.Trash()} {
+		records, err := store.Select(nil)
+		if err != nil {
+			return 0, err
+		}
+		for _, r := range records {
+			if living = append(living, r.Family()); r.Running() {
+				running = append(running, r.Family())
+			}
+		}
+	}
+	return snapshot.Collect(a.Store.Home, living, running, age)
 }

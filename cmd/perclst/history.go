@@ -12,9 +12,8 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/disk"
 	"perclst/lib/render"
-	"perclst/lib/session"
+	"perclst/lib/run"
 	"perclst/lib/spawn"
-	"perclst/lib/text"
 )
 
 // history collects the thoughts and tool calls for a run's JSON output.
@@ -55,15 +54,11 @@ func (h *history) add(e spawn.Event) {
 	}
 }
 
-func (h *history) print(a *app, record *session.Record, result *spawn.Result) error {
+func (h *history) print(a *app, result run.NamedResult) error {
 	for _, call := range h.open {
 		h.calls.add(call)
 	}
-	head, err := cli.Marshal(struct {
-		*spawn.Result
-		Name            *string `json:"name"`
-		ClaudeSessionID string  `json:"claude_session_id"`
-	}{result, text.OrNull(record.Name), record.ClaudeSessionID})
+	head, err := cli.Marshal(result)
 	if err != nil {
 		return err
 	}

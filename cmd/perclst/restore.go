@@ -8,10 +8,13 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/render"
 	"perclst/lib/session"
+	"perclst/lib/snapshot"
 )
 
 type restoreCommand struct {
-	Name string `short:"n" long:"name" value-name:"NAME" description:"restore it under this name"`
+	Name  string `short:"n" long:"name" value-name:"NAME" description:"restore it under this name"`
+	Files string `long:"files" value-name:"ID" description:"instead, bring back the files that rewind --files replaced"`
+	undoFlags
 	output
 }
 
@@ -21,7 +24,12 @@ type deletedView struct {
 }
 
 func (c *restoreCommand) run(a *app, args []string) error {
-	if len(args) == 0 {
+	switch {
+	case c.Files == "" && (c.DryRun || c.Force), c.Files != "" && len(args) > 0:
+		return a.line.Usagef("--files takes no session, and --dry-run and --force go with it")
+	case c.Files != "":
+		return c.restoreFiles(a)
+	case len(args) == 0:
 		return c.list(a)
 	}
 	found, err := a.Store.Trash().Candidates(args[0], a.Config.Project)
@@ -55,4 +63,20 @@ func (c *restoreCommand) list(a *app) error {
 	return table(a, views, []string{"ID", "NAME", "DELETED", "PROJECT"}, func(v deletedView) []string {
 		return []string{v.ID[:min(8, len(v.ID))], *cmp.Or(v.Name, new("-")), render.Clock(v.DeletedAt), v.Project}
 	})
+}
+
+func (c *restoreCommand) restoreFiles(a *app) error {
+	store, saved, err := snapshot.Find(a.Store.Home, c.Files)
+	if err != nil {
+		return err
+	}
+	undo, err := c.plan(a, store, []snapshot.Turn{saved})
+	if undo == nil {
+		return err
+	}
+	done, err := a.apply(undo)
+	if err != nil || !a.json {
+		return err
+	}
+	return a.print(done)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,6 +10,8 @@ import (
 
 	"perclst/lib/disk"
 	"perclst/lib/render"
+	"perclst/lib/session"
+	"perclst/lib/snapshot"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
@@ -17,6 +20,8 @@ type rewindCommand struct {
 	List   bool   `long:"list" description:"list the turns and their numbers instead"`
 	Length int    `long:"length" value-name:"N" base:"10" default:"120" description:"with --list, cut texts to N characters (default 120; 0 for whole)"`
 	Name   string `short:"n" long:"name" value-name:"NAME" description:"name the new session"`
+	Files  bool   `long:"files" description:"also undo what the dropped turns changed in the files"`
+	undoFlags
 	output
 }
 
@@ -30,6 +35,8 @@ type rewindRow struct {
 
 func (c *rewindCommand) run(a *app, args []string) error {
 	switch {
+	case !c.Files && (c.DryRun || c.Force):
+		return a.line.Usagef("--dry-run and --force go with --files")
 	case c.List && len(args) == 1:
 		return c.list(a, args[0])
 	case c.List || len(args) == 1:
@@ -43,16 +50,49 @@ func (c *rewindCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
+	var undo *snapshot.Undo
+	if c.Files {
+		claim, err := a.Store.Claim(parent) // its agent must not be writing them
+		if err != nil {
+			return err
+		}
+		defer claim.Release()
+		if undo, err = c.planFiles(a, parent, drop); undo == nil {
+			return err
+		}
+	}
 	_, stop := a.progress("rewinding", 0)
-	record, _, err := a.Store.Rewind(parent, drop, c.Name)
+	record, err := a.Store.Rewind(parent, drop, c.Name)
 	if stop(); err != nil {
 		return err
+	}
+	var files *undone
+	if undo != nil {
+		if files, err = a.apply(undo); err != nil {
+			return cmp.Or(err, a.Store.Abandon(record))
+		}
 	}
 	return a.report(struct {
 		SessionID string `json:"session_id"`
 		sessionView
 		Dropped int `json:"dropped_turns"`
-	}{record.ID, viewOf(record), drop}, "%s", record.ID)
+		*undone
+	}{record.ID, viewOf(record), drop, files}, "%s", record.ID)
+}
+
+func (c *rewindCommand) planFiles(a *app, parent *session.Record, drop int) (*snapshot.Undo, error) {
+	_, tree, err := read(a, parent.ID, (*transcript.File).Tree)
+	if err == nil {
+		err = tree.CheckDrop(drop)
+	}
+	if err != nil {
+		return nil, err
+	}
+	store, turns, err := a.snapshotsOf(parent, tree, drop-1, 0)
+	if err != nil {
+		return nil, err
+	}
+	return c.plan(a, store, turns)
 }
 
 func (c *rewindCommand) list(a *app, reference string) error {

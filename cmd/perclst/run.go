@@ -25,6 +25,8 @@ type runCommand struct {
 	Fresh      bool     `long:"fresh" description:"start over, even if the last run did not finish"`
 	Batch      bool     `long:"batch" description:"print plain lines, not the live view"`
 	OutputOnly bool     `long:"output-only" description:"print the last agent's answer and nothing else"`
+	config.Limits
+	detachFlag
 	output
 }
 
@@ -50,6 +52,10 @@ func (c *runCommand) run(a *app, args []string) error {
 		return err
 	}
 	switch {
+	case c.Detach:
+		a.letGo(r.Record.ID, r.Record)
+		_, err := r.Execute(ctx, func(pipeline.Event) {})
+		return err
 	case a.json:
 		result, err := r.Execute(ctx, func(event pipeline.Event) { stopIfUnheard(stop, a.print(event)) })
 		return cmp.Or(err, a.print(result))
@@ -77,7 +83,7 @@ func (c *runCommand) run(a *app, args []string) error {
 }
 
 func (c *runCommand) options(a *app) (o pipeline.Options, vars map[string]string, err error) {
-	o = pipeline.Options{Model: c.Model, Effort: c.Effort, Fresh: c.Fresh, Jobs: c.Jobs}
+	o = pipeline.Options{Model: c.Model, Effort: c.Effort, Fresh: c.Fresh, Jobs: c.Jobs, Limits: c.Limits, Detached: c.Detach}
 	if o.OnPermission, err = c.policy(a); err != nil {
 		return o, nil, err
 	}

@@ -45,6 +45,8 @@ type Options struct {
 	AllowedTools    []string
 	DisallowedTools []string
 	JSONSchema      json.RawMessage
+	NoTools         bool
+	MaxCostUSD      float64
 	ToolServer      []string // a command to attach as the MCP server ServerName
 	Extra           []string // the user's own arguments
 }
@@ -96,9 +98,16 @@ func (o Options) sessionArgs() []string {
 func (o Options) headlessArgs() []string {
 	// Left to itself, claude may start in a mode where a classifier grants permissions.
 	o.PermissionMode = cmp.Or(o.PermissionMode, "default")
+	var limits []string
+	if o.MaxCostUSD > 0 {
+		limits = append(limits, "--max-budget-usd="+strconv.FormatFloat(o.MaxCostUSD, 'f', -1, 64))
+	}
+	if o.NoTools {
+		limits = append(limits, "--tools", "", "--strict-mcp-config", "--disallowedTools=*", "--max-turns=2")
+	}
 	return slices.Concat(
 		[]string{"-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json", "--permission-prompt-tool=stdio"},
-		o.sessionArgs(), o.Extra)
+		o.sessionArgs(), o.Extra, limits)
 }
 
 // InteractiveArgs starts claude's own interface, with the text of promptFile (if

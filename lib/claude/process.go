@@ -121,16 +121,23 @@ func (p *Process) Initialize(appendedPrompt string, refresh bool, hooks map[stri
 
 // Prompt starts a turn. Claude looks for /commands and @files only in the last
 // block of a message, so data, which goes before it, stays plain text.
-func (p *Process) Prompt(data, prompt string) {
+func (p *Process) Prompt(uuid, data, prompt string) {
 	var content any = prompt
 	if data != "" {
 		content = []fields{{"type": "text", "text": data}, {"type": "text", "text": prompt}}
 	}
-	p.send(fields{"type": "user", "message": fields{"role": "user", "content": content}})
+	line := fields{"type": "user", "message": fields{"role": "user", "content": content}}
+	if uuid != "" {
+		line["uuid"] = uuid
+	}
+	p.send(line)
 }
 
 // Interrupt ends the turn and its tools.
 func (p *Process) Interrupt() { p.request(fields{"subtype": "interrupt"}) }
+
+// AskCost is answered by a Cost, except on old versions.
+func (p *Process) AskCost() { p.request(fields{"subtype": "get_usage"}) }
 
 // StopTask ends a background task.
 func (p *Process) StopTask(id string) { p.request(fields{"subtype": "stop_task", "task_id": id}) }

@@ -113,7 +113,10 @@ func (r Result) Failure(apiError string) *cli.Error {
 	case r.unknownSession:
 		return cli.Errorf(cli.TranscriptNotFound, "%s", message)
 	case r.Subtype == "error_max_turns" || r.Subtype == "error_max_budget_usd":
-		return cli.Errorf(cli.LimitReached, "%s", message)
+		limit := map[bool]string{true: "max_turns", false: "max_cost"}[r.Subtype == "error_max_turns"]
+		failure := cli.Errorf(cli.LimitReached, "stopped at the limit %s: %s", limit, message)
+		failure.Limit = limit
+		return failure
 	case IsAuthFailure(apiError, r.APIStatus):
 		return AuthFailure(message)
 	case apiError == "billing_error":

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"encoding/json"
+	"math"
 	"strings"
 	"time"
 
@@ -86,6 +87,12 @@ type UnknownRequest struct{ RequestID string }
 // Cancel withdraws a request.
 type Cancel struct{ RequestID string }
 
+// Cost is what the session has spent so far, in earlier runs too.
+type Cost struct{ TotalUSD float64 }
+
+// Heartbeat says only that a tool has not finished.
+type Heartbeat struct{}
+
 // Progress is any other sign of life.
 type Progress struct{}
 
@@ -108,6 +115,12 @@ func Parse(line []byte) Message {
 		return parseRequest(event.Get("request_id").Str, event.Get("request"))
 	case "control_cancel_request":
 		return Cancel{event.Get("request_id").Str}
+	case "control_response":
+		if total := event.Get("response.response.session.total_cost_usd"); total.Exists() {
+			return Cost{min(total.Float(), math.MaxFloat32)}
+		}
+	case "tool_progress", "keep_alive":
+		return Heartbeat{}
 	case "rate_limit_event":
 		if info := event.Get("rate_limit_info"); info.Get("status").Str == "rejected" && info.Get("resetsAt").Int() > 0 {
 			return UsageLimit{time.Unix(info.Get("resetsAt").Int(), 0).UTC()}

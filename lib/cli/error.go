@@ -30,6 +30,7 @@ const (
 	SessionNotFound    Code = "session_not_found"
 	ProcedureNotFound  Code = "procedure_not_found"
 	TranscriptNotFound Code = "transcript_not_found"
+	SnapshotNotFound   Code = "snapshot_not_found"
 	UnknownCommand     Code = "unknown_command"
 	Conflict           Code = "conflict"
 	SessionBusy        Code = "session_busy"
@@ -52,7 +53,7 @@ func (c Code) exit() int {
 	switch c {
 	case Usage, InvalidInput, InvalidConfig, InvalidPipeline, AmbiguousSession:
 		return 2
-	case NotFound, SessionNotFound, ProcedureNotFound, TranscriptNotFound, UnknownCommand:
+	case NotFound, SessionNotFound, ProcedureNotFound, TranscriptNotFound, SnapshotNotFound, UnknownCommand:
 		return 3
 	case Conflict, SessionBusy, NameTaken:
 		return 4
@@ -78,6 +79,7 @@ type Error struct {
 	Code      Code      `json:"code"`
 	Retryable bool      `json:"retryable"`
 	Hint      string    `json:"hint,omitempty"`
+	Limit     string    `json:"limit,omitempty"`
 	ResetsAt  time.Time `json:"resets_at,omitzero"`
 }
 
@@ -116,3 +118,8 @@ func Is(err error, code Code) bool {
 	coded, ok := errors.AsType[*Error](err)
 	return ok && coded.Code == code
 }
+
+// Exit ends a program with this code and no message, because all has been said.
+type Exit int
+
+func (e Exit) Error() string { return fmt.Sprint("exit status ", int(e)) }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,9 +14,6 @@ import (
 
 	"perclst/lib/text"
 )
-
-// ErrShown ends a program with success after --help or --version.
-var ErrShown = errors.New("help shown")
 
 // version is set by the Makefile; a plain go install has the module's.
 var version string
@@ -111,10 +107,10 @@ func (c Command) Parse(argv []string) (args []string, dash int, err error) {
 			continue
 		case word == "-h" || word == "--help":
 			c.WriteHelp(os.Stdout)
-			return nil, 0, ErrShown
+			return nil, 0, Exit(0)
 		case word == "--version":
 			fmt.Println(strings.Fields(c.Name)[0], Version())
-			return nil, 0, ErrShown
+			return nil, 0, Exit(0)
 		}
 		name, value, attached := strings.Cut(word, "=")
 		option := parser.FindOptionByLongName(strings.TrimPrefix(name, "--"))
@@ -141,6 +137,9 @@ func (c Command) Parse(argv []string) (args []string, dash int, err error) {
 		for _, value := range values {
 			if strings.TrimSpace(value) == "" {
 				return nil, 0, c.Usagef("%s needs a value", name)
+			}
+			if number, err := strconv.ParseFloat(strings.TrimRightFunc(value, unicode.IsLetter), 64); err == nil && number == 0 && option.Field().Tag.Get("nonzero") != "" {
+				return nil, 0, c.Usagef("%s cannot be 0; -1 turns it off", name)
 			}
 			if option.Choices != nil {
 				value = Spelling(value, option.Choices)

@@ -94,9 +94,9 @@ func Run(program func(*Log) error) (exit int) {
 	}()
 	const closedPipe = 128 + int(syscall.SIGPIPE)
 	err := program(log)
-	switch {
-	case err == nil, errors.Is(err, ErrShown):
-		return 0
+	switch code, silent := errors.AsType[Exit](err); {
+	case err == nil, silent:
+		return int(code)
 	case errors.Is(err, syscall.EPIPE), AsError(err).Exit == closedPipe:
 		return closedPipe
 	}

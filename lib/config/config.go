@@ -37,6 +37,8 @@ type Config struct {
 	ClaudeCommand   string
 	OnPermission    string
 	TrustedProjects []string
+	NotifyCommand   string
+	Snapshots       bool
 	Checks          struct{ Lint, Typecheck, Build, Test string }
 
 	sources map[string][]layer
@@ -58,7 +60,7 @@ func Load(dir string, log *cli.Log) (*Config, error) {
 		Home: home, Project: Project(dir),
 		SessionsDir: filepath.Join(home, "sessions"), LogsDir: filepath.Join(home, "logs"),
 		HeaderColor: "#D97757", ClaudeCommand: "claude",
-		Limits:  Limits{MaxMessages: -1, MaxContextTokens: -1},
+		Limits: Limits{-1, -1, -1, -1, -1, -1}, Snapshots: true,
 		sources: map[string][]layer{},
 	}
 	user := layer{"user", c.UserFile(), home}

@@ -14,7 +14,7 @@ import (
 
 // The values that on_permission and effort take.
 var (
-	PermissionPolicies = []string{"ask", "deny", "allow"}
+	PermissionPolicies = []string{"ask", "deny", "allow", "wait"}
 	Efforts            = []string{"low", "medium", "high", "xhigh", "max"}
 )
 
@@ -61,6 +61,8 @@ func (c *Config) keys() []key {
 		}},
 		{name: "sessions_dir", value: &c.SessionsDir, widens: always, settle: path(&c.SessionsDir)},
 		{name: "logs_dir", value: &c.LogsDir, widens: always, settle: path(&c.LogsDir)},
+		{name: "notify_command", value: &c.NotifyCommand, userOnly: true},
+		{name: "snapshots", value: &c.Snapshots},
 		{name: "checks.lint", value: &c.Checks.Lint, widens: always},
 		{name: "checks.typecheck", value: &c.Checks.Typecheck, widens: always},
 		{name: "checks.build", value: &c.Checks.Build, widens: always},

@@ -37,12 +37,17 @@ func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) e
 	r.update(t, func(s *TaskState) { s.SessionID = prepared.Record.ID })
 
 	view := render.NewRun(render.Style{}, render.Silence{})
+	spentBefore := r.spend(t, 0)
 	result := prepared.Execute(ctx, func(event spawn.Event) {
+		if event.Type == "cost" {
+			r.spend(t, spentBefore+event.CostUSD)
+		}
 		review.watch(event)
 		_, _ = log.WriteString(view.Event(event)) // the transcript is the record
 		r.emit(t, Event{Event: event})
 	})
 	_, _ = log.WriteString(view.Result(result))
+	r.spend(t, spentBefore+result.CostUSD)
 	r.update(t, func(s *TaskState) {
 		if s.CostUSD += result.CostUSD; result.Err() == nil {
 			s.Feedback, s.FeedbackLog = "", ""
@@ -59,6 +64,7 @@ func (r *Run) agentOptions(t *Task, state TaskState, dir string) (o run.Options,
 		Model: cmp.Or(t.Model, r.options.Model), Effort: cmp.Or(t.Effort, r.options.Effort), OnPermission: r.options.OnPermission,
 		AllowedTools: t.AllowedTools, DisallowedTools: t.DisallowedTools, Title: "T" + t.String()[1:],
 	}}
+	o.Limits, o.Detached, o.RunID = r.limitsOf(t), r.options.Detached, r.Record.ID
 	if dir != r.env.Dir {
 		o.Cwd = dir
 	}

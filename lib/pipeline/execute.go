@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"perclst/lib/cli"
+	"perclst/lib/run"
 	"perclst/lib/spawn"
 )
 
@@ -37,12 +38,16 @@ type Result struct {
 
 // Execute runs the tasks and frees the pipeline. onEvent is called from one goroutine at a time.
 func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error) {
-	defer r.release()
 	started := time.Now()
+	ctx, stopClock := r.options.Limits.Deadline(ctx)
+	defer stopClock()
 	ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
 	r.onEvent = onEvent
-	err := cmp.Or(r.sequence(ctx, r.pipeline.Tasks, r.env.Dir), context.Cause(ctx))
+	err := r.sequence(ctx, r.pipeline.Tasks, r.env.Dir)
+	if cause := context.Cause(ctx); err == nil && cause != nil && !cli.Is(cause, cli.LimitReached) { // one reached by the last task stopped nothing
+		err = cause
+	}
 	if err != nil {
 		r.mark.Kill()
 	}
@@ -55,6 +60,13 @@ func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error)
 	if err != nil {
 		result.Error = cli.AsError(err)
 	}
+	if logErr := r.log.End(result); logErr != nil {
+		r.env.Log.Warn("result_not_saved", "%v", logErr)
+	}
+	r.release()
+	ending := run.Ending(result.Content, err)
+	ending.RunID, ending.Name = r.Record.ID, filepath.Base(r.Record.File)
+	r.env.Notify(ending)
 	return result, err
 }
 
@@ -63,6 +75,8 @@ func (r *Run) emit(t *Task, event Event) {
 	defer r.emitting.Unlock()
 	event.Task, event.Title = t.ID, t.Title()
 	r.onEvent(event)
+	event.Event = run.Abridged(event.Event)
+	r.log.Add(event)
 }
 
 // attempts is the history of one task's rejections.

@@ -278,7 +278,7 @@ func (l *loader) flag(value *bool) func(*node) {
 func (l *loader) scalar(value any) func(*node) {
 	return func(n *node) {
 		written := []byte(n.text)
-		if !json.Valid(written) || n.text == "null" {
+		if !json.Valid(written) || n.text == "null" { // such as 30m
 			written, _ = json.Marshal(n.text) // a string always encodes
 		}
 		if err := json.Unmarshal(written, value); err != nil {

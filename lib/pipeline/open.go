@@ -28,6 +28,7 @@ type Options struct {
 	Model, Effort string // for the agents that name none
 	OnPermission  string
 	Limits        config.Limits
+	Detached      bool
 	Fresh         bool
 	Jobs          int
 }
@@ -41,6 +42,7 @@ type Run struct {
 	env      run.Env
 	claims   []*disk.Claim
 	mark     proc.Mark
+	log      *run.Log
 	slots    chan struct{}
 	onEvent  func(Event)
 	stop     context.CancelCauseFunc
@@ -50,11 +52,13 @@ type Run struct {
 	mu      sync.Mutex // guards the states and the journal
 	states  map[*Task]*TaskState
 	journal *os.File
+	spent   map[*Task]float64 // since the run was opened
 }
 
 // Open prepares to run p: from its first unfinished task if its last run in this project did not succeed.
 func Open(p *Pipeline, env run.Env, o Options) (*Run, error) {
-	r := &Run{pipeline: p, options: o, env: env, mark: proc.NewMark(), slots: make(chan struct{}, o.Jobs), states: map[*Task]*TaskState{}}
+	o.Limits = o.Limits.Over(env.Config.Limits)
+	r := &Run{spent: map[*Task]float64{}, pipeline: p, options: o, env: env, mark: proc.NewMark(), slots: make(chan struct{}, o.Jobs), states: map[*Task]*TaskState{}}
 	if err := r.open(); err != nil {
 		r.release()
 		return nil, err
@@ -106,7 +110,8 @@ func (r *Run) open() error {
 	if err == nil {
 		r.journal, err = disk.Open(journalPath(store, r.Record.ID), os.O_WRONLY|os.O_APPEND)
 	}
-	return cmp.Or(err, os.MkdirAll(r.outputsDir(), disk.DirMode))
+	r.log = run.LogOf(store, r.Record.ID)
+	return cmp.Or(err, r.log.Begin(), os.MkdirAll(r.outputsDir(), disk.DirMode))
 }
 
 func (r *Run) claim(name string) error {

@@ -52,3 +52,14 @@ func Carrying(text string) []int {
 	}
 	return pids
 }
+
+// InsideRun reports whether an agent or a pipeline started this process. It asks the
+// ancestors too, so that clearing the variable for one command is not enough.
+func InsideRun() bool {
+	for pid := os.Getpid(); pid > 1; pid = parentOf(pid) {
+		if bytes.Contains(append([]byte{0}, environment(pid)...), []byte("\x00"+markVariable+"=")) {
+			return true
+		}
+	}
+	return os.Getenv(markVariable) != ""
+}

@@ -20,3 +20,12 @@ func environment(pid int) []byte {
 	entries, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return entries
 }
+
+// parentOf returns 0 if it cannot tell.
+func parentOf(pid int) int {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0
+	}
+	return int(info.Eproc.Ppid)
+}

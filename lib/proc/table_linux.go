@@ -1,8 +1,10 @@
 package proc
 
 import (
+	"fmt"
 	"os"
 	"strconv"
+	"strings"
 )
 
 func processes() []int {
@@ -20,4 +22,12 @@ func processes() []int {
 func environment(pid int) []byte {
 	entries, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 	return entries
+}
+
+// parentOf returns 0 if it cannot tell.
+func parentOf(pid int) (parent int) {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	_, rest, _ := strings.Cut(string(status), "\nPPid:")
+	_, _ = fmt.Sscan(rest, &parent)
+	return parent
 }

@@ -86,6 +86,12 @@ func (r *Run) Event(e spawn.Event) string {
 			note += "; the call is held until the agent has read it"
 		}
 		lines = []string{r.Good(note)}
+	case "question":
+		r.activity = "waiting for perclst approve"
+		lines = []string{"  └ waiting; answer with: perclst approve --allow " + text.Line(e.QuestionID, 0) + " (or --deny)"}
+	case "wait":
+		r.activity = "waiting until " + e.Until.Local().Format("2006-01-02 15:04:05") + " (" + e.Error + ")"
+		lines = []string{text.Line(r.activity, 0)}
 	case "retry":
 		wait := Duration(time.Duration(e.DelayMS) * time.Millisecond)
 		r.activity = fmt.Sprintf("API error %d %s: retry %d of %d in %s", e.ErrorStatus, e.Error, e.Attempt, e.MaxRetries, wait)

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -19,7 +18,7 @@ import (
 func (r *Run) Chat() error {
 	defer r.claim.Release()
 	err := r.chat()
-	return cmp.Or(err, r.finish(spawn.StatusOf(err)))
+	return r.conclude(new(spawn.Result), err)
 }
 
 func (r *Run) chat() error {

@@ -2,7 +2,6 @@ package run
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -19,17 +18,30 @@ import (
 	"perclst/lib/proc"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
+	"perclst/lib/text"
 )
 
 // Execute runs the prompt through perclst-spawn, records how it ended and frees
 // the session. There is always a result; its Err says whether the run failed.
 func (r *Run) Execute(ctx context.Context, onEvent func(spawn.Event)) *spawn.Result {
-	defer r.claim.Release()
 	result := new(spawn.Result)
-	err := r.spawn(ctx, result, onEvent)
-	if err == nil && r.judge != nil {
-		err = r.judge(result)
+	files := r.startSnapshot()
+	err := r.spawn(ctx, files.taken, result, onEvent)
+	if err == nil && r.options.Judge != nil {
+		err = r.options.Judge(result)
 	}
+	files.finish(r.usedTools)
+	err = r.conclude(result, err)
+	r.claim.Release()
+	if r.notices.Wait(); r.options.RunID == "" { // a pipeline tells of its own end
+		r.notify(Ending(result.Content, err))
+		r.notices.Wait()
+	}
+	return result
+}
+
+// conclude records how the run ended. A run that cannot be recorded has not succeeded.
+func (r *Run) conclude(result *spawn.Result, err error) error {
 	if recordErr := r.finish(spawn.StatusOf(err)); err == nil {
 		err = recordErr
 	} else if recordErr != nil {
@@ -37,10 +49,31 @@ func (r *Run) Execute(ctx context.Context, onEvent func(spawn.Event)) *spawn.Res
 	}
 	result.SessionID = r.Record.ID
 	result.End(err)
-	return result
+	if logErr := r.log.End(r.Named(result)); logErr != nil {
+		r.env.Log.Warn("result_not_saved", "%v", logErr)
+	}
+	return err
 }
 
-func (r *Run) spawn(ctx context.Context, result *spawn.Result, onEvent func(spawn.Event)) error {
+// NamedResult is a result as the porcelain prints it.
+type NamedResult struct {
+	*spawn.Result
+	Name            *string `json:"name"`
+	ClaudeSessionID string  `json:"claude_session_id"`
+}
+
+// Named adds the session's name to a result.
+func (r *Run) Named(result *spawn.Result) NamedResult {
+	return NamedResult{result, text.OrNull(r.Record.Name), r.Record.ClaudeSessionID}
+}
+
+func (r *Run) notify(n Notification) {
+	n.SessionID, n.Name, n.RunID = r.Record.ID, r.Record.Name, r.options.RunID
+	r.notices.Go(func() { r.env.Notify(n) })
+}
+
+// spawn holds the prompt back until ready closes.
+func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *spawn.Result, onEvent func(spawn.Event)) error {
 	path, err := proc.Plumbing("perclst-spawn")
 	if err != nil {
 		return err
@@ -52,13 +85,22 @@ func (r *Run) spawn(ctx context.Context, result *spawn.Result, onEvent func(spaw
 	stderr := &proc.Stderr{OnMessage: r.env.Log.Send}
 	mark := proc.NewMark()
 	cmd := exec.Command(path)
-	cmd.Stdin, cmd.Stderr, cmd.ExtraFiles = bytes.NewReader(request), stderr, []*os.File{r.claim.File}
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	cmd.Stderr, cmd.ExtraFiles = stderr, []*os.File{r.claim.File}
 	cmd.Env = append(os.Environ(), mark.Env())
 	child, err := proc.Start(cmd)
 	if err != nil {
 		return err
 	}
 	defer child.Output.Close()
+	go func() {
+		_, _ = stdin.Write(request) // one that does not read it fails in its own way
+		<-ready
+		stdin.Close()
+	}()
 	defer context.AfterFunc(ctx, func() {
 		child.Signal(syscall.SIGTERM)
 		if !child.ExitsWithin(5 * proc.Grace) {
@@ -95,7 +137,12 @@ func (r *Run) spawn(ctx context.Context, result *spawn.Result, onEvent func(spaw
 
 // remember stores at once what must survive a crash.
 func (r *Run) remember(event spawn.Event) {
+	r.log.Add(Abridged(event))
 	switch {
+	case event.Type == "tool_use":
+		r.usedTools = true
+	case event.Type == "question" || event.Type == "wait":
+		r.notify(Notification{Event: session.Waiting, Status: session.Waiting, QuestionID: event.QuestionID, ToolName: event.ToolName, Until: event.Until})
 	case event.Type == "permission" && event.Rules != nil:
 		r.update(func(record *session.Record) { record.AlwaysAllowed = config.Union(record.AlwaysAllowed, event.Rules) })
 	case event.Type == "tool_result" && !r.kept:

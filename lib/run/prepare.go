@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
+
+	"github.com/google/uuid"
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
@@ -33,6 +36,8 @@ type Options struct {
 	Procedure string
 	Labels    []string // added to the session's
 	Granted   []string // rules for this run alone
+	Detached  bool     // there will be no terminal, so questions wait for perclst approve
+	RunID     string   // of the pipeline that it is a task of
 	// Judge, if set, may fail a run that claude finished.
 	Judge func(*spawn.Result) error
 }
@@ -42,10 +47,12 @@ type Run struct {
 	Record  *session.Record
 	Request spawn.Request
 
-	env   Env
-	claim *disk.Claim
-	kept  bool
-	judge func(*spawn.Result) error
+	env             Env
+	claim           *disk.Claim
+	options         Options
+	log             *Log
+	kept, usedTools bool
+	notices         sync.WaitGroup
 }
 
 // Start prepares the first run of a new session.
@@ -61,9 +68,14 @@ func Start(env Env, o Options) (*Run, error) {
 		return nil, err
 	}
 	record.Metadata = session.Metadata{Status: session.Active, Labels: config.Union(o.Labels)}
-	if err := env.Store.Create(record); err != nil {
+	if err = env.Store.Create(record); err == nil {
+		if err = r.log.Begin(); err != nil {
+			err = errors.Join(err, env.Store.Abandon(record))
+		}
+	}
+	if err != nil {
 		r.claim.Release()
-		_ = env.Store.Abandon(record) // only the lock file is left to remove
+		_ = os.Remove(env.Store.ClaimPath(record.ID)) // an empty file, at worst
 		return nil, err
 	}
 	return r, nil
@@ -112,7 +124,10 @@ func (r *Run) reopen(id string, o Options) (err error) {
 		record.Name = cmp.Or(o.Name, record.Name)
 		record.Metadata.Labels = config.Union(record.Metadata.Labels, o.Labels)
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return r.log.Begin()
 }
 
 // procedure loads the one that was asked for, which the session then keeps, else the session's.
@@ -170,7 +185,11 @@ func (r *Run) plan(o Options) error {
 	q.OnPermission = cmp.Or(o.OnPermission, c.OnPermission)
 	q.ClaudeCommand, q.Title = c.ClaudeCommand, cmp.Or(o.Title, "Session "+r.Record.Title())
 	q.ConfigDir = c.Project
-	r.Request, r.judge = q, o.Judge
+	q.Limits, q.PromptID = o.Limits.Over(c.Limits), spawn.FollowUpID(uuid.NewString(), 0)
+	if o.Detached && cmp.Or(q.OnPermission, "ask") == "ask" {
+		q.OnPermission = "wait"
+	}
+	r.Request, r.options, r.log = q, o, LogOf(r.env.Store, r.Record.ID)
 	if _, err := proc.Plumbing("perclst-spawn"); err != nil {
 		return err
 	}
@@ -179,7 +198,7 @@ func (r *Run) plan(o Options) error {
 
 // Fork prepares a run in a new session that starts as a copy of parent.
 func Fork(env Env, parent *session.Record, o Options) (*Run, error) {
-	record, _, err := env.Store.Rewind(parent, 0, o.Name)
+	record, err := env.Store.Rewind(parent, 0, o.Name)
 	if err != nil {
 		return nil, err
 	}

@@ -13,22 +13,22 @@ import (
 
 // Rewind stores a new session: parent without its newest turns, with its
 // settings and labels. The parent is only read.
-func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, *transcript.Cut, error) {
+func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, error) {
 	f, err := s.OpenTranscript(parent)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer f.Close()
 	tree, err := f.Tree()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	cut, err := tree.Cut(drop)
 	if err != nil {
-		return nil, nil, cli.AsError(err).WithHint("see: perclst rewind --list " + parent.ShortID())
+		return nil, cli.AsError(err).WithHint("see: perclst rewind --list " + parent.ShortID())
 	}
 	r := New(parent.WorkingDir, parent.Project)
-	r.Name, r.Settings, r.Unstarted = name, parent.Settings, cut.Empty
+	r.Name, r.Settings, r.Unstarted, r.Ancestor = name, parent.Settings, cut.Empty, parent.Family()
 	r.Metadata = Metadata{Labels: parent.Metadata.Labels, Status: Completed, ParentID: parent.ID}
 	// The record comes last: without it the files are no session.
 	path := transcript.PathFor(r.ClaudeSessionID, disk.Real(r.WorkingDir))
@@ -40,10 +40,10 @@ func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, *transcr
 	}
 	if err != nil {
 		transcript.Remove(path)
-		return nil, nil, err
+		return nil, err
 	}
 	s.Keep(r)
-	return r, cut, nil
+	return r, nil
 }
 
 // Describe returns a record, not yet stored, for one of Claude Code's own transcripts.

@@ -43,6 +43,8 @@ type Record struct {
 	Project         string    `json:"project,omitempty"`
 	Metadata        Metadata  `json:"metadata"`
 	Settings
+	// Ancestor is the first session of the line that it was rewound or forked from.
+	Ancestor string `json:"ancestor,omitempty"`
 	// Pending marks a first run that may not have made a conversation. If it died
 	// without one, the record does not count.
 	Pending bool `json:"pending,omitempty"`
@@ -93,6 +95,14 @@ func (r *Record) In(dir string) *Record {
 	moved := *r
 	moved.WorkingDir = cmp.Or(dir, r.WorkingDir)
 	return &moved
+}
+
+// Family names the sessions that share history with this one, and so share snapshots.
+func (r *Record) Family() string {
+	if ValidID(r.Ancestor) {
+		return r.Ancestor
+	}
+	return r.ID
 }
 
 // Title is what messages call the session.
@@ -148,6 +158,8 @@ func Decode(id string, data []byte) (*Record, error) {
 			r.Project = s.Value().String()
 		case "metadata":
 			r.Metadata.decode(&s)
+		case "ancestor":
+			r.Ancestor = s.Value().String()
 		case "pending":
 			r.Pending = s.Value().True()
 		case "rewind_source_claude_session_id":

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -14,6 +15,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/parked"
 	"perclst/lib/text"
 )
 
@@ -78,7 +80,13 @@ func (s *Store) observe(r *Record) bool {
 	if r.Project == "" {
 		r.Project = s.projectOf(r.WorkingDir)
 	}
-	if r.Metadata.Status != Active || s.Holder(r.ID) != nil {
+	if r.Metadata.Status != Active {
+		return true
+	}
+	if s.Holder(r.ID) != nil {
+		if slices.ContainsFunc(parked.Desk{Home: s.Home}.List(), func(q parked.Question) bool { return q.ClaudeSessionID == r.ClaudeSessionID }) {
+			r.Metadata.Status = Waiting
+		}
 		return true
 	}
 	if latest, _, err := s.read(r.ID); err == nil && latest.Metadata.Status != Active { // it ended just now

@@ -154,10 +154,17 @@ func (s *Store) Collect(age time.Duration) (purged int, freed int64, err error) 
 		}
 	}
 	note(disk.RemoveOlder(filepath.Join(s.Home, "tmp"), settled))
+	entries, _ = os.ReadDir(s.Logs)
+	for _, entry := range entries { // logs_dir may hold other things too
+		id := entry.Name()
+		if info, statErr := os.Stat(filepath.Join(s.RunDir(id), "events.jsonl")); statErr == nil && time.Since(info.ModTime()) >= age && s.Holder(id) == nil {
+			note(disk.Remove(s.RunDir(id)))
+		}
+	}
 	return purged, freed, err
 }
 
-// Abandon removes a session that was made a moment ago and could not be used, with all its files.
+// Abandon removes a session that was made a moment ago and could not be used, with its transcript. Its log stays until gc.
 func (s *Store) Abandon(r *Record) error {
 	lock, err := s.lock()
 	if err != nil {
@@ -167,6 +174,6 @@ func (s *Store) Abandon(r *Record) error {
 	if r.Metadata.ParentID != "" {
 		transcript.Remove(transcript.PathFor(r.ClaudeSessionID, disk.Real(r.WorkingDir))) // we wrote it, not claude
 	}
-	_, err = disk.Remove(s.path(r.ID), filepath.Dir(s.KeptPath(r)), s.RunDir(r.ID), s.ClaimPath(r.ID))
+	_, err = disk.Remove(s.path(r.ID), filepath.Dir(s.KeptPath(r)))
 	return err
 }

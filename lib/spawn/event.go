@@ -2,6 +2,7 @@ package spawn
 
 import (
 	"encoding/json"
+	"time"
 
 	"perclst/lib/claude"
 	"perclst/lib/cli"
@@ -38,6 +39,10 @@ type Event struct {
 	DelayMS     int    `json:"delay_ms,omitempty"`
 	ErrorStatus int    `json:"error_status,omitempty"`
 	Error       string `json:"error,omitempty"`
+
+	QuestionID string    `json:"question_id,omitempty"` // question
+	Until      time.Time `json:"until,omitzero"`        // wait
+	CostUSD    float64   `json:"cost_usd,omitempty"`    // cost
 
 	// Parent is set on a subagent's events: the tool call that started it.
 	Parent string `json:"parent_tool_use_id,omitempty"`

@@ -9,7 +9,7 @@ import (
 	"perclst/lib/claude"
 	"perclst/lib/cli"
 	"perclst/lib/config"
-	"perclst/lib/proc"
+	"perclst/lib/parked"
 	"perclst/lib/text"
 	"perclst/lib/tty"
 )
@@ -45,8 +45,9 @@ func (r *run) askNext() {
 		if by == "" {
 			ctx, cancel := context.WithCancel(r.ctx)
 			p.cancel = cancel
+			sessionID := r.announced
 			go func() {
-				decision, err := r.ask(ctx, request)
+				decision, err := r.ask(ctx, sessionID, request)
 				p.answers <- answer{request.RequestID, decision, err}
 			}()
 			return
@@ -74,16 +75,21 @@ func (r *run) standingAnswer(request claude.PermissionRequest) (decision tty.Dec
 	return tty.Decision{}, ""
 }
 
-func (r *run) ask(ctx context.Context, request claude.PermissionRequest) (decision tty.Decision, err error) {
+func (r *run) ask(ctx context.Context, sessionID string, request claude.PermissionRequest) (tty.Decision, error) {
 	question := tty.Question{
 		ToolName: request.Tool, Input: request.Input, Rules: request.Rules(), Reason: request.Reason,
 		Title: r.request.Title, Subagent: request.Subagent,
 	}
-	encoded, err := cli.Marshal(question)
-	if err == nil {
-		err = proc.Call(ctx, "perclst-tty", nil, encoded, &decision, r.log.Send)
+	if r.request.OnPermission != "wait" {
+		return tty.Ask(ctx, question, r.log)
 	}
-	return decision, err
+	home, err := config.Home()
+	if err != nil {
+		return tty.Decision{}, err
+	}
+	return parked.Desk{Home: home}.Ask(ctx, sessionID, question, func(id string) {
+		r.emit(Event{Type: "question", QuestionID: id, ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input})
+	})
 }
 
 func (r *run) settle(a answer) {
@@ -98,7 +104,7 @@ func (r *run) settle(a answer) {
 	p.queue = p.queue[1:]
 	switch {
 	case cli.Is(a.err, cli.Interrupted):
-		r.stop(a.err)
+		r.cancel(a.err)
 	case a.err != nil:
 		p.unanswered, p.whyNot = append(p.unanswered, request), a.err
 		r.respond(request, tty.Decision{Behavior: tty.Deny, Message: "This call needs permission, and nobody can be asked. Do not try it again."}, "nobody")

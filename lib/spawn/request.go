@@ -24,6 +24,7 @@ type Request struct {
 	Version          int             `json:"version,omitempty"`
 	Prompt           string          `json:"prompt"`
 	Data             string          `json:"data,omitempty"`
+	PromptID         string          `json:"prompt_id,omitempty"`
 	Cwd              string          `json:"cwd,omitempty"`
 	SessionID        string          `json:"session_id,omitempty"`
 	Resume           bool            `json:"resume,omitempty"`
@@ -44,6 +45,7 @@ type Request struct {
 	ClaudeArgs       []string        `json:"claude_args,omitempty"`
 
 	toolServer []string // the command of perclst-mcp, if the run may use it
+	noTools    bool
 }
 
 // maxSchema keeps a schema inside what one argument can carry.
@@ -62,6 +64,8 @@ func (r *Request) Check() error {
 		return invalid("resume needs a session_id")
 	case r.SessionID != "" && uuid.Validate(r.SessionID) != nil:
 		return invalid("session_id %q is not a UUID", r.SessionID)
+	case r.PromptID != "" && uuid.Validate(r.PromptID) != nil:
+		return invalid("prompt_id %q is not a UUID", r.PromptID)
 	case r.JSONSchema != nil && (r.JSONSchema[0] != '{' || len(r.JSONSchema) > maxSchema):
 		return invalid("the JSON schema must be an object of at most %d KB", maxSchema>>10)
 	}
@@ -99,6 +103,6 @@ func (r *Request) ClaudeOptions() claude.Options {
 	return claude.Options{
 		Command: r.ClaudeCommand, Dir: r.Cwd, SessionID: r.SessionID, Resume: r.Resume, Model: r.Model, Effort: r.Effort,
 		PermissionMode: r.PermissionMode, AllowedTools: r.AllowedTools, DisallowedTools: r.DisallowedTools,
-		JSONSchema: r.JSONSchema, ToolServer: r.toolServer, Extra: r.ClaudeArgs,
+		JSONSchema: r.JSONSchema, NoTools: r.noTools, ToolServer: r.toolServer, Extra: r.ClaudeArgs,
 	}
 }

@@ -3,17 +3,15 @@ package spawn
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"perclst/lib/claude"
 	"perclst/lib/cli"
+	"perclst/lib/config"
 	"perclst/lib/proc"
 )
 
@@ -22,55 +20,53 @@ const quietEnd = 3 * time.Second
 
 // run is one claude process. Only the loop's goroutine touches it, but for the atomic field.
 type run struct {
+	*job
 	request *Request
 	claude  *claude.Process
-	out     io.Writer
-	log     *cli.Log
 	ctx     context.Context
 	stop    context.CancelCauseFunc // ends the run early, with the reason
 
-	tally       tally
-	permissions permissions
-	skills      skills
+	skills     skills
+	costBefore *float64
+	idle       *time.Timer
 
-	inTurn  bool
-	tasks   map[string]claude.TaskStarted
-	quiet   *time.Timer
-	closing bool
-	forced  atomic.Bool // we signalled claude, so its exit status says nothing
+	announced string // the session
+	inTurn    bool
+	tasks     map[string]claude.TaskStarted
+	quiet     *time.Timer
+	closing   bool
+	forced    atomic.Bool // we signalled claude, so its exit status says nothing
 }
 
-// Serve reads a request from in and writes its events to out, the result last.
-func Serve(in io.Reader, out io.Writer, log *cli.Log) error {
-	started := time.Now()
-	r := &run{request: new(Request), out: out, log: log, tasks: map[string]claude.TaskStarted{}}
-	err := cli.ReadRequest(in, r.request)
-	if err == nil {
-		r.ctx, r.stop = cli.Interruptible()
-		err = r.execute()
-	}
-	result := &r.tally.result
-	result.SessionID = cmp.Or(result.SessionID, r.request.SessionID)
-	result.DurationMS = time.Since(started).Milliseconds()
-	result.End(err)
-	return cmp.Or(cli.WriteJSON(out, result), err)
-}
-
-func (r *run) execute() (err error) {
-	if err := r.request.Check(); err != nil {
-		return err
+// attempt runs one claude process to its end.
+func (j *job) attempt(ctx context.Context, request *Request) error {
+	r := &run{job: j, request: request, tasks: map[string]claude.TaskStarted{}, quiet: stoppedTimer(), idle: stoppedTimer()}
+	r.ctx, r.stop = context.WithCancelCause(ctx)
+	defer r.stop(nil)
+	j.tally.beginProcess()
+	options := request.ClaudeOptions()
+	if budget := float64(request.Limits.MaxCost); budget > 0 {
+		if options.MaxCostUSD = budget - j.tally.earlier.CostUSD; options.MaxCostUSD <= 0 {
+			return config.Reached("max_cost", budget)
+		}
 	}
 	hooks, err := r.skillHooks()
 	if err != nil {
 		return err
 	}
-	if r.claude, err = claude.Start(r.request.ClaudeOptions()); err != nil {
+	if r.claude, err = claude.Start(options); err != nil {
 		return err
 	}
 	changed := r.request.Resume && r.request.SystemPrompt != "" && !r.request.SameSystemPrompt
 	r.claude.Initialize(r.request.SystemPrompt, changed, hooks)
-	r.claude.Prompt(r.request.Data, r.request.Prompt)
-	r.tally.result.MessageCount = 1
+	r.askCost()
+	go func(q Request) {
+		if err := j.ready(); err != nil {
+			r.stop(err)
+		} else if r.ctx.Err() == nil {
+			r.claude.Prompt(q.PromptID, q.Data, q.Prompt)
+		}
+	}(*request)
 	// Not in the loop, which a reader that takes no more events can block.
 	defer context.AfterFunc(r.ctx, func() {
 		r.claude.Interrupt()
@@ -89,8 +85,7 @@ func (r *run) execute() (err error) {
 }
 
 func (r *run) loop() {
-	r.quiet = time.NewTimer(time.Hour)
-	r.quiet.Stop()
+	r.restartIdleClock()
 	r.permissions.answers = make(chan answer, 1)
 	stopping := r.ctx.Done()
 	for {
@@ -99,9 +94,15 @@ func (r *run) loop() {
 			if !open {
 				return
 			}
-			r.handle(message)
+			if _, lifeless := message.(claude.Heartbeat); !lifeless {
+				r.handle(message)
+				r.restartIdleClock()
+			}
 		case answered := <-r.permissions.answers:
 			r.settle(answered)
+			r.restartIdleClock()
+		case <-r.idle.C:
+			r.stop(config.Reached("idle_timeout", r.request.Limits.IdleTimeout))
 		case <-r.quiet.C:
 			if !r.inTurn && !r.subagentsRunning() {
 				r.finish()
@@ -123,6 +124,8 @@ func (r *run) handle(message claude.Message) {
 		r.toolResults(m)
 	case claude.Retry:
 		r.retry(m)
+	case claude.Cost:
+		r.reportCost(m)
 	case claude.UsageLimit:
 		r.tally.resetsAt = m.ResetsAt
 	case claude.PermissionRequest:
@@ -157,9 +160,10 @@ func (r *run) begin(m claude.Init) {
 	}
 	r.inTurn = true
 	result := &r.tally.result
-	if result.SessionID == m.SessionID {
+	if r.announced == m.SessionID {
 		return
 	}
+	r.announced = m.SessionID
 	result.SessionID, result.Model = m.SessionID, m.Model
 	r.emit(Event{Type: "init", SessionID: m.SessionID, Model: m.Model, PermissionMode: m.PermissionMode, ClaudeVersion: m.Version})
 	r.forgetLostSkills(m)
@@ -189,6 +193,10 @@ func (r *run) toolResults(m claude.ToolResults) {
 		})
 		delete(r.skills.parts, result.ID)
 	}
+	r.askCost()
+	if m.Results != nil && m.Parent == "" {
+		r.checkSize()
+	}
 }
 
 func (r *run) retry(m claude.Retry) {
@@ -203,14 +211,6 @@ func (r *run) retry(m claude.Retry) {
 	}
 }
 
-func (r *run) emit(event Event) {
-	if err := cli.WriteJSON(r.out, event); errors.Is(err, syscall.EPIPE) {
-		r.stop(cli.Signalled(syscall.SIGPIPE))
-	} else if err != nil {
-		r.stop(err)
-	}
-}
-
 func (r *run) subagentsRunning() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(r.tasks)), func(task claude.TaskStarted) bool { return !task.Shell })
 }
@@ -220,7 +220,9 @@ func (r *run) finish() {
 	if r.closing {
 		return
 	}
-	r.closing = true
+	if r.closing = true; r.ctx.Err() != nil {
+		r.claude.Interrupt() // it must come before the end of input, which alone stops no turn
+	}
 	r.withdrawQuestions()
 	for id := range r.tasks {
 		r.claude.StopTask(id)
@@ -249,7 +251,7 @@ func (r *run) outcome() error {
 	case last != nil && last.Failed && !r.inTurn:
 		return r.tally.failure()
 	case unfinished:
-		return claude.Crash(r.claude.Err, stderr, r.tally.result.SessionID != "")
+		return claude.Crash(r.claude.Err, stderr, r.announced != "")
 	case last.Unasked && r.tally.lastReply == "" && !strings.HasPrefix(r.request.Prompt, "/"): // claude calls this a success
 		return cli.Errorf(cli.AgentFailed, "the prompt never reached the model: %s", cmp.Or(last.Text, "a hook blocked it"))
 	}

@@ -10,7 +10,8 @@ import (
 // tally builds the Result from claude's messages.
 type tally struct {
 	result       Result
-	last         *claude.Result // the one that the run is judged by
+	earlier      claude.Spending // by the processes before this one
+	last         *claude.Result  // the one that the run is judged by
 	lastReply    string
 	apiError     string
 	resetsAt     time.Time
@@ -20,6 +21,11 @@ type tally struct {
 
 // call is a tool call, and the reply that made it.
 type call struct{ tool, reply, parent string }
+
+func (t *tally) beginProcess() {
+	*t = tally{result: t.result, lastReply: t.lastReply, earlier: claude.Spending{Tokens: t.result.Usage.Tokens, CostUSD: t.result.CostUSD}}
+	t.result.MessageCount++
+}
 
 func (t *tally) reply(m claude.Reply) {
 	if m.Parent != "" {
@@ -54,7 +60,7 @@ func (t *tally) close(id string) call {
 func (t *tally) count(m claude.Result, held map[string]bool) {
 	result := &t.result
 	if m.Cumulative {
-		result.Usage.Tokens, result.CostUSD = claude.Tokens{}, 0
+		result.Usage.Tokens, result.CostUSD = t.earlier.Tokens, t.earlier.CostUSD
 	}
 	result.Usage.Add(m.Spent.Tokens)
 	result.CostUSD += m.Spent.CostUSD

@@ -25,11 +25,19 @@ type Cut struct {
 	Empty bool
 }
 
+// CheckDrop refuses a number of turns that cannot be dropped.
+func (t *Tree) CheckDrop(drop int) error {
+	if drop < 0 || drop > t.Rewindable() {
+		return cli.Errorf(cli.InvalidInput, "%d is out of range: the valid range is 0 to %d, where %[2]d drops every turn", drop, t.Rewindable())
+	}
+	return nil
+}
+
 // Cut drops the newest turns. Cutting at a line number would not do: the file
 // also holds dead branches, and one of those would resume.
 func (t *Tree) Cut(drop int) (*Cut, error) {
-	if drop < 0 || drop > t.Rewindable() {
-		return nil, cli.Errorf(cli.InvalidInput, "%d is out of range: the valid range is 0 to %d, where %[2]d drops every turn", drop, t.Rewindable())
+	if err := t.CheckDrop(drop); err != nil {
+		return nil, err
 	}
 	c := &Cut{tree: t, keep: make([]bool, len(t.nodes)), Empty: drop == t.Len()}
 	for index := range t.Len() {

@@ -272,3 +272,8 @@ func (t *Tree) Rewindable() int {
 
 // nodesOf returns the nodes of the turn with this index, 0 being the newest.
 func (t *Tree) nodesOf(index int) []int { return t.turns[len(t.turns)-1-index] }
+
+// UsesTools reports whether a tool answered in the turn with this index.
+func (t *Tree) UsesTools(index int) bool {
+	return slices.ContainsFunc(t.nodesOf(index), func(i int) bool { return t.nodes[i].kind == result })
+}

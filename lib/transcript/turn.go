@@ -21,6 +21,7 @@ import (
 type Turn struct {
 	Index     int           `json:"index"` // 0 is the newest; rewinding by it keeps this turn as the last
 	Time      time.Time     `json:"time"`
+	PromptID  string        `json:"prompt_uuid,omitempty"`
 	Prompt    string        `json:"prompt"`
 	Queued    []string      `json:"queued_prompts,omitempty"`
 	Thinking  []string      `json:"thinking"`
@@ -113,7 +114,7 @@ func (b *turnBuilder) step(typ, text string) { b.Steps = append(b.Steps, Step{Ty
 
 func (b *turnBuilder) add(n *node, r *record) {
 	if b.Time.IsZero() || n.beginsTurn() {
-		b.Time = n.time()
+		b.Time, b.PromptID = n.time(), r.uuid.String()
 	}
 	switch r.kind {
 	case prompt:

@@ -2,7 +2,6 @@
 package tscode
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -52,7 +51,7 @@ func parseSource(name, source string) (*js.AST, error) {
 	result := api.Transform(source, api.TransformOptions{
 		Loader: loader, Sourcefile: name, Charset: api.CharsetUTF8, MinifyWhitespace: true, JSXFactory: "__element", JSXFragment: "__fragment",
 		TsconfigRaw: `{"compilerOptions":{"experimentalDecorators":true}}`,
-		Supported:   map[string]bool{"decorators": false, "import-attributes": false, "import-assertions": false, "hashbang": false},
+		Supported:   map[string]bool{"decorators": loader != api.LoaderJSX, "import-attributes": false, "import-assertions": false, "hashbang": false},
 	})
 	if len(result.Errors) > 0 {
 		problem := result.Errors[0]
@@ -61,8 +60,8 @@ func parseSource(name, source string) (*js.AST, error) {
 		}
 		return nil, fmt.Errorf("%s:%d:%d: syntax error: %s", name, problem.Location.Line, problem.Location.Column+1, problem.Text)
 	}
-	// The second parser does not know "await using", and the await changes nothing that is counted.
-	code := bytes.ReplaceAll(result.Code, []byte("await using "), []byte("const "))
+	// The second parser does not know "using", and "const" changes nothing that is counted.
+	code := []byte(strings.NewReplacer("await using ", "const ", ";using ", ";const ", "{using ", "{const ", "}using ", "}const ", "(using ", "(const ").Replace(string(result.Code)))
 	tree, err := js.Parse(parse.NewInputBytes(code), js.Options{})
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), " on line") // of the generated code

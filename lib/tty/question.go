@@ -2,6 +2,7 @@ package tty
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/cli"
+	"perclst/lib/proc"
 	"perclst/lib/text"
 )
 
@@ -60,6 +62,15 @@ func Serve(in io.Reader, out io.Writer) error {
 		decision = Decision{Behavior: Deny}
 	}
 	return cmp.Or(err, cli.WriteJSON(out, decision))
+}
+
+// Ask has perclst-tty put a question. Ending ctx withdraws it.
+func Ask(ctx context.Context, q Question, log *cli.Log) (decision Decision, err error) {
+	encoded, err := cli.Marshal(q)
+	if err == nil {
+		err = proc.Call(ctx, "perclst-tty", nil, encoded, &decision, log.Send)
+	}
+	return decision, err
 }
 
 func (q Question) ask() (Decision, error) {

@@ -143,7 +143,7 @@ func TestCoreSignalsInterruptCleanly(t *testing.T) {
 			w.equal(w.processes(), "[]")
 			w.equal(w.record("s").Get("status"), "interrupted")
 			w.perclst("resume", "s", "go on").ok()
-			w.contains(w.lastRequest().Conversation(), "CUE")
+			w.contains(w.lastRequest().Conversation(), "CUE", "[Request interrupted")
 		})
 	}
 }

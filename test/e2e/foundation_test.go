@@ -47,6 +47,9 @@ func TestUsageErrors(t *testing.T) {
 	w.perclst("start", "x", "--effort", "huge").fails(2, "invalid_input", "medium")
 	w.perclst("resume", "nobody", "x").fails(3, "session_not_found")
 	w.perclst("resolve", "../config").fails(3, "session_not_found")
+	w.perclst("start", "x", "--max-cost", "0").fails(2, "usage", "above 0")
+	w.perclst("start", "x", "--timeout", "30").fails(2, "usage", "30m")
+	w.perclst("start", "x", "--max-messages", "0").fails(2, "usage", "-1")
 	w.equal(len(w.model.Requests()), 0)
 }
 

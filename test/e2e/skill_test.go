@@ -72,10 +72,8 @@ func TestCoreWritesWaitForTheirRules(t *testing.T) {
 	w.model.On("WRITES", blind, calls(writeCall(w.path("x.go"), "informed")))
 	got := w.perclst("start", "WRITES", "--allowed-tools", "Write", "-f", "json").ok().json()
 	w.equal(got.Get("permission_denials").Raw, "[]")
-	if w.timesSeen("GO-RULES") != 1 {
-		t.Log(w.lastRequest().Get("messages|@reverse").Raw[:4000])
-	}
-	w.equal([]any{w.read("x.go"), w.exists("y.go"), w.read("z.txt"), w.timesSeen("GO-RULES")}, "[informed false free 1]")
+	w.equal([]any{w.read("x.go"), w.exists("y.go"), w.read("z.txt"), strings.Count(got.Get("tool_history").Raw, "GO-RULES")}, "[informed false free 1]")
+	w.contains(w.lastRequest().Conversation(), "GO-RULES")
 
 	w.model.On("MIXED", calls(read.Calls[0], writeCall(w.path("y.go"), "blind")))
 	w.perclst("start", "MIXED", "--yes").ok()

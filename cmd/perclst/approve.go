@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+	"perclst/lib/parked"
+	"perclst/lib/pipeline"
+	"perclst/lib/proc"
+	"perclst/lib/render"
+	"perclst/lib/text"
+	"perclst/lib/tty"
+)
+
+type approveCommand struct {
+	List    bool   `long:"list" description:"list the questions that are waiting"`
+	Allow   string `long:"allow" value-name:"ID" description:"allow exactly this question"`
+	Deny    string `long:"deny" value-name:"ID" description:"deny exactly this question"`
+	Message string `short:"m" long:"message" value-name:"TEXT" description:"why it is denied, or the answer to an AskUserQuestion"`
+	output
+}
+
+type questionView struct {
+	parked.Question
+	SessionID string  `json:"session_id,omitempty"`
+	Name      *string `json:"name"`
+	Behavior  string  `json:"behavior,omitempty"`
+}
+
+func (c *approveCommand) run(a *app, args []string) error {
+	if c.Allow != "" && c.Deny != "" || c.List && c.Allow+c.Deny != "" {
+		return a.line.Usagef("give only one of --list, --allow and --deny")
+	}
+	if !c.List && proc.InsideRun() {
+		return cli.Errorf(cli.PermissionRequired, "a question cannot be answered from inside a perclst run").WithHint("answer it from your own terminal")
+	}
+	desk := parked.Desk{Home: a.Store.Home}
+	questions, err := waitingQuestions(a, desk, args)
+	switch {
+	case err != nil:
+		return err
+	case c.Allow+c.Deny != "":
+		return c.answerOne(a, desk, questions)
+	case len(questions) == 0 && a.Log.Plain:
+		a.Log.Notice("no_questions", "No question is waiting.")
+	}
+	if c.List {
+		return table(a, questions, []string{"ID", "FROM", "AGE", "CALL"}, func(q questionView) []string {
+			return []string{q.ID, q.Title, render.Age(q.Since), claude.ToolLabel(q.ToolName, q.Input)}
+		})
+	}
+	var answered []questionView
+	for _, q := range questions {
+		if q.Behavior, err = ask(a, desk, q.Question); cli.Is(err, cli.NotFound) {
+			a.Log.Notice("withdrawn", "That question was answered elsewhere, or withdrawn.")
+		} else if err != nil {
+			return err
+		} else {
+			answered = append(answered, q)
+		}
+	}
+	if a.json {
+		return a.print(cli.List(answered))
+	}
+	return nil
+}
+
+// waitingQuestions returns all of them, or those of the session or pipeline run in args.
+func waitingQuestions(a *app, desk parked.Desk, args []string) (views []questionView, err error) {
+	ids, err := a.runsOf(args)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		if r, err := pipeline.Find(a.Store, id, a.Log); err == nil {
+			for _, task := range r.Tasks {
+				ids = append(ids, task.SessionID)
+			}
+		}
+	}
+	sessions, err := a.Store.ByAnyID()
+	for _, q := range desk.List() {
+		view := questionView{Question: q}
+		if r := sessions[q.ClaudeSessionID]; r != nil {
+			view.SessionID, view.Name = r.ID, text.OrNull(r.Name)
+		}
+		if ids == nil || view.SessionID != "" && slices.Contains(ids, view.SessionID) {
+			views = append(views, view)
+		}
+	}
+	return views, err
+}
+
+func (c *approveCommand) answerOne(a *app, desk parked.Desk, questions []questionView) error {
+	i := slices.IndexFunc(questions, func(q questionView) bool { return q.ID == c.Allow+c.Deny })
+	if i < 0 {
+		return parked.Gone(c.Allow + c.Deny)
+	}
+	q, decision := questions[i], tty.Decision{Behavior: tty.Deny, Message: c.Message}
+	if c.Allow != "" {
+		decision = tty.Decision{Behavior: tty.Allow, Answers: map[string]string{}}
+	}
+	if c.Allow != "" && q.ToolName == claude.AskUserQuestion {
+		if c.Message == "" {
+			return a.line.Usagef("this question needs an answer: give it with --message")
+		}
+		for _, wording := range gjson.GetBytes(q.Input, "questions.#.question").Array() {
+			decision.Answers[wording.Str] = c.Message
+		}
+	}
+	if err := desk.Answer(q.Question, decision); err != nil {
+		return err
+	}
+	q.Behavior = decision.Behavior
+	return a.report(q, "%s: %s", q.Behavior, claude.ToolLabel(q.ToolName, q.Input))
+}
+
+// ask puts a question on this terminal, and takes it back if it stops waiting.
+func ask(a *app, desk parked.Desk, q parked.Question) (behavior string, err error) {
+	ctx, withdraw := cli.Interruptible()
+	defer withdraw(nil)
+	go func() {
+		for ctx.Err() == nil && desk.Waiting(q.ID) {
+			time.Sleep(2 * pollTime)
+		}
+		withdraw(parked.Gone(q.ID))
+	}()
+	decision, err := tty.Ask(ctx, q.Question, a.Log)
+	if err != nil {
+		return "", cmp.Or(context.Cause(ctx), err)
+	}
+	return decision.Behavior, desk.Answer(q, decision)
+}

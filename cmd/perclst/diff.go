@@ -1,0 +1,59 @@
+package main
+
+import (
+	"os"
+	"strconv"
+	"strings"
+
+	"perclst/lib/cli"
+	"perclst/lib/snapshot"
+	"perclst/lib/text"
+	"perclst/lib/transcript"
+)
+
+type diffCommand struct{ output }
+
+func (c *diffCommand) run(a *app, args []string) error {
+	record, tree, err := read(a, args[0], (*transcript.File).Tree)
+	if err != nil {
+		return err
+	}
+	oldest, newest := tree.Rewindable()-1, 0
+	if len(args) > 1 {
+		if newest, err = strconv.Atoi(args[1]); err != nil || newest < 0 || newest > oldest {
+			return cli.Errorf(cli.InvalidInput, "there is no turn %s: the valid range is 0 to %d", args[1], oldest).WithHint("see: perclst rewind --list " + record.ShortID())
+		}
+		oldest = newest
+	}
+	store, turns, err := a.snapshotsOf(record, tree, oldest, newest)
+	if err != nil {
+		return err
+	}
+	changes, large, err := store.Changes(turns)
+	if err != nil {
+		return err
+	}
+	a.warnLarge(large)
+	patch, err := store.Patch(changes, !a.style.Terminal)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return a.print(struct {
+			Files []snapshot.Change `json:"files"`
+			Patch string            `json:"patch"`
+		}{changes, patch})
+	case a.style.Terminal:
+		lines := strings.Split(text.Safe(patch), "\n")
+		for i, line := range lines {
+			if strings.HasPrefix(line, "+") {
+				lines[i] = a.style.Good(line)
+			} else if strings.HasPrefix(line, "-") {
+				lines[i] = a.style.Bad(line)
+			}
+		}
+		patch = strings.Join(lines, "\n")
+	}
+	_, err = os.Stdout.WriteString(patch)
+	return err
+}

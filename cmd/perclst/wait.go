@@ -1,0 +1,40 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	"perclst/lib/render"
+	"perclst/lib/run"
+	"perclst/lib/spawn"
+)
+
+type waitCommand struct{ output }
+
+// run waits for all, and ends as the first that failed.
+func (c *waitCommand) run(a *app, args []string) (first error) {
+	ids, err := a.runsOf(args)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		for a.Store.Holder(id) != nil {
+			time.Sleep(pollTime)
+		}
+		encoded, failure := run.LogOf(a.Store, id).Result()
+		var result spawn.Result
+		switch {
+		case encoded == nil:
+		case a.json:
+			err = a.printEncoded(encoded)
+		case json.Unmarshal(encoded, &result) == nil && render.Answer(&result) != "":
+			err = a.report(nil, "%s", render.Answer(&result))
+		}
+		if first != nil && failure != nil {
+			a.Log.Warn("also_failed", "%s: %v", id, failure)
+		}
+		first = cmp.Or(first, failure, err)
+	}
+	return first
+}

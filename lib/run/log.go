@@ -1,0 +1,73 @@
+package run
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"perclst/lib/cli"
+	"perclst/lib/disk"
+	"perclst/lib/session"
+	"perclst/lib/spawn"
+	"perclst/lib/text"
+)
+
+// Log is the events and the result of the last run of a session or a pipeline, for logs and wait.
+type Log struct {
+	dir    string
+	events *os.File
+}
+
+// LogOf returns the log of the session or pipeline run with this id.
+func LogOf(store *session.Store, id string) *Log { return &Log{dir: store.RunDir(id)} }
+
+// EventsPath is the file of events, one a line.
+func (l *Log) EventsPath() string { return filepath.Join(l.dir, "events.jsonl") }
+
+// StderrPath is where a detached run's warnings go.
+func (l *Log) StderrPath() string { return filepath.Join(l.dir, "stderr.jsonl") }
+
+func (l *Log) resultPath() string { return filepath.Join(l.dir, "result.json") }
+
+// Begin forgets the last run. Call it while holding the run's lock.
+func (l *Log) Begin() error {
+	_, err := disk.Remove(l.resultPath(), l.StderrPath(), l.EventsPath())
+	if err == nil {
+		l.events, err = disk.Open(l.EventsPath(), os.O_WRONLY|os.O_APPEND)
+	}
+	return err
+}
+
+// Add writes an event. A log that cannot be written is no reason to stop an agent.
+func (l *Log) Add(event any) { _ = cli.WriteJSON(l.events, event) }
+
+// Abridged cuts a tool's result for a log: the transcript has it whole.
+func Abridged(event spawn.Event) spawn.Event {
+	event.Content = text.Head(event.Content, 2000)
+	return event
+}
+
+// End stores the result. Call it before the run's lock is released.
+func (l *Log) End(result any) error {
+	l.events.Close()
+	return disk.Create(l.resultPath(), func(w io.Writer) error { return cli.WriteJSON(w, result) })
+}
+
+// Result returns the stored result, and the error that the run ended with.
+func (l *Log) Result() (encoded []byte, failure error) {
+	encoded, err := os.ReadFile(l.resultPath())
+	var result spawn.Result
+	if err == nil && json.Unmarshal(encoded, &result) == nil {
+		return encoded, result.Err()
+	}
+	if !disk.Exists(l.EventsPath()) {
+		return nil, cli.Errorf(cli.NotFound, "no run of %s is on record", filepath.Base(l.dir))
+	}
+	killed := cli.Signalled(syscall.SIGKILL)
+	killed.Msg = "the run was killed before it had a result"
+	result.End(killed)
+	encoded, _ = cli.Marshal(result) // it holds only plain values
+	return encoded, killed
+}

@@ -1,0 +1,157 @@
+package spawn
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"syscall"
+	"time"
+
+	"perclst/lib/cli"
+	"perclst/lib/config"
+)
+
+const (
+	summaryPrompt  = "You have reached a limit and must stop. Without using any tool, summarise what is done and what is left."
+	continuePrompt = "The API was unavailable for a while. Continue the task from where you were."
+)
+
+// job is one request. It may take several claude processes: one more after each wait, and one for a summary.
+type job struct {
+	out    io.Writer
+	log    *cli.Log
+	cancel context.CancelCauseFunc
+	// ready waits until the input has ended, which is when the prompt may go.
+	ready func() error
+
+	backoff     time.Duration
+	tally       tally
+	permissions permissions
+}
+
+// Serve reads a request from in and writes its events to out, the result last.
+func Serve(in io.Reader, out io.Writer, log *cli.Log) error {
+	started := time.Now()
+	j := &job{out: out, log: log}
+	var request Request
+	err := j.read(in, &request)
+	if err == nil {
+		err = request.Check()
+	}
+	if err == nil {
+		var ctx context.Context
+		ctx, j.cancel = cli.Interruptible()
+		ctx, stopClock := request.Limits.Deadline(ctx)
+		defer stopClock()
+		err = j.work(ctx, request)
+	}
+	result := &j.tally.result
+	result.SessionID = cmp.Or(result.SessionID, request.SessionID)
+	result.DurationMS = time.Since(started).Milliseconds()
+	result.End(err)
+	return cmp.Or(cli.WriteJSON(out, result), err)
+}
+
+// read returns as soon as it has a request on one line. The caller can then get
+// ready while claude starts, and close the input to let the prompt go.
+func (j *job) read(in io.Reader, request *Request) error {
+	input := bufio.NewReader(io.LimitReader(in, cli.MaxRequest+1))
+	line, _ := input.ReadBytes('\n') // an error comes again below
+	if !json.Valid(line) {
+		j.ready = func() error { return nil }
+		return cli.ReadRequest(io.MultiReader(bytes.NewReader(line), input), request)
+	}
+	j.ready = sync.OnceValue(func() error {
+		if rest, _ := io.ReadAll(input); len(bytes.TrimSpace(rest)) > 0 {
+			return cli.Errorf(cli.InvalidInput, "request: more follows it; one process takes one request")
+		}
+		return nil
+	})
+	return cli.ReadRequest(bytes.NewReader(line), request)
+}
+
+func (j *job) work(ctx context.Context, request Request) error {
+	limits, firstPromptID := request.Limits, request.PromptID
+	var giveUp time.Time
+	for waits := 0; ; waits++ {
+		progress := j.tally.lastReply
+		err := j.attempt(ctx, &request)
+		if err == nil {
+			return nil
+		}
+		failure := cli.AsError(err)
+		if j.tally.result.SessionID != "" {
+			request.SessionID, request.Resume, request.Data, request.PromptID = j.tally.result.SessionID, true, "", FollowUpID(firstPromptID, waits+1)
+		}
+		if failure.Limit == "max_messages" || failure.Limit == "max_context_tokens" {
+			j.summarise(ctx, request)
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		if !failure.Retryable || limits.WaitOnLimit <= 0 {
+			return err
+		}
+		if giveUp.IsZero() || progress != j.tally.lastReply {
+			giveUp, j.backoff = time.Now().Add(time.Duration(limits.WaitOnLimit)), time.Second
+		}
+		// An overload names no time, and a clock may be behind the API's.
+		until := time.Now().Add(j.backoff)
+		if j.backoff = min(2*j.backoff, 5*time.Minute); failure.ResetsAt.After(until) {
+			until = failure.ResetsAt
+		}
+		if until.After(giveUp) {
+			return err
+		}
+		j.emit(Event{Type: "wait", Until: until.UTC().Round(time.Second), Error: string(failure.Code)})
+		if err := sleepUntil(ctx, until); err != nil {
+			return err
+		}
+		if request.Resume {
+			request.Prompt = continuePrompt
+		}
+	}
+}
+
+// sleepUntil goes by the wall clock, which unlike a timer runs on while a laptop sleeps.
+func sleepUntil(ctx context.Context, until time.Time) error {
+	for until = until.Round(0); time.Now().Before(until); {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(min(time.Until(until), time.Minute)):
+		}
+	}
+	return nil
+}
+
+func (j *job) summarise(ctx context.Context, request Request) {
+	request.Prompt, request.OnPermission, request.JSONSchema, request.NoSkills = summaryPrompt, "deny", nil, true
+	request.AllowedTools, request.toolServer, request.noTools = nil, nil, true
+	request.Limits = config.Limits{IdleTimeout: request.Limits.IdleTimeout}
+	j.permissions.unanswered = nil // the limit is what the run reports
+	if err := j.attempt(ctx, &request); err != nil && ctx.Err() == nil {
+		j.log.Warn("no_summary", "the agent gave no summary: %v", err)
+	}
+}
+
+// FollowUpID returns the uuid of the nth prompt that perclst-spawn adds to the
+// one with this uuid. FollowUpID(id, 0) is the same for all of them.
+func FollowUpID(id string, n int) string {
+	if len(id) != 36 {
+		return ""
+	}
+	return fmt.Sprintf("%s%04x", id[:32], n&0xffff)
+}
+
+func (j *job) emit(event Event) {
+	if err := cli.WriteJSON(j.out, event); errors.Is(err, syscall.EPIPE) {
+		j.cancel(cli.Signalled(syscall.SIGPIPE))
+	} else if err != nil {
+		j.cancel(err)
+	}
+}

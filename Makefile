@@ -1,44 +1,79 @@
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 CLAUDE_VERSION ?= 2.1.358
-LINT_VERSION = v2.15.0
+OLDEST_CLAUDE = 2.1.114
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+FUZZ_TIME ?= 30s
 
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X perclst/lib/cli.version=$(VERSION)'
 CLAUDE_BIN = .tools/claude-$(CLAUDE_VERSION)/node_modules/.bin
-LINT = .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+# The tests spend much of their time waiting, so more run at once than there are cores.
+TEST = CLAUDE_VERSION=$(CLAUDE_VERSION) RAPID_SEED=1 go test -count=1 -parallel 6
 WITH_TOOLS = PATH="$(CURDIR)/bin:$(CURDIR)/$(CLAUDE_BIN):$$PATH"
+LINT = .tools/golangci-lint-v2.15.0
+ACTIONLINT = .tools/actionlint-v1.7.12
 
-.PHONY: build install test lint demo bench
+.PHONY: build install uninstall dist demo test test-core test-compat test-race test-fleet test-install fuzz lint bench
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
 
-install: build
-	install -d "$(DESTDIR)$(PREFIX)/bin"
-	install bin/perclst* "$(DESTDIR)$(PREFIX)/bin"
+install uninstall: build
+	sh packaging/install.sh $@ "$(DESTDIR)$(PREFIX)"
 
-# The tests spend much of their time waiting, so more run at once than there are cores.
-test: $(CLAUDE_BIN)/claude
-	CLAUDE_VERSION=$(CLAUDE_VERSION) RAPID_SEED=1 go test -count=1 -parallel 6 ./...
-
-lint: $(LINT)
-	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...)); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
-	go vet ./...
-	GOOS=darwin go vet ./...
-	$(LINT) run ./...
+dist: build
+	rm -rf dist
+	for platform in $(PLATFORMS); do GOOS=$${platform%-*} GOARCH=$${platform#*-} $(BUILD) -o dist/build/$$platform/ ./cmd/... || exit; done
+	sh packaging/dist.sh $(VERSION)
 
 demo: build $(CLAUDE_BIN)/claude
-	$(WITH_TOOLS) go run ./test/cmd/scripted-model test/demo/scenes.json sh test/demo/demo.sh
+	@$(WITH_TOOLS) go run ./test/cmd/scripted-model test/demo/scenes.json sh test/demo/demo.sh
+
+test: $(CLAUDE_BIN)/claude
+	$(TEST) ./...
+
+test-core: $(CLAUDE_BIN)/claude
+	$(TEST) -run '^TestCore' ./test/e2e
+
+test-compat:
+	$(MAKE) test-core CLAUDE_VERSION=$(OLDEST_CLAUDE)
+
+test-race:
+	$(TEST) -race ./lib/...
+
+# Needs GNU parallel, rsync, ssh and sshd.
+test-fleet: $(CLAUDE_BIN)/claude
+	$(TEST) -tags system -run '^TestFleet' ./test/e2e
+
+# Needs dpkg-deb, man, zsh and fish. It clones what is committed.
+test-install: dist $(CLAUDE_BIN)/claude
+	$(TEST) -tags system -run '^TestInstall' ./test/e2e
+
+fuzz:
+	for package in $$(grep -rl '^func Fuzz' lib | xargs -n 1 dirname); do go test -run '^$$' -fuzz . -fuzztime $(FUZZ_TIME) ./$$package || exit; done
+
+lint: $(LINT)/golangci-lint $(ACTIONLINT)/actionlint
+	@unformatted=$$(gofmt -l cmd lib share test examples); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
+	go vet -tags system ./...
+	GOOS=darwin go vet ./...
+	$(LINT)/golangci-lint run --build-tags system ./...
+	$(ACTIONLINT)/actionlint examples/fleet/github-actions.yml
 
 # A peer that cannot be installed is reported as missing. ONLY=NAME runs one group.
+# ccusage is timed by its native binary, without the Node.js launcher.
 bench: build $(CLAUDE_BIN)/claude
-	-test -d .tools/peers || npm install --prefix .tools/peers --no-audit --no-fund --loglevel=error ccusage@20.0.24 @anthropic-ai/claude-agent-sdk
-	-test -d .tools/conda || micromamba create -q -y -p "$(CURDIR)/.tools/conda" -c conda-forge jaq jq
-	-chmod +x .tools/peers/node_modules/@ccusage/*/bin/ccusage
-	PATH="$$(echo "$(CURDIR)"/.tools/peers/node_modules/@ccusage/*/bin):$(CURDIR)/.tools/conda/bin:$$PATH"; $(WITH_TOOLS) go run ./test/bench $(ONLY)
+	-@test -d .tools/peers || npm install --prefix .tools/peers --no-audit --no-fund --loglevel=error ccusage@20.0.24 @anthropic-ai/claude-agent-sdk
+	-@test -d .tools/conda || micromamba create -q -y -p "$(CURDIR)/.tools/conda" -c conda-forge jaq jq
+	-@chmod +x .tools/peers/node_modules/@ccusage/*/bin/ccusage
+	@$(BUILD) -o .tools/bench/ ./test/cmd/empty
+	@PATH="$$(echo "$(CURDIR)"/.tools/peers/node_modules/@ccusage/*/bin):$(CURDIR)/.tools/conda/bin:$(CURDIR)/.tools/bench:$$PATH"; \
+		$(WITH_TOOLS) go run ./test/bench $(ONLY)
 
 .tools/claude-%/node_modules/.bin/claude:
 	npm install --prefix .tools/claude-$* --no-audit --no-fund --loglevel=error @anthropic-ai/claude-code@$*
 
-$(LINT):
-	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+.tools/golangci-lint-%/golangci-lint:
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+
+.tools/actionlint-%/actionlint:
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/rhysd/actionlint/cmd/actionlint@$*

@@ -3,7 +3,7 @@ package share
 
 import "embed"
 
-// Files holds the bundled procedures, under procedures/.
+// Files holds the bundled procedures, under procedures/, and the shells' scripts, under completion/.
 //
-//go:embed procedures
+//go:embed procedures completion
 var Files embed.FS

@@ -18,7 +18,7 @@ import (
 
 // output is the flags that every command has.
 type output struct {
-	Format string `short:"f" long:"format" value-name:"FORMAT" description:"text (default) or json"`
+	Format string `short:"f" long:"format" value-name:"FORMAT" description:"text (default) or json; for show, also markdown"`
 	JQ     string `long:"jq" value-name:"EXPR" description:"filter the JSON output; strings print raw"`
 }
 
@@ -60,7 +60,7 @@ func (c command) execute(argv []string, log *cli.Log) error {
 		return launch(c.name, argv)
 	}
 	// These must work when nothing else does.
-	if c.name != "help" && c.name != "version" && c.name != "doctor" {
+	if c.name != "help" && c.name != "version" && c.name != "doctor" && c.name != "completion" {
 		if err := a.open(); err != nil {
 			return err
 		}

@@ -51,6 +51,7 @@ func commands() []command {
 		{"procedures", "[NAME]", "List procedures, or print one", func() runner { return new(proceduresCommand) }},
 		{"config", "", "Print the settings in effect and where each came from", func() runner { return new(configCommand) }},
 		{"doctor", "", "Check claude, the login, the plumbing, the config and the store", func() runner { return new(doctorCommand) }},
+		{"completion", "bash|zsh|fish [-- WORD…]", "Print a shell's completion script, or with WORDs what may complete the last", func() runner { return new(completionCommand) }},
 		{"version", "", "Print the version", func() runner { return new(versionCommand) }},
 		{"help", "[COMMAND]", "List commands and extensions, or explain one", func() runner { return new(helpCommand) }},
 	})

@@ -52,14 +52,9 @@ func allCommands() []commandInfo {
 	external := extensions()
 	var all []commandInfo
 	for _, c := range commands() {
-		info := commandInfo{Name: c.name, Kind: "builtin", Summary: c.summary, Path: external[c.name]}
+		info := commandInfo{Name: c.name, Kind: "builtin", Summary: c.summary, Path: external[c.name], Flags: flagsOf(c)}
 		if info.Path != "" {
 			info.Kind = "override"
-		}
-		for _, option := range c.line(c.new()).Options() {
-			if !option.Hidden {
-				info.Flags = append(info.Flags, "--"+option.LongName)
-			}
 		}
 		all = append(all, info)
 		delete(external, c.name)
@@ -72,4 +67,11 @@ func allCommands() []commandInfo {
 		all = append(all, info)
 	}
 	return all
+}
+
+func flagsOf(c command) (names []string) {
+	for _, option := range c.line(c.new()).Options() {
+		names = append(names, "--"+option.LongName)
+	}
+	return names
 }

@@ -63,9 +63,6 @@ func (c Command) Options() []*flags.Option {
 func (c Command) WriteHelp(w io.Writer) {
 	fmt.Fprintf(w, "Usage: %s\n\n%s.\n\nFlags:\n", strings.TrimSpace(c.Name+" [FLAGS] "+c.Args), c.Summary)
 	for _, option := range c.Options() {
-		if option.Hidden {
-			continue
-		}
 		short := "   "
 		if option.ShortName != 0 {
 			short = fmt.Sprintf("-%c,", option.ShortName)

@@ -28,9 +28,10 @@ func TestFunctions(t *testing.T) {
 			export default function () {}`, "[{uses  1 [./a ./d.json ./lazy fs path]} {shadows  1 []} {over  1 []} {inner N 1 []} {arrow N 1 []} {default  1 []}]"},
 		"class.ts": {`import { Injectable, log } from "di"
 			@Injectable() export abstract class C { constructor(private x: number) {} abstract a(): void
-			static async m() { log() } #p() {} get g() { return this.x || 0 } field = () => 1; n = 3; async u() { await using r = this.x; using q = r } }
+			static async m(@log y: number) { log() } get g() { return this.x || 0 } field = () => 1; n = 3; async u() { await using r = this.x; using q = r } }
+			class D { #p() {} #q = () => 1 }
 			export const api = { get() {}, put: (x: number) => x ?? 0, n: 1 } satisfies object`,
-			"[{m C 1 [di]} {#p C 1 []} {g C 2 []} {field C 1 []} {u C 1 []} {get api 1 []} {put api 2 []}]"},
+			"[{m C 1 [di]} {g C 2 []} {field C 1 []} {u C 1 []} {#p D 1 []} {#q D 1 []} {get api 1 []} {put api 2 []}]"},
 		"view.tsx": {`import React, { memo } from "react"; import { Row } from "./row"
 			export const List = memo(({ xs }: { xs: string[] }) => <>{xs.length > 0 && <Row a="b ? c : d" />}</>)
 			export default function Page() { return <div/> }`, "[{List  2 [./row]} {Page  1 []}]"},

@@ -1,0 +1,4 @@
+// Command empty does nothing. Its start is what the benchmark measures small commands against.
+package main
+
+func main() {}

@@ -11,6 +11,8 @@ import (
 
 type purgeFlag struct {
 	Purge bool `long:"purge" description:"remove for good, skipping the trash"`
+
+	trashed map[string]bool // those to purge that are in the trash already
 }
 
 type deleteCommand struct {
@@ -20,9 +22,15 @@ type deleteCommand struct {
 
 // run checks every argument before it deletes any.
 func (c *deleteCommand) run(a *app, args []string) error {
+	c.trashed = map[string]bool{}
 	var records []*session.Record
 	for _, reference := range args {
 		r, err := a.Store.Deletable(reference, a.Config.Project)
+		if c.Purge && cli.Is(err, cli.SessionNotFound) {
+			if trashed, trashErr := a.Store.Trash().Deletable(reference, a.Config.Project); trashErr == nil {
+				r, err, c.trashed[trashed.ID] = trashed, nil, true
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -41,7 +49,12 @@ func (f purgeFlag) delete(a *app, records []*session.Record, skipRunning bool) (
 	var deleted []*session.Record
 	done, stop := a.progress("deleting", int64(len(records)))
 	for _, r := range records {
-		err := a.Store.Delete(r, f.Purge)
+		var err error
+		if f.trashed[r.ID] {
+			err = a.Store.Purge(r.ID)
+		} else {
+			err = a.Store.Delete(r, f.Purge)
+		}
 		if done.Add(1); err == nil {
 			deleted = append(deleted, r)
 		} else if skipRunning && cli.Is(err, cli.SessionBusy) {

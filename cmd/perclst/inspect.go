@@ -31,6 +31,11 @@ func briefInspect(a *app, args []string, o *run.Options) error {
 	if len(changes) > maxInspected {
 		return cli.Errorf(cli.InvalidInput, "the changes are larger than the limit of %s", text.Bytes(maxInspected)).WithHint("inspect fewer commits at a time")
 	}
+	for line := range strings.Lines(changes) {
+		if strings.HasPrefix(line, "Binary files ") {
+			a.Log.Warn("not_inspected", "not inspected, because git shows no text: %s", strings.TrimSpace(line))
+		}
+	}
 	o.Data, o.Prompt, o.JSONSchema, o.Judge = text.Fenced(changes), "Inspect the changes above.", json.RawMessage(findingsSchema), judgeFindings
 	return nil
 }

@@ -67,6 +67,7 @@ func (c *summarizeCommand) run(a *app, _ []string) error {
 			Total    *transcript.Stats `json:"total"`
 		}{rows, total.Stats()})
 	}
+	a.style.Width = max(a.style.Width, 100) // better wrapped than a figure cut short
 	var lines [][]string
 	for i, row := range rows {
 		lines = append(lines, summaryCells(records[i].ShortID(), cmp.Or(records[i].Name, "-"), row.Stats))

@@ -15,7 +15,7 @@ import (
 func (a *app) snapshotsOf(r *session.Record, tree *transcript.Tree, oldest, newest int) (*snapshot.Store, []snapshot.Turn, error) {
 	missing := func(index int) error {
 		return cli.Errorf(cli.SnapshotNotFound, "turn %d of session %q has no snapshot of the files", index, r.Title()).
-			WithHint(`perclst takes them in a git work tree, for the prompts that it runs, unless "snapshots" is false`)
+			WithHint(`perclst takes them in a git work tree, for the prompts that it runs outside a pipeline's worktrees, unless "snapshots" is false`)
 	}
 	store := snapshot.Open(a.Store.Home, r.Family(), r.WorkingDir)
 	if store == nil {

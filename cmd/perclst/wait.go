@@ -28,8 +28,8 @@ func (c *waitCommand) run(a *app, args []string) (first error) {
 		case encoded == nil:
 		case a.json:
 			err = a.printEncoded(encoded)
-		case json.Unmarshal(encoded, &result) == nil && render.Answer(&result) != "":
-			err = a.report(nil, "%s", render.Answer(&result))
+		case json.Unmarshal(encoded, &result) == nil:
+			err = a.report(nil, "%s", cmp.Or(render.Answer(&result), result.Status))
 		}
 		if first != nil && failure != nil {
 			a.Log.Warn("also_failed", "%s: %v", id, failure)

@@ -12,18 +12,25 @@ shift 2
 # The job log goes by position, so the list of tasks must not change between runs.
 [ -f tasks ] || printf '%s\n' *.md >tasks
 
-# What matters is whether each task has a result, which is checked below.
-parallel --sshloginfile "$hosts" --workdir ... --joblog joblog --resume-failed --retries 3 --quote \
-	--transferfile job.sh --transferfile repo.bundle --transferfile {} --return {.}.tar --cleanup \
-	sh job.sh repo.bundle {} {.}.tar "$@" :::: tasks || true
+# The flags travel in a script, where parallel does not read them as its own.
+printf 'exec sh job.sh repo.bundle "$1" "$2" %s\n' "$(for flag; do printf %s "$flag" | parallel -0 --shellquote; done | tr '\n' ' ')" >run.sh
+# A job whose machine was lost before its result came back must run again.
+if [ -f joblog ]; then
+	awk 'NR == 1 || system("test -f " $1 ".tar") == 0 || $7 != 0' joblog >joblog.new && mv joblog.new joblog
+fi
 
-failed=0
+# What matters is whether each task has a result, which is checked below.
+parallel --sshloginfile "$hosts" --workdir ... --joblog joblog --resume-failed --retries 3 \
+	--transferfile job.sh --transferfile run.sh --transferfile repo.bundle --transferfile {} --return {#}.tar --cleanup \
+	sh run.sh {} {#}.tar :::: tasks || true
+
+failed=0 number=0
 while IFS= read -r task; do
-	name=${task%.md}
+	name=${task%.md} number=$((number + 1))
 	status="no result"
-	if [ -f "$name.tar" ]; then
+	if [ -f "$number.tar" ]; then
 		mkdir -p "$name"
-		tar -C "$name" -xf "$name.tar"
+		tar -C "$name" -xf "$number.tar"
 		[ ! -f "$name/session.tar" ] || perclst import "$name/session.tar" --cwd "$project" >/dev/null
 		status=$(jq -r .status "$name/result.json")
 	fi

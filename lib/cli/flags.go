@@ -93,6 +93,7 @@ func (c Command) Parse(argv []string) (args []string, dash int, err error) {
 	least, _ := c.Arity()
 	var spelled []string // go-flags takes one value a flag and unquotes it, so each is handed over as --flag="value"
 	dash = -1
+	greedy := "" // a flag that may have taken an argument
 	for i := 0; i < len(argv); i++ {
 		word := argv[i]
 		switch {
@@ -131,6 +132,9 @@ func (c Command) Parse(argv []string) (args []string, dash int, err error) {
 			i++
 			values = append(values, argv[i])
 		}
+		if many == "always" && len(args) < least {
+			greedy = name
+		}
 		for _, value := range values {
 			if strings.TrimSpace(value) == "" {
 				return nil, 0, c.Usagef("%s needs a value", name)
@@ -145,12 +149,15 @@ func (c Command) Parse(argv []string) (args []string, dash int, err error) {
 		}
 	}
 	if _, err := parser.ParseArgs(spelled); err != nil {
-		return nil, 0, c.Usagef("%v", err)
+		return nil, 0, c.Usagef("%s", explainFlag(err.Error()))
 	}
 	if dash < 0 {
 		dash = len(args)
 	}
-	return args, dash, c.CheckCount(args)
+	if err = c.CheckCount(args); len(args) < least && greedy != "" {
+		err = fmt.Errorf("%w: %s takes every value after it, so put that flag last", err, greedy)
+	}
+	return args, dash, err
 }
 
 // CheckCount refuses too few or too many arguments.
@@ -162,6 +169,17 @@ func (c Command) CheckCount(args []string) error {
 		return c.Usagef("unexpected argument %q", args[most])
 	}
 	return nil
+}
+
+// explainFlag takes Go's names for things out of a message of go-flags.
+func explainFlag(message string) string {
+	subject, rest, found := strings.Cut(message, " (expected ")
+	if _, reason, _ := strings.Cut(rest, "): "); found && strings.HasPrefix(reason, "strconv.") {
+		return subject + ": it takes a whole number in its range"
+	} else if found {
+		return subject + ": " + reason
+	}
+	return message
 }
 
 // isFlag takes "-", "-1" and "- a list item" for values.

@@ -153,11 +153,6 @@ func both(a, b string, alike func(a, b os.FileInfo) bool) bool {
 // SameFile reports whether two paths lead to one file.
 func SameFile(a, b string) bool { return both(a, b, os.SameFile) }
 
-// SameSize reports whether two files exist and are equally long.
-func SameSize(a, b string) bool {
-	return both(a, b, func(a, b os.FileInfo) bool { return a.Size() == b.Size() })
-}
-
 // SameDevice reports whether two files are where one can be a hard link to the other.
 func SameDevice(a, b string) bool {
 	return both(a, b, func(a, b os.FileInfo) bool { return a.Sys().(*syscall.Stat_t).Dev == b.Sys().(*syscall.Stat_t).Dev })

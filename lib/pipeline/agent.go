@@ -53,6 +53,11 @@ func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) e
 			s.Feedback, s.FeedbackLog = "", ""
 		}
 	})
+	if cli.Is(result.Err(), cli.PermissionRequired) { // run has no --allowed-tools
+		if rules, named := strings.CutPrefix(result.Hint, spawn.AllowHint); named {
+			result.Hint = "pass --yes, or give the task at " + t.where + " the allowed_tools" + rules
+		}
+	}
 	if err := cmp.Or(result.Err(), r.saveAnswer(t, render.Answer(result))); err != nil {
 		return err
 	}

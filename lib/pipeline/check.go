@@ -125,12 +125,12 @@ func (c *checker) agent(t *Task, earlier *scope) {
 	for _, piece := range pieces(t.Prompt) {
 		switch _, given := c.vars[piece.name]; {
 		case len(c.problems) >= maxProblems:
-		case piece.kind == variable && !given:
+		case piece.kind == variable && !given && c.vars != nil:
 			c.fail(t.where, "%s needs --var %s=VALUE; %s", piece.text, piece.name, text.Suggest(piece.name, slices.Sorted(maps.Keys(c.vars))))
 		case piece.kind == output && !earlier.has(piece.name):
 			c.fail(t.where, "%s names no agent or script that runs before this one; %s", piece.text, text.Suggest(piece.name, earlier.all()))
 		case piece.kind == malformed:
-			c.fail(t.where, "%s must be ${{ tasks.NAME.output }}", piece.text)
+			c.fail(t.where, "%s must be ${{ vars.KEY }} or ${{ tasks.NAME.output }}", piece.text)
 		}
 	}
 }

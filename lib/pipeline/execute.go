@@ -173,6 +173,9 @@ func (r *Run) task(ctx context.Context, t *Task, dir string) error {
 		s.Status, s.Tolerated, s.DurationMS = spawn.StatusOf(err), tolerated, s.DurationMS+time.Since(started).Milliseconds()
 		if stopped {
 			s.Status = spawn.Interrupted
+			if cause := cli.AsError(context.Cause(ctx)); cause.Limit != "" {
+				s.Error = cause.Msg
+			}
 		} else if err != nil && t.isLeaf() {
 			s.Error = err.Error()
 		}

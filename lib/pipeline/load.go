@@ -30,7 +30,7 @@ type loader struct {
 	problems []string
 }
 
-// Load reads and checks the pipeline in file, or on stdin for "-". Nothing runs.
+// Load reads and checks the pipeline in file, or on stdin for "-". Nothing runs. With nil vars, any variable may be used.
 func Load(file string, vars map[string]string, c *config.Config, log *cli.Log) (*Pipeline, error) {
 	l := &loader{digest: sha256.New()}
 	p := &Pipeline{File: file, Vars: vars, Tasks: l.file(file, "", "")}

@@ -43,7 +43,7 @@ func pieces(template string) (all []piece) {
 			p.kind, p.name = variable, name
 		case closed && space == "tasks" && strings.HasSuffix(name, ".output"):
 			p.kind, p.name = output, strings.TrimSuffix(name, ".output")
-		case closed && space == "tasks":
+		case closed && (space == "tasks" || space == "task" || space == "var"):
 			p.kind = malformed
 		default:
 			p.text = "${{"

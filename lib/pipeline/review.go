@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"perclst/lib/claude"
 	"perclst/lib/cli"
 	"perclst/lib/run"
@@ -21,9 +23,10 @@ const verdictSchema = `{"type":"object","required":["approved","feedback"],"prop
 // review is how an agent with "rejected" gives its verdict: in a structure, or
 // by writing to the file that its task names. A nil review is an ordinary agent's.
 type review struct {
-	file   string
-	before os.FileInfo
-	tried  bool // to write the file
+	file      string
+	before    os.FileInfo
+	tried     bool     // to write the file
+	redirects []string // the commands that write it
 }
 
 // newReview also adds to o what the verdict needs.
@@ -50,14 +53,25 @@ func newReview(t *Task, vars map[string]string, dir string, o *run.Options) *rev
 	if !filepath.IsAbs(v.file) {
 		v.file = filepath.Join(dir, v.file)
 	}
-	v.before, _ = os.Stat(v.file) // nil if it is not there
+	_ = os.MkdirAll(filepath.Dir(v.file), 0o755) // if this fails so does the write, which is noticed
+	v.before, _ = os.Stat(v.file)                // nil if it is not there
 	o.Granted = append(o.Granted, claude.FileRule(true, v.file), claude.FileRule(false, v.file))
 	return v
 }
 
 func (v *review) watch(event spawn.Event) {
-	if v != nil && v.file != "" && event.Type == "tool_use" && claude.Writes(event.ToolName) {
-		v.tried = v.tried || filepath.Base(claude.FileOf(event.ToolName, event.Input)) == filepath.Base(v.file)
+	if v == nil || v.file == "" {
+		return
+	}
+	name := filepath.Base(v.file)
+	before, _, names := strings.Cut(gjson.GetBytes(event.Input, "command").Str, name)
+	switch {
+	case event.Type == "tool_use" && claude.Writes(event.ToolName):
+		v.tried = v.tried || filepath.Base(claude.FileOf(event.ToolName, event.Input)) == name
+	case event.Type == "tool_use" && names && strings.Contains(before[strings.LastIndexAny(before, ";&|\n")+1:], ">"):
+		v.redirects = append(v.redirects, event.ToolUseID)
+	case event.Type == "tool_result" && event.IsError:
+		v.tried = v.tried || slices.Contains(v.redirects, event.ToolUseID)
 	}
 }
 

@@ -61,10 +61,10 @@ func (r *Run) script(ctx context.Context, t *Task, state TaskState, dir string) 
 	if failure.summary == "" {
 		exit := cmd.ProcessState.ExitCode()
 		r.update(t, func(s *TaskState) { s.ExitCode = &exit })
-		switch failure.summary = cmd.ProcessState.String(); exit {
-		case 0:
+		switch failure.summary = cmd.ProcessState.String(); {
+		case exit == 0:
 			return nil
-		case -1, 128 + int(syscall.SIGKILL), 128 + int(syscall.SIGTERM), 128 + int(syscall.SIGINT): // the shell's way to say so of its last command
+		case exit < 0, exit > 128 && exit <= 128+int(syscall.SIGTERM) && exit != 128+int(syscall.SIGPIPE): // the shell's way to say so of its last command
 			return cli.Errorf(cli.TaskFailed, "killed by a signal (%s)", failure.summary).WithHint("see: " + state.Log)
 		}
 	}

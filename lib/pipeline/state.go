@@ -159,7 +159,7 @@ func Find(store *session.Store, reference string, log *cli.Log) (*Record, error)
 func Collect(store *session.Store, age time.Duration, log *cli.Log) (freed int64, err error) {
 	for _, r := range Runs(store, "", log) {
 		info, statErr := os.Stat(journalPath(store, r.ID))
-		if statErr == nil && time.Since(info.ModTime()) >= age && r.Status != Active && !disk.Exists(worktreesDir(store, r.ID)) {
+		if statErr == nil && time.Since(info.ModTime()) >= age && r.Status != Active && !hasWorktrees(store, r.ID) {
 			size, failure := disk.Remove(store.RunDir(r.ID), store.ClaimPath(r.ID), filepath.Join(runsDir(store), r.ID))
 			freed, err = freed+size, errors.Join(err, failure)
 		}

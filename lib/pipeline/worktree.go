@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/git"
@@ -47,10 +45,17 @@ func (r *Run) inWorktrees(ctx context.Context, group *Task, state TaskState, dir
 	for _, tree := range trees { // after a failure too, so that the branches hold the work
 		err = cmp.Or(err, tree.commit())
 	}
+	for _, tree := range trees {
+		if failure == nil && err == nil {
+			err = tree.checkLeftovers(r.env.Log)
+		}
+	}
 	if failure == nil && err == nil {
 		err = r.merge(repo, state.Base, trees)
 	}
 	if failure != nil || err != nil {
+		r.env.Log.Notice("worktrees_kept", "The worktrees are kept in %s. The same command goes on in them, without your later changes; --fresh makes new ones, "+
+			"and leaves these for git worktree remove.", filepath.Dir(trees[0].dir))
 		return cmp.Or(failure, fmt.Errorf("%v: %w", group, err))
 	}
 	r.update(group, func(s *TaskState) { s.Status = spawn.Completed }) // before the branches go
@@ -154,38 +159,6 @@ func (w worktree) commit() error {
 	return err
 }
 
-// merge joins the branches off to the side, so that a conflict leaves the working tree as it was.
-func (r *Run) merge(repo git.Repo, base string, trees []worktree) error {
-	return r.withPrivateIndex(repo, func(private git.Repo) error {
-		present, err := commitAll(private, "The working tree now", base)
-		merged := present
-		for _, tree := range trees {
-			if err != nil {
-				return err
-			}
-			var report string
-			report, err = repo.Run("merge-tree", "--write-tree", "--name-only", "--no-messages", merged, "refs/heads/"+tree.branch)
-			result, conflicts, _ := strings.Cut(report, "\n")
-			if conflicts != "" {
-				return conflict(tree, conflicts, trees)
-			}
-			if err == nil {
-				merged, err = commitTree(repo, result, "Merge", merged, "refs/heads/"+tree.branch)
-			}
-		}
-		if err == nil {
-			_, err = private.Run("read-tree", "-m", "-u", present, merged)
-		}
-		return err
-	})
-}
-
-func conflict(at worktree, files string, trees []worktree) error {
-	var branches []string
-	for _, tree := range trees {
-		branches = append(branches, tree.branch)
-	}
-	return cli.Errorf(cli.TaskFailed, "the changes of %v conflict in %s; none were applied, and these branches are kept: %s",
-		at.task, strings.ReplaceAll(files, "\n", ", "), strings.Join(branches, ", ")).
-		WithHint("settle it in " + at.dir + " and run the same command again")
+func hasWorktrees(store *session.Store, runID string) bool {
+	return os.Remove(worktreesDir(store, runID)) != nil && disk.Exists(worktreesDir(store, runID)) // an empty folder goes
 }

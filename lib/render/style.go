@@ -88,6 +88,8 @@ func Cost(usd float64) string {
 // Age says how long ago t was.
 func Age(t time.Time) string {
 	switch minutes := int(time.Since(t).Minutes()); {
+	case t.IsZero():
+		return "-"
 	case minutes < 1:
 		return "now"
 	case minutes < 60:

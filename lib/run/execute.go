@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -17,6 +18,7 @@ import (
 	"perclst/lib/config"
 	"perclst/lib/proc"
 	"perclst/lib/session"
+	"perclst/lib/snapshot"
 	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
@@ -30,7 +32,7 @@ func (r *Run) Execute(ctx context.Context, onEvent func(spawn.Event)) *spawn.Res
 	if err == nil && r.options.Judge != nil {
 		err = r.options.Judge(result)
 	}
-	files.finish(r.usedTools)
+	files.finish(r.usedTools, r.pauses)
 	err = r.conclude(result, err)
 	r.claim.Release()
 	if r.notices.Wait(); r.options.RunID == "" { // a pipeline tells of its own end
@@ -138,6 +140,11 @@ func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *spawn.Re
 // remember stores at once what must survive a crash.
 func (r *Run) remember(event spawn.Event) {
 	r.log.Add(Abridged(event))
+	const margin = 250 * time.Millisecond // the agent's own writes come right before and after
+	if now := time.Now(); event.WaitedMS > 0 || event.Type == "wait" {
+		from := now.Add(-time.Duration(event.WaitedMS) * time.Millisecond)
+		r.pauses = append(r.pauses, snapshot.Pause{From: from.Add(margin), To: cmp.Or(event.Until, now).Add(-margin)})
+	}
 	switch {
 	case event.Type == "tool_use":
 		r.usedTools = true
@@ -147,9 +154,24 @@ func (r *Run) remember(event spawn.Event) {
 		r.update(func(record *session.Record) { record.AlwaysAllowed = config.Union(record.AlwaysAllowed, event.Rules) })
 	case event.Type == "tool_result" && !r.kept:
 		r.kept = r.env.Store.Keep(r.Record.In(r.Request.Cwd)) != ""
-	case event.Type == "init" && event.SessionID != r.Record.ClaudeSessionID && session.ValidID(event.SessionID): // after /clear
-		r.update(func(record *session.Record) { record.ClaudeSessionID = event.SessionID })
+	case event.Type == "init":
+		if r.begun = true; event.SessionID != r.Record.ClaudeSessionID && session.ValidID(event.SessionID) {
+			r.follow(event.SessionID)
+		}
 	}
+}
+
+// follow moves the session to the new conversation that /clear starts. The old one becomes a session of its own.
+func (r *Run) follow(claudeSessionID string) {
+	if r.Request.Resume {
+		earlier, err := r.env.Store.Rewind(r.Record, 0, "")
+		if err != nil {
+			r.env.Log.Warn("not_followed", "claude began a new conversation, %s, but the session keeps its old one: %v", claudeSessionID, err)
+			return
+		}
+		r.env.Log.Notice("conversation_cleared", "Claude began a new conversation. The earlier one is now session %s.", earlier.ShortID())
+	}
+	r.update(func(record *session.Record) { record.ClaudeSessionID = claudeSessionID })
 }
 
 func (r *Run) update(change func(*session.Record)) {
@@ -163,7 +185,7 @@ func (r *Run) update(change func(*session.Record)) {
 
 func (r *Run) finish(status string) error {
 	store := r.env.Store
-	if r.Record.Pending && status != session.Completed && !store.HasConversation(r.Record) {
+	if status != session.Completed && (r.forked && !r.begun || r.Record.Pending && !store.HasConversation(r.Record)) {
 		return store.Abandon(r.Record)
 	}
 	store.Keep(r.Record.In(r.Request.Cwd))

@@ -14,6 +14,7 @@ type snapshots struct {
 	log      *cli.Log
 	promptID string
 	store    *snapshot.Store // nil if there are none
+	leave    func() (shared bool)
 	turn     snapshot.Turn
 	taken    chan struct{} // closes when the first is done
 }
@@ -26,18 +27,21 @@ func (r *Run) startSnapshot() *snapshots {
 	}
 	go func() {
 		defer close(s.taken)
+		if s.store != nil {
+			s.leave, _ = s.store.Enter() // if it cannot be written, neither can the snapshot
+		}
 		s.take(&s.turn.Before)
 	}()
 	return s
 }
 
-func (s *snapshots) take(state *snapshot.State) {
+func (s *snapshots) take(state *snapshot.State, pauses ...snapshot.Pause) {
 	if s.store == nil {
 		return
 	}
 	var err error
 	if state.Tree == "" {
-		*state, err = s.store.Take()
+		*state, err = s.store.Take(pauses...)
 	}
 	if err == nil {
 		err = s.store.Save(s.promptID, s.turn)
@@ -51,9 +55,12 @@ func (s *snapshots) take(state *snapshot.State) {
 }
 
 // finish need not look again if the agent used no tool.
-func (s *snapshots) finish(usedTools bool) {
+func (s *snapshots) finish(usedTools bool, pauses []snapshot.Pause) {
 	if <-s.taken; !usedTools {
 		s.turn.After = s.turn.Before
 	}
-	s.take(&s.turn.After)
+	if s.leave != nil {
+		s.turn.Shared = s.leave()
+	}
+	s.take(&s.turn.After, pauses...)
 }

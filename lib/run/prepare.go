@@ -17,6 +17,7 @@ import (
 	"perclst/lib/proc"
 	"perclst/lib/procedure"
 	"perclst/lib/session"
+	"perclst/lib/snapshot"
 	"perclst/lib/spawn"
 )
 
@@ -47,12 +48,14 @@ type Run struct {
 	Record  *session.Record
 	Request spawn.Request
 
-	env             Env
-	claim           *disk.Claim
-	options         Options
-	log             *Log
-	kept, usedTools bool
-	notices         sync.WaitGroup
+	env                            Env
+	claim                          *disk.Claim
+	options                        Options
+	log                            *Log
+	forked, begun, kept, usedTools bool
+	pauses                         []snapshot.Pause
+	earlierStatus                  string
+	notices                        sync.WaitGroup
 }
 
 // Start prepares the first run of a new session.
@@ -102,7 +105,7 @@ func (r *Run) reopen(id string, o Options) (err error) {
 	}
 	if info, err := os.Stat(r.Record.WorkingDir); err != nil || !info.IsDir() {
 		return cli.Errorf(cli.InvalidInput, "session %q runs in %s, which no longer exists", r.Record.Title(), r.Record.WorkingDir).
-			WithHint("create that directory again to resume it")
+			WithHint("move it with: perclst import " + r.Record.ID + " --cwd DIR")
 	}
 	if r.Record.Project != r.env.Config.Project {
 		if r.env.Config, err = config.Load(disk.Real(r.Record.WorkingDir), r.env.Log); err != nil {
@@ -119,6 +122,7 @@ func (r *Run) reopen(id string, o Options) (err error) {
 		return err
 	}
 	settings := r.Record.Settings
+	r.earlierStatus = r.Record.Metadata.Status
 	r.Record, err = store.Update(id, func(record *session.Record) {
 		record.Settings, record.Pending, record.Metadata.Status = settings, false, session.Active
 		record.Name = cmp.Or(o.Name, record.Name)
@@ -161,8 +165,8 @@ func (r *Run) plan(o Options) error {
 	}
 	kept.Model = cmp.Or(o.Model, kept.Model, p.Model, c.Model)
 	kept.Effort = cmp.Or(o.Effort, kept.Effort, p.Effort, c.Effort)
-	kept.DisallowedTools = config.Union(kept.DisallowedTools, o.DisallowedTools)
-	if o.AllowedTools != nil {
+	kept.DisallowedTools = config.Union(kept.DisallowedTools, p.DisallowedTools, o.DisallowedTools)
+	if o.AllowedTools != nil || o.RunID != "" { // a task has the tools that its file shows, not those of an earlier one
 		kept.AllowedTools = o.AllowedTools
 	}
 	allowed := kept.AllowedTools
@@ -181,7 +185,7 @@ func (r *Run) plan(o Options) error {
 	q.Cwd, q.SessionID, q.Model, q.Effort = cmp.Or(o.Cwd, r.Record.WorkingDir), r.Record.ClaudeSessionID, kept.Model, kept.Effort
 	q.SystemPrompt, q.SameSystemPrompt = p.Body, hash == kept.FirstPromptHash
 	q.AllowedTools = config.Union(allowed, kept.AlwaysAllowed, o.Granted)
-	q.DisallowedTools = config.Union(c.DisallowedTools, p.DisallowedTools, kept.DisallowedTools)
+	q.DisallowedTools = config.Union(c.DisallowedTools, kept.DisallowedTools)
 	q.OnPermission = cmp.Or(o.OnPermission, c.OnPermission)
 	q.ClaudeCommand, q.Title = c.ClaudeCommand, cmp.Or(o.Title, "Session "+r.Record.Title())
 	q.ConfigDir = c.Project
@@ -206,5 +210,6 @@ func Fork(env Env, parent *session.Record, o Options) (*Run, error) {
 	if err != nil {
 		return nil, errors.Join(err, env.Store.Abandon(record))
 	}
+	r.forked = true
 	return r, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/skill"
 	"perclst/lib/transcript"
 )
 
@@ -43,6 +44,9 @@ func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, error) {
 		return nil, err
 	}
 	s.Keep(r)
+	if given, err := os.ReadFile(skill.LedgerPath(s.Home, parent.ClaudeSessionID)); err == nil && drop == 0 {
+		_ = os.WriteFile(skill.LedgerPath(s.Home, r.ClaudeSessionID), given, disk.FileMode) // at worst a skill is given twice
+	}
 	return r, nil
 }
 

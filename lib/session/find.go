@@ -58,7 +58,7 @@ func (s *Store) Select(keep func(*Record) bool) ([]*Record, error) {
 				r, err = Decode(id, buffer)
 			}
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				s.log.Warn("bad_record", "%s: %v; skipped (remove it with: perclst delete %s)", s.path(id), err, id)
+				s.log.Warn("bad_record", "%s: %v; skipped (remove it with: perclst delete --purge %s)", s.path(id), err, id)
 			}
 			if err == nil && s.observe(r) && (keep == nil || keep(r)) {
 				records[i] = r

@@ -17,11 +17,19 @@ func (s *Store) KeptPath(r *Record) string {
 	return filepath.Join(s.Home, "transcripts", r.ID, r.ClaudeSessionID+transcript.Extension)
 }
 
-// Keep brings the kept copy up to date with Claude Code's, and returns the path
-// of the full transcript, or "" if there is none.
+// Keep brings the kept copy up to date with Claude Code's, and returns the path of the conversation
+// that would resume, or "" if there is none. That is Claude Code's file if its owner has trimmed or redacted it.
 func (s *Store) Keep(r *Record) string {
-	full, _ := s.keep(r)
+	full, theirs := s.keep(r)
+	if theirs != "" && !disk.SameFile(full, theirs) && hasEveryRecord(theirs, full) {
+		return theirs
+	}
 	return full
+}
+
+func hasEveryRecord(theirs, full string) bool {
+	d, err := transcript.Compare(full, theirs)
+	return err == nil && !d.OursHasMore
 }
 
 func (s *Store) keep(r *Record) (full, theirs string) {
@@ -61,7 +69,7 @@ func (s *Store) carryOutRewind(r *Record) string {
 // Transcript returns the path to give other programs: Claude Code's file if that is whole, else ours, else "".
 func (s *Store) Transcript(r *Record) string {
 	full, theirs := s.keep(r)
-	if disk.SameSize(full, theirs) {
+	if disk.SameFile(full, theirs) || theirs != "" && hasEveryRecord(theirs, full) {
 		return theirs
 	}
 	return full

@@ -37,6 +37,8 @@ func (s *Store) Deletable(reference, project string) (*Record, error) {
 		return &Record{ID: reference, ClaudeSessionID: reference}, nil
 	case err != nil:
 		return nil, err
+	case found[0].Name != reference && found[0].ID != reference && len(reference) < 6: // a mistyped name such as "db"
+		return nil, notFound(reference).WithHint("to delete by id, give at least 6 characters of it")
 	case len(found) > 1:
 		return nil, Ambiguous(reference, found)
 	}
@@ -69,6 +71,17 @@ func (s *Store) Delete(r *Record, purge bool) error {
 		return err
 	}
 	_, err = s.purge(r.ID)
+	return err
+}
+
+// Purge removes for good a session that is in the trash.
+func (s *Store) Purge(id string) error {
+	lock, err := s.lock()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	_, err = s.purge(id)
 	return err
 }
 

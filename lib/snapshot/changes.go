@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -27,6 +28,7 @@ type Change struct {
 	Conflict bool `json:"conflict,omitempty"`
 
 	before, after version
+	private       fs.FileMode // before, or 0
 }
 
 // unseen is the paths that snapshots did not look at.
@@ -69,10 +71,11 @@ func (s *Store) Changes(turns []Turn) (changes []Change, large []string, err err
 			}
 			before := versionOf(facts[0], facts[2])
 			if byPath[file] == nil {
-				byPath[file] = &Change{Path: file, before: before, after: before}
+				byPath[file] = &Change{Path: file, before: before, after: before, private: turn.Before.Private[file]}
 			}
 			c := byPath[file]
-			c.Conflict, c.after = c.Conflict || killed || c.after != before, versionOf(facts[1], facts[3])
+			doubtful := killed || turn.Shared || slices.Contains(turn.After.Foreign, file)
+			c.Conflict, c.after = c.Conflict || doubtful || c.after != before, versionOf(facts[1], facts[3])
 		}
 	}
 	changes = []Change{}

@@ -3,14 +3,17 @@
 package snapshot
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"perclst/lib/cli"
@@ -47,6 +50,10 @@ type State struct {
 	// What the tree says of these is not to be believed. A folder ends in a slash.
 	Ignored []string `json:"ignored,omitempty"`
 	Large   []string `json:"large,omitempty"`
+	// Private is the modes of the changed files that not everyone may read.
+	Private map[string]fs.FileMode `json:"private,omitempty"`
+	// Foreign were last written while the agent was waiting, so by someone else.
+	Foreign []string `json:"foreign,omitempty"`
 }
 
 // Turn is the files before and after a prompt. After is empty if the run was killed.
@@ -54,6 +61,28 @@ type Turn struct {
 	Root   string `json:"root"`
 	Before State  `json:"before"`
 	After  State  `json:"after"`
+	// Shared says that another run worked in the same tree meanwhile.
+	Shared bool `json:"shared,omitempty"`
+}
+
+// Pause is a time in which an agent did nothing but wait.
+type Pause struct{ From, To time.Time }
+
+// Enter announces a run in the work tree. leave ends it, and reports whether any other overlapped it.
+func (s *Store) Enter() (leave func() bool, err error) {
+	// The runs hold this file shared, and each adds a byte to it.
+	file, err := disk.Open(filepath.Join(s.home, "locks", fmt.Sprintf("tree-%.12x", sha256.Sum256([]byte(s.Root)))), os.O_RDWR|os.O_APPEND)
+	if err != nil {
+		return nil, err
+	}
+	alone := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
+	_, err = file.Write([]byte{0})
+	mine, _ := file.Seek(0, io.SeekCurrent)
+	return func() bool {
+		defer file.Close()
+		last, _ := file.Seek(0, io.SeekEnd)
+		return !alone || last != mine
+	}, errors.Join(err, syscall.Flock(int(file.Fd()), syscall.LOCK_SH))
 }
 
 // private runs use on the work tree with our object store, and a scratch index: a copy of the user's, or an empty one.
@@ -75,7 +104,8 @@ func (s *Store) private(copyIndex bool, use func(git.Repo) error) error {
 }
 
 // Take records the tracked and the unignored files. Only those that differ from the user's index are read.
-func (s *Store) Take() (state State, err error) {
+func (s *Store) Take(pauses ...Pause) (state State, err error) {
+	state.Private = map[string]fs.FileMode{}
 	err = s.private(true, func(repo git.Repo) error {
 		entries, err := repo.Status()
 		if err != nil {
@@ -98,6 +128,12 @@ func (s *Store) Take() (state State, err error) {
 			}
 			if changed = append(changed, entry.Path); err == nil {
 				size += max(info.Size(), 32<<10) // each file costs time, however small
+				if info.Mode().Perm()&0o044 != 0o044 {
+					state.Private[entry.Path] = info.Mode().Perm()
+				}
+				if slices.ContainsFunc(pauses, func(p Pause) bool { return info.ModTime().After(p.From) && info.ModTime().Before(p.To) }) {
+					state.Foreign = append(state.Foreign, entry.Path)
+				}
 			}
 		}
 		if size > maxChanged {

@@ -110,7 +110,7 @@ func (u *Undo) Conflicts() error {
 	if files == nil {
 		return nil
 	}
-	return cli.Errorf(cli.Conflict, "not only those turns may have changed %s; no file was changed", text.Head(strings.Join(files, ", "), 1000)).
+	return cli.Errorf(cli.Conflict, "someone else may have changed %s; no file was changed", text.Head(strings.Join(files, ", "), 1000)).
 		WithHint("--force overwrites them, and saves what it replaces")
 }
 
@@ -125,7 +125,7 @@ func (u *Undo) Apply() (id string, err error) {
 	err = s.withFiles(u.Files, before, func(repo git.Repo, restored string) error {
 		saved := strings.ToLower(rand.Text()[:12])
 		err := s.withFiles(u.Files, func(c Change) version { return u.now[c.Path] }, func(_ git.Repo, present string) error {
-			return s.Save(saved, Turn{Before: State{Tree: present}, After: State{Tree: restored}})
+			return s.Save(saved, Turn{Before: State{Tree: present, Private: u.modes}, After: State{Tree: restored}})
 		})
 		if err != nil {
 			return err
@@ -149,6 +149,9 @@ func (u *Undo) Apply() (id string, err error) {
 func (u *Undo) keepPrivate(root *os.Root) (err error) {
 	for _, c := range u.Files {
 		had, existed := u.modes[c.Path]
+		if c.private != 0 {
+			had, existed = c.private, true
+		}
 		if info, statErr := root.Lstat(c.Path); statErr == nil && existed && had.IsRegular() && info.Mode().IsRegular() {
 			err = errors.Join(err, root.Chmod(c.Path, info.Mode().Perm()&(had.Perm()|had.Perm()&0o444>>2)))
 		}

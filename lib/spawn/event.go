@@ -28,10 +28,11 @@ type Event struct {
 	Content   string          `json:"content,omitempty"`
 	IsError   bool            `json:"is_error,omitempty"`
 	Behavior  string          `json:"behavior,omitempty"`
-	By        string          `json:"by,omitempty"`    // user, policy, rule or nobody
-	Rules     []string        `json:"rules,omitempty"` // what the user allowed for the rest of the session
-	Name      string          `json:"name,omitempty"`  // of the skill
-	Held      bool            `json:"held,omitempty"`  // the call was held to deliver a skill
+	By        string          `json:"by,omitempty"`        // user, policy, rule or nobody
+	WaitedMS  int64           `json:"waited_ms,omitempty"` // for a person
+	Rules     []string        `json:"rules,omitempty"`     // what the user allowed for the rest of the session
+	Name      string          `json:"name,omitempty"`      // of the skill
+	Held      bool            `json:"held,omitempty"`      // the call was held to deliver a skill
 
 	// retry
 	Attempt     int    `json:"attempt,omitempty"`

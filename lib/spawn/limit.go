@@ -10,11 +10,11 @@ import (
 )
 
 // checkSize is called when tools have answered: the agent means to go on, and no call is cut in half.
-func (r *run) checkSize() {
+func (r *run) checkSize(parent string) {
 	limits, result := r.request.Limits, &r.tally.result
 	switch {
-	case slices.ContainsFunc(slices.Collect(maps.Values(r.tally.calls)), func(c call) bool { return c.parent == "" }):
-	case limits.MaxMessages > 0 && result.MessageCount >= limits.MaxMessages:
+	case slices.ContainsFunc(slices.Collect(maps.Values(r.tally.calls)), func(c call) bool { return c.parent == parent }):
+	case limits.MaxMessages > 0 && result.MessageCount+r.tally.subagentMessages >= limits.MaxMessages:
 		r.stop(config.Reached("max_messages", limits.MaxMessages))
 	case limits.MaxContextTokens > 0 && result.Usage.ContextTokens > limits.MaxContextTokens:
 		r.stop(config.Reached("max_context_tokens", limits.MaxContextTokens))

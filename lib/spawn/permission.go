@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"perclst/lib/claude"
 	"perclst/lib/cli"
@@ -18,6 +19,7 @@ import (
 type permissions struct {
 	queue   []claude.PermissionRequest
 	cancel  context.CancelFunc
+	askedAt time.Time
 	answers chan answer
 	always  []string
 	// unanswered is what nobody could be asked, and why not.
@@ -44,7 +46,7 @@ func (r *run) askNext() {
 		decision, by := r.standingAnswer(request)
 		if by == "" {
 			ctx, cancel := context.WithCancel(r.ctx)
-			p.cancel = cancel
+			p.cancel, p.askedAt = cancel, time.Now()
 			sessionID := r.announced
 			go func() {
 				decision, err := r.ask(ctx, sessionID, request)
@@ -115,6 +117,9 @@ func (r *run) settle(a answer) {
 
 func (r *run) respond(request claude.PermissionRequest, decision tty.Decision, by string) {
 	event := Event{Type: "permission", ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input, Behavior: tty.Deny, By: by}
+	if by == "user" {
+		event.WaitedMS = time.Since(r.permissions.askedAt).Milliseconds()
+	}
 	if decision.Behavior != tty.Allow {
 		r.tally.deny(claude.Denial{ToolName: request.Tool, ToolUseID: request.ToolUseID, ToolInput: request.Input})
 		r.emit(event)
@@ -149,6 +154,9 @@ func (r *run) withdrawQuestions() {
 	}
 }
 
+// AllowHint starts the hint that lists the rules which a run lacked.
+const AllowHint = "allow it with: --allowed-tools"
+
 // failure is the error for the questions that nobody could be asked, if there were any.
 func (p *permissions) failure(run *Request) error {
 	if p.unanswered == nil {
@@ -168,7 +176,7 @@ func (p *permissions) failure(run *Request) error {
 	}
 	hint := "run it on a terminal, or with --yes to let the agent go on by itself"
 	if rules != nil {
-		hint = "allow it with: --allowed-tools"
+		hint = AllowHint
 		for _, rule := range config.Union(rules, run.AllowedTools) { // the flag replaces the list
 			hint += " " + text.ShellQuote(rule)
 		}

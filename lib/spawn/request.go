@@ -84,6 +84,12 @@ func (r *Request) Check() error {
 		return invalid("the working directory %s does not exist", dir)
 	}
 	r.Cwd = disk.Real(dir)
+	if r.AllowedTools, err = claude.CleanRules(r.AllowedTools, false); err != nil {
+		return err
+	}
+	if r.DisallowedTools, err = claude.CleanRules(r.DisallowedTools, true); err != nil {
+		return err
+	}
 	if err := claude.CheckExtra(r.ClaudeArgs, r.SystemPrompt != ""); err != nil {
 		return err
 	}

@@ -194,8 +194,8 @@ func (r *run) toolResults(m claude.ToolResults) {
 		delete(r.skills.parts, result.ID)
 	}
 	r.askCost()
-	if m.Results != nil && m.Parent == "" {
-		r.checkSize()
+	if m.Results != nil {
+		r.checkSize(m.Parent)
 	}
 }
 

@@ -9,14 +9,15 @@ import (
 
 // tally builds the Result from claude's messages.
 type tally struct {
-	result       Result
-	earlier      claude.Spending // by the processes before this one
-	last         *claude.Result  // the one that the run is judged by
-	lastReply    string
-	apiError     string
-	resetsAt     time.Time
-	authFailures int
-	calls        map[string]call // those that have no result yet
+	result           Result
+	earlier          claude.Spending // by the processes before this one
+	last             *claude.Result  // the one that the run is judged by
+	lastReply        string
+	apiError         string
+	resetsAt         time.Time
+	authFailures     int
+	subagentMessages int             // two for each tool call: its reply and its result
+	calls            map[string]call // those that have no result yet
 }
 
 // call is a tool call, and the reply that made it.
@@ -52,6 +53,8 @@ func (t *tally) close(id string) call {
 	delete(t.calls, id)
 	if closed.parent == "" {
 		t.result.MessageCount++
+	} else {
+		t.subagentMessages += 2
 	}
 	return closed
 }

@@ -3,6 +3,7 @@ package transcript
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"perclst/lib/jsonscan"
 )
@@ -18,9 +19,6 @@ var structural = []string{
 func (r *Redactor) Write(w io.Writer, f *File) error {
 	return f.rewrite(w, func(record *record, e *edits) bool {
 		rules := r.candidates(e.line)
-		if rules == nil {
-			return true
-		}
 		s := jsonscan.New(e.line)
 		redactValue(&s, rules, false, e)
 		// The API checks a thinking block's signature, so one cannot be edited, only removed.
@@ -34,6 +32,9 @@ func redactValue(s *jsonscan.Scanner, rules []rule, toolData bool, e *edits) {
 	switch s.Peek() {
 	case '"':
 		value := s.Value()
+		if rules == nil {
+			return
+		}
 		text := value.String()
 		if clean := redact(rules, text); clean != text {
 			e.replace(value, quote(clean))
@@ -45,10 +46,22 @@ func redactValue(s *jsonscan.Scanner, rules []rule, toolData bool, e *edits) {
 	default:
 		for key := range s.Object() {
 			name := string(key)
+			if toolData && s.Peek() == '"' && namesASecret(name) {
+				if value := s.Value(); len(value.Inner()) >= 6 {
+					e.replace(value, quote(redacted))
+				}
+				continue
+			}
 			// A progress record's "data" is an object, where an image's is a string.
 			if spared := s.Peek() != '{' && slices.Contains(structural, name); !spared || toolData && name != "base64" && name != "agentId" {
 				redactValue(s, rules, toolData || name == "input" || name == "toolUseResult", e)
 			}
 		}
 	}
+}
+
+func namesASecret(key string) bool {
+	key = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(key), "_", ""), "-", "")
+	return slices.ContainsFunc([]string{"password", "passwd", "secret", "token", "apikey", "accesskey", "privatekey", "authorization"},
+		func(ending string) bool { return strings.HasSuffix(key, ending) })
 }

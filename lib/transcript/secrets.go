@@ -14,6 +14,9 @@ const redacted = "[REDACTED]"
 // assigned is what follows the name in NAME=value, "name": "value" and the like.
 const assigned = `\w*["']?\s*[=:]\s*["']([^\s"'$<{][^"'\n]{5,})["']`
 
+// bare is the same without quotes. It takes only a long value with a digit, which the name of a type or a variable is not.
+const bare = `[=:] ?([\w/+-]{12,}\d[\w/+=-]*|[\w/+-]*\d[\w/+=-]{12,})`
+
 // shapes are the secrets that are known by their look. Each starts with literal
 // text, which the search skips to. If one has a group, that is the secret part.
 var shapes = []string{
@@ -23,6 +26,8 @@ var shapes = []string{
 	`earer ([\w.~+/=-]{16,})`, `uthorization: Basic ([\w+/=]{8,})`, `://[^\s/:@"']*:([^\s/@"']{3,})@`,
 	`PASSW\w*\s?[=:]\s?([^\s"'$<{]{6,})`, `SECRET\w*\s?[=:]\s?([^\s"'$<{]{8,})`, `TOKEN=([^\s"'$<{]{8,})`, `_KEY=([^\s"'$<{]{8,})`,
 	`secret_access_key\s*=\s*([\w/+]{16,})`, `password=([^\s"'$<{&,)]{6,})`,
+	`assword: ([^\s"'$<{]*\d[^\s"'$<{]{3,}|[^\s"'$<{]{3,}\d)`, `api_key` + bare, `api-key` + bare, `Api-Key` + bare, `API-Key` + bare, `_KEY` + bare, `TOKEN` + bare, `_token` + bare, `Token` + bare, `ecret` + bare,
+	`_token` + assigned, `Token` + assigned, `ya29\.[\w-]{20,}`,
 	`PASSW` + assigned, `SECRET` + assigned, `TOKEN` + assigned, `API_KEY` + assigned,
 	`assword` + assigned, `ecret` + assigned, `api_key` + assigned, `apiKey` + assigned,
 }

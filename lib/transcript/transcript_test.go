@@ -238,14 +238,18 @@ func TestRedact(t *testing.T) {
 		"DB_PASSWORD=hunter22 next":       "DB_PASSWORD=[REDACTED] next",
 		`{"password": "two words"}`:       `{"password": "[REDACTED]"}`,
 		"-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY----- after": "[REDACTED] after",
+		"password: hunter2hunter2":                           "password: [REDACTED]",
+		"x-api-key: " + filler:                               "x-api-key: [REDACTED]",
+		"_authToken=" + filler:                               "_authToken=[REDACTED]",
+		"password: string, accessToken: AccessTokenProvider": "password: string, accessToken: AccessTokenProvider",
 		"PROJECT-7":                   "[REDACTED]",
 		"task-" + filler:              "task-" + filler,
 		"TOKEN=$FROM_THE_ENVIRONMENT": "TOKEN=$FROM_THE_ENVIRONMENT",
 	} {
 		equal(t, rewritten(t, user("beef", "", text), redactor.Write), user("beef", "", want))
 	}
-	equal(t, rewritten(t, assistant("a", "", `{"type":"thinking","thinking":"beef"},{"type":"tool_use","name":"beef","input":{"name":"\u0062eef"}}`), redactor.Write),
-		assistant("a", "", `{"type":"tool_use","name":"beef","input":{"name":"[REDACTED]"}}`))
+	equal(t, rewritten(t, assistant("a", "", `{"type":"thinking","thinking":"beef"},{"type":"tool_use","name":"beef","input":{"name":"\u0062eef","env":{"Db-Password":"hunter22"}}}`), redactor.Write),
+		assistant("a", "", `{"type":"tool_use","name":"beef","input":{"name":"[REDACTED]","env":{"Db-Password":"[REDACTED]"}}}`))
 }
 
 func repair(w io.Writer, f *File) error {

@@ -21,6 +21,7 @@ type node struct {
 	kind                  kind
 	sidechain             bool
 	manual                bool // a compaction that the user asked for
+	callsTool             bool
 	says                  bool // has text
 	writes                bool // calls a tool that changes a file, or reports that a call failed
 }
@@ -94,7 +95,7 @@ func (t *Tree) add(l *line, r *record) {
 	}
 	for i := range r.blocks {
 		b := &r.blocks[i]
-		n.says = n.says || b.is("text")
+		n.says, n.callsTool = n.says || b.is("text"), n.callsTool || b.is("tool_use")
 		n.writes = n.writes || b.isError || claude.Writes(string(b.name.Inner()))
 	}
 	if n.isMessage() && !n.sidechain {
@@ -251,9 +252,9 @@ func (t *Tree) adopt(i int, current int32, replies map[id]int32, adopted []bool)
 	if !found || t.nodes[p].turn < 0 {
 		return -1
 	}
-	hangsFromResult := t.nodes[p].kind == result || adopted[p]
-	if n.kind == result || n.kind == progress || n.kind == other || n.kind == attachment && hangsFromResult {
-		adopted[i] = hangsFromResult
+	ofACall := t.nodes[p].kind == result || t.nodes[p].callsTool || adopted[p] // such as a hook's context
+	if n.kind == result || n.kind == progress || n.kind == other || n.kind == attachment && ofACall {
+		adopted[i] = ofACall
 		return t.nodes[p].turn
 	}
 	return -1

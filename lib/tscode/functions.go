@@ -126,8 +126,10 @@ func (c *collector) value(e js.IExpr, name, owner string) {
 	case *js.GroupExpr:
 		c.value(e.X, name, owner)
 	case *js.CallExpr:
-		if callee := strings.TrimPrefix(nameOf(e.X), "React."); (callee == "memo" || callee == "forwardRef") && len(e.Args.List) > 0 {
-			c.value(e.Args.List[0].Value, name, owner)
+		if callee := strings.TrimPrefix(nameOf(e.X), "React."); !strings.Contains(callee, ".") && !strings.HasPrefix(callee, "__") && len(e.Args.List) > 0 {
+			if _, isOptions := e.Args.List[0].Value.(*js.ObjectExpr); !isOptions { // memo(() => …), debounce(function () {…})
+				c.value(e.Args.List[0].Value, name, owner)
+			}
 		}
 	case *js.ClassDecl:
 		for _, member := range e.List {
@@ -198,7 +200,7 @@ func TestTitles(name, source string) (titles []string, err error) {
 	}
 	js.Walk(visitor(func(n js.INode) {
 		if call, ok := n.(*js.CallExpr); ok && len(call.Args.List) > 1 {
-			if callee, _, _ := strings.Cut(nameOf(call.X), "."); slices.Contains([]string{"describe", "suite", "it", "test"}, callee) {
+			if callee, how, _ := strings.Cut(nameOf(call.X), "."); how != "skip" && how != "todo" && slices.Contains([]string{"describe", "suite", "it", "test"}, callee) {
 				titles = append(titles, cmp.Or(stringOf(call.Args.List[0].Value), nameOf(call.Args.List[0].Value)))
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"perclst/test/generate"
 )
@@ -15,9 +16,16 @@ var groups = []struct {
 	run  func(*bench)
 }{
 	{"start", start},
+	{"small", small},
 	{"transcript", func(b *bench) { transcript(b, 100) }},
 	{"sessions", func(b *bench) { sessions(b, 1000) }},
 	{"store", func(b *bench) { store(b, 10_000) }},
+	{"pipeline", pipelines},
+	{"mcp", tools},
+	{"files", files},
+	{"large-transcript", func(b *bench) { transcript(b, 1000) }},
+	{"large-sessions", func(b *bench) { sessions(b, 10_000) }},
+	{"large-store", func(b *bench) { store(b, 100_000) }},
 }
 
 const sessionID = "11111111-1111-4111-8111-111111111111"
@@ -39,11 +47,14 @@ func sdk(args ...string) job {
 	return job
 }
 
+var bare = cmd("claude -p hi").named("claude -p")
+
 func start(b *bench) {
-	bare := cmd("claude -p hi").named("claude -p")
+	b.patience = 10 * time.Second
 	b.versus("start", cmd("perclst start hi"), bare, 1.15)
 	b.versus("start", cmd("perclst start hi"), sdk("query", b.sh("command -v claude")), 0)
 	b.versus("perclst-spawn", cmd("perclst-spawn").reading(b.write("../request", `{"prompt":"hi"}`)), bare, 1.15)
+	b.patience = 4 * time.Second
 	for i := range 50 {
 		b.write(fmt.Sprintf(".claude/skills/s%d/SKILL.md", i), fmt.Sprintf("---\nname: s%d\ndescription: Rules for one part of the code, to follow when it changes.\n"+
 			"paths:\n  - \"src/part%[1]d/**/*.go\"\n  - \"test/part%[1]d/**\"\n---\n%s", i, strings.Repeat("A rule of some length that the agent must follow.\n", 60)))
@@ -76,6 +87,10 @@ func transcript(b *bench, megabytes int) {
 		b.alone(strings.TrimSuffix(command, " s")+size, cmd("perclst "+command), 0)
 	}
 	tidy := fmt.Sprintf("find %s %s/.perclst/transcripts -name '*.jsonl' ! -name '%s*' -delete", filepath.Dir(path), b.home, sessionID)
+	if megabytes > 500 { // more than one JavaScript string can hold
+		b.alone("rewind"+size, cmd("perclst rewind s 1").after(tidy), 0)
+		return
+	}
 	b.versus("rewind"+size, cmd("perclst rewind s 1").after(tidy), sdk("fork", sessionID).after(tidy), 0.1)
 }
 
@@ -84,7 +99,7 @@ func sessions(b *bench, count int) {
 	for range count {
 		b.generateTranscript(generate.UUID(random), 380<<10) // about 450 KB once the last turn ends
 	}
-	b.alone("import --all"+size, cmd("perclst import --all").after("rm -rf ~/.perclst"), 0)
+	b.single("import --all"+size, cmd("perclst import --all"))
 	b.agree("ccusage", "perclst summarize --jq '.total."+ourTokens+"'", theirTokens)
 	b.versus("summarize"+size, cmd("perclst summarize -f json"), cmd(ccusage), 1.0/3)
 	b.alone("grep"+size, cmd("perclst grep needle"), 0)
@@ -115,4 +130,6 @@ func store(b *bench, count int) {
 	}
 	b.alone("resolve ID"+size, cmd("perclst resolve", id), 0)
 	b.alone("sweep --dry-run"+size, cmd("perclst sweep --dry-run --older-than 1d"), 0)
+	b.single("sweep"+size, cmd("perclst sweep --here --force"))
+	b.single("gc"+size, cmd("perclst gc --older-than 0s"))
 }

@@ -1,5 +1,5 @@
 // Command bench times perclst beside its peers, on inputs that it generates.
-// Run it with `make bench`. An argument keeps only the groups whose name contains it.
+// Run it with `make bench`. Arguments name the groups to run; by default all.
 package main
 
 import (
@@ -24,13 +24,14 @@ type bench struct {
 	home, dir string
 	env       []string
 	model     *model.Server
+	patience  time.Duration // for each row
 }
 
 func main() {
 	fmt.Printf("%s/%s, %d cores, %s. Medians of interleaved runs on warm files.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	fmt.Println("| work | time | memory | beside | its time | its memory | ratio | target |\n|---|---|---|---|---|---|---|---|")
 	for _, group := range groups {
-		if len(os.Args) < 2 || strings.Contains(group.name, os.Args[1]) {
+		if len(os.Args) < 2 || slices.Contains(os.Args[1:], group.name) {
 			inScratch(group.run)
 		}
 	}
@@ -39,7 +40,7 @@ func main() {
 func inScratch(run func(*bench)) {
 	home := disk.Real(must(os.MkdirTemp("", "perclst-bench-")))
 	defer os.RemoveAll(home)
-	b := &bench{home: home, dir: home + "/project", model: new(model.Server)}
+	b := &bench{home: home, dir: home + "/project", model: new(model.Server), patience: 2 * time.Second}
 	server := httptest.NewServer(b.model)
 	defer server.Close()
 	check(os.Mkdir(b.dir, 0o755))
@@ -129,11 +130,11 @@ func (b *bench) once(j job, argv []string) (time.Duration, string) {
 	return time.Since(start) / time.Duration(max(j.share, 1)), stderr.String()
 }
 
-// measure runs the jobs in turn, for a few seconds or five rounds. A program that is missing has no time.
+// measure runs the jobs in turn, for b.patience or three rounds, after one that warms up. A program that is missing has no time.
 func (b *bench) measure(jobs ...job) []sample {
 	samples := make([]sample, len(jobs))
 	times := make([][]time.Duration, len(jobs))
-	for round, start := 0, time.Now(); round < 6 || round < 40 && time.Since(start) < 4*time.Second; round++ {
+	for round, start := 0, time.Now(); round < 4 || round < 200 && time.Since(start) < b.patience; round++ {
 		for i, j := range jobs {
 			if _, err := exec.LookPath(j.argv[0]); err != nil {
 				continue
@@ -180,11 +181,21 @@ func (b *bench) versus(work string, ours, peer job, most float64) {
 
 // alone prints our time, which the target says must be at most most; 0 is no target.
 func (b *bench) alone(work string, ours job, most time.Duration) {
-	s, target := b.measure(ours)[0], ""
+	b.print(work, b.measure(ours)[0], most)
+}
+
+func (b *bench) print(work string, s sample, most time.Duration) {
+	target := ""
 	if most > 0 {
 		target = fmt.Sprintf("%v: %s", most, verdict(s.time <= most))
 	}
 	fmt.Printf("| %s | %v | | | | | %s |\n", work, s, target)
+}
+
+// single times a job that cannot be repeated.
+func (b *bench) single(work string, ours job) {
+	took, _ := b.once(ours, ours.argv)
+	b.print(work+" (one run)", sample{time: took}, 0)
 }
 
 func verdict(met bool) string {

@@ -74,3 +74,24 @@ func TestWhatSnapshotsCannotCover(t *testing.T) {
 	w.contains(w.perclst("rewind", "on", "1", "--files").ok().stderr, "left out: large")
 	w.equal([]any{w.read("small"), w.exists("large"), w.perclst("list", "--jq", "length").line()}, []any{"x\nx\n", true, 4})
 }
+
+func TestRewindSparesWhatOthersDidDuringTheTurn(t *testing.T) {
+	w := newWorld(t)
+	w.gitInit()
+	w.sh("echo key >key; chmod 600 key").ok()
+	w.model.On("CUE", bash("rm key"))
+	w.perclst("start", "CUE", "-n", "s", "-d").ok()
+	question := w.awaitQuestion("rm key")
+	w.sh("sleep 1; echo mine >mine; sleep 1").ok()
+	w.perclst("approve", "--allow", question).ok()
+	w.perclst("wait", "s").ok()
+	w.perclst("rewind", "s", "1", "--files").fails(4, "conflict", "changed mine;")
+	w.sh("rm mine").ok()
+	w.perclst("rewind", "s", "1", "--files").ok()
+	w.contains(w.sh("ls -l key").stdout, "-rw-------")
+
+	w.model.On("ONE", bash("touch a; until [ -e b ]; do sleep 0.05; done"))
+	w.model.On("TWO", bash("touch b; until [ -e a ]; do sleep 0.05; done"))
+	w.pipeline("type: parallel, tasks: [{type: agent, name: a, task: ONE}, {type: agent, task: TWO}]", "--yes").ok()
+	w.perclst("rewind", "a", "1", "--files").fails(4, "conflict")
+}

@@ -62,13 +62,13 @@ func TestFleetSurvivesALostMachine(t *testing.T) {
 
 	fleet := []string{repo + "/examples/fleet/fleet.sh", "../hosts", "../tasks", "--allowed-tools", "Bash", "Edit(./**)"}
 	running := w.begin("", "sh", fleet...)
+	t.Cleanup(func() { t.Log("the first pass said: ", running.stderr.String()) })
 	doomed.awaitFile("~/begun")
 	w.must(doomedServer.Kill())
 	for _, pid := range doomed.processes() {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
-	first := running.wait()
-	t.Logf("the first pass ended with %d:\n%s%s", first.exit, first.stdout, first.stderr)
+	running.wait()
 	w.equal(w.feed("", "sh", fleet...).ok().stdout, report)
 
 	w.equal(len(steady.model.Requests()), 2*len(names)) // each task ran to its end once

@@ -157,3 +157,14 @@ func TestExitPlanModeShowsThePlan(t *testing.T) {
 	w.contains(term.answer("n"), "Write") // approving a plan approves no edit
 	term.exits(0)
 }
+
+func TestDenialsHoldHoweverTheyAreWritten(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("CUE", bash("touch a"), calls(writeCall(w.path("b"), "x")))
+	w.perclst("start", "CUE", "--yes", "--disallowed-tools", "bash, Write(b)").ok()
+	w.perclst("start", "CUE", "--yes", "--disallowed-tools", "Bash(touch").fails(2, "invalid_input", "unbalanced")
+	w.write("procedures/careful.md", "---\ndisallowed_tools: [Bash, Write]\n---\nx")
+	w.perclst("start", "hi", "-n", "s", "-p", "careful").ok()
+	w.perclst("resume", "s", "CUE", "-p", "conductor", "--yes").ok()
+	w.equal([]bool{w.exists("a"), w.exists("b")}, "[false false]")
+}

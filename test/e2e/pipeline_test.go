@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
@@ -70,7 +71,9 @@ func TestCoreReviewerRejectsByWritingAFile(t *testing.T) {
 	w.equal(w.read(file), "NOT-GOOD")
 
 	w.model.On("REVIEW", calls(writeCall(w.path(".claude/tmp/other"), "x")))
-	w.pipeline(tasks, "--fresh").fails(5, "permission_required", "task 2")
+	w.pipeline(tasks, "--fresh").fails(5, "permission_required", "task 2", "p.yaml, line 3 the allowed_tools")
+	w.model.On("REVIEW", bash("false && echo BAD >.claude/tmp/ng"))
+	w.pipeline(tasks, "--yes").fails(1, "agent_failed", "no verdict")
 	w.model.On("REVIEW", calls(writeCall(file, "BLOCKED")))
 	w.pipeline(tasks+", disallowed_tools: [Write]").fails(1, "agent_failed", "no verdict")
 }
@@ -98,6 +101,7 @@ func TestWhatStopsARun(t *testing.T) {
 	}{
 		{"type: script, name: x, command: exit 3", "task_failed", "[1,1,0]", 1},
 		{"type: script, name: x, command: kill -9 $$, allow_failure: true, rejected: {to: a}", "task_failed", "[1,1,0]", 1},
+		{`type: script, name: x, command: "sh -c 'kill -ABRT $$'", allow_failure: true`, "task_failed", "[1,1,0]", 1},
 		{"type: script, name: x, command: '(sleep 1000 &); sleep 1000', timeout: 0.2s", "timeout", "[1,1,0]", 6},
 		{"type: script, name: x, command: 'false', rejected: {to: a}", "retries_exhausted", "[2,2,0]", 1},
 		{"type: script, name: x, command: 'echo took 0.$$s; false', rejected: {to: a, max_retries: 9}", "no_progress", "[3,3,0]", 1},
@@ -205,4 +209,22 @@ func TestLiveView(t *testing.T) {
 	w.contains(term.exits(130), "✓ asker", "$0.00", "✗ counter · interrupted")
 	w.equal(w.read("after"), w.read("before"))
 	w.awaitNoProcess()
+}
+
+func TestWorktreesDestroyNothing(t *testing.T) {
+	w := newWorld(t)
+	w.write(".gitignore", ".env\n")
+	w.write(".env", "MINE")
+	w.gitInit()
+	const group = "type: parallel, worktree: true, tasks: [{type: script, command: %q}]"
+	w.pipeline(fmt.Sprintf(group, ": >.gitignore; echo THEIRS >.env")).fails(1, "task_failed", "your ignored .env")
+	w.pipeline(fmt.Sprintf(group, "git init -q sub && cd sub && git commit -q --allow-empty -m x")).fails(1, "task_failed", "left files in sub")
+	w.contains(w.pipeline(fmt.Sprintf(group, "echo x >.env")).ok().stderr, "not brought back: .env")
+	w.equal(w.read(".env"), "MINE")
+}
+
+func TestATaskHasOnlyTheToolsThatItsFileShows(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("CUE", bash("touch made"))
+	w.pipeline("type: agent, name: a, task: hi, allowed_tools: [Bash]\ntype: agent, name: a, task: CUE").fails(5, "permission_required", "task 2")
 }

@@ -171,3 +171,11 @@ func TestCoreProcedures(t *testing.T) {
 	w.must(os.Symlink(w.write("~/private", "key"), stranger.path("procedures/leak.md")))
 	stranger.perclst("start", "x", "-p", "leak").fails(2, "invalid_input", "outside this project")
 }
+
+func TestClearLosesNoConversation(t *testing.T) {
+	w := newWorld(t)
+	w.perclst("start", "KEEP-ME", "-n", "s").ok()
+	w.contains(w.perclst("resume", "s", "/clear").ok().stderr, "conversation_cleared")
+	w.lacks(w.ask("s", "fresh").Conversation(), "KEEP-ME")
+	w.contains(w.ask(w.perclst("grep", "KEEP-ME", "--jq", ".[0].session_id").ok().line(), "back").Conversation(), "KEEP-ME")
+}

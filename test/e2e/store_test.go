@@ -97,6 +97,10 @@ func TestTrash(t *testing.T) {
 	before := w.record("s")
 	id, theirs := before.Get("id").Str, before.Get("transcript_path").Str
 	w.write("~/.perclst/config.json", "{}")
+	w.perclst("delete", id[:2]).fails(3, "session_not_found")
+	w.perclst("chat", "s").fails(5, "no_terminal")
+	before = w.record("s")
+	w.equal(before.Get("status"), "completed")
 	w.perclst("delete", "s", "../config").fails(3, "session_not_found")
 	w.perclst("delete", "s").ok()
 	w.equal([]any{w.listed("list"), w.listed("restore"), w.exists(theirs)}, "[ s true]")
@@ -144,6 +148,7 @@ func TestCoreSessionOutlivesClaudesCopy(t *testing.T) {
 	path := w.record("s").Get("transcript_path").Str
 	w.sh(fmt.Sprintf("perclst-transcript redact --pattern ANSWER-ONE %s >../new && mv ../new %[1]s", path)).ok()
 	w.lacks(w.ask("s", "TURN-PLAIN last").Conversation(), "ANSWER-ONE") // a deliberate rewrite stands
+	w.lacks(w.ask(w.perclst("rewind", "s", "1").ok().line(), "TURN-PLAIN").Conversation()+w.perclst("export", "s").ok().stdout, "ANSWER-ONE")
 	w.must(os.RemoveAll(w.path("~/.claude/projects")))
 	w.contains(w.perclst("show", "s").ok().stdout, "ANSWER-ONE", "TURN-PLAIN last")
 
@@ -213,8 +218,9 @@ func TestDamagedRecords(t *testing.T) {
 		w.equal(got.line(), "2")
 		w.contains(got.stderr, "bad_record", name+".json")
 		w.perclst("delete", name).ok()
+		w.perclst("delete", name, "--purge").ok()
 	}
-	w.equal(w.perclst("list").ok().stderr, "")
+	w.equal(w.perclst("list").ok().stderr+w.perclst("restore").ok().stderr, "")
 }
 
 func TestFiftyWritersLoseNoUpdate(t *testing.T) {

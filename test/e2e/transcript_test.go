@@ -41,6 +41,7 @@ func (w *world) busySession() {
 
 func TestCoreRewindSendsTheParentsExactPrefix(t *testing.T) {
 	w := newWorld(t)
+	w.skill(".claude", "texts", "paths: big.txt", "INJECTED-RULE")
 	w.busySession()
 	prompts := []string{"TURN-TWO", "TURN-PLAIN a", "/compact", "TURN-PLAIN b", "TURN-PLAIN c"}
 	var requests []model.Request
@@ -76,6 +77,7 @@ func TestRewoundSessionsAreSessions(t *testing.T) {
 	w.contains(w.lastRequest().Conversation(), "ANSWER-ONE", "ANSWER-PLAIN")
 	w.lacks(w.lastRequest().Conversation(), "TURN-TWO")
 	w.equal(w.perclst("show", "again", "--jq", "map(.prompt)").ok().line(), `["TURN-ONE","TURN-PLAIN"]`)
+	w.perclst("fork", "s", "x", "--", "--no-such-flag").fails(2, "usage")
 	w.perclst("fork", "s", "x", "-p", "missing").fails(3, "procedure_not_found")
 	w.equal(w.perclst("list", "--jq", "length").ok().line(), "3")
 	w.equal(w.perclst("summarize", "--jq", "[.sessions[], .total | .turns_breakdown.api_calls]").ok().line(), "[5,4,7,9]")

@@ -21,6 +21,7 @@ func TestCoreLimits(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ cue, flag, value, code, content string }{
 		{"LOOP", "max-messages", "5", "limit_reached", "HALF-DONE"},
+		{"PARENT", "max-messages", "5", "limit_reached", "HALF-DONE"},
 		{"LOOP", "max-context-tokens", "4000", "limit_reached", "HALF-DONE"},
 		{"LOOP", "max-cost", "0.05", "limit_reached", ""},
 		{"HANG", "timeout", "8s", "timeout", ""},
@@ -30,6 +31,7 @@ func TestCoreLimits(t *testing.T) {
 			w := newWorld(t)
 			w.endlessWork("LOOP", 5000)
 			w.model.On("HANG", bash(longTool))
+			w.model.On("PARENT", subagent("LOOP", false))
 			w.model.On("what is left", say("HALF-DONE"))
 			w.model.On("AGAIN", say("resumed"))
 			got := w.perclst("start", c.cue, "-n", "s", "--yes", "--"+c.flag, c.value, "-f", "json").fails(6, c.code).json()
@@ -37,7 +39,7 @@ func TestCoreLimits(t *testing.T) {
 			w.equal([]any{len(w.model.Requests()) < 10, w.processes()}, "[true []]")
 			if c.content != "" {
 				w.equal(w.lastRequest().Get("tools.#").Int(), 0)
-				w.equal(got.Get("usage.input_tokens").Int()%5000, 100) // both processes count
+				w.equal(got.Get("usage.input_tokens").Int() > 5000 && got.Get("usage.input_tokens").Int()%5000 > 0, true) // both processes count
 			}
 			w.contains(w.ask("s", "AGAIN").Conversation(), c.cue)
 		})

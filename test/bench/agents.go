@@ -1,0 +1,98 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"perclst/lib/proc"
+	"perclst/test/model"
+)
+
+func bash(command string) model.Step {
+	return model.Step{Calls: []model.Call{{Name: "Bash", Input: must(json.Marshal(map[string]string{"command": command}))}}}
+}
+
+// small times every command that needs no claude on a session of one turn. Those that fsync have no target.
+func small(b *bench) {
+	b.patience = time.Second / 2
+	b.write("p.yaml", "tasks: [{type: script, command: 'true'}]")
+	b.sh("git init -q . && perclst start hi -n s && perclst run p.yaml && perclst export s >../s.tar")
+	path, empty := b.generateTranscript(sessionID, 1), cmd("empty").named("empty Go program")
+	for command := range strings.SplitSeq("list,resolve s,show s,analyze s,summarize,grep hi,rewind --list s,export s,diff s,sweep --here --dry-run,restore,gc,"+
+		"run --dry-run p.yaml,runs,logs s,wait s,stop s,approve --list,skills,procedures,config,completion bash,version,help", ",") {
+		b.versus(command, cmd("perclst "+command), empty, 3)
+	}
+	for verb := range strings.SplitSeq("stats,turns,filter --jq .type,cut --drop 0,trim,redact,check,repair", ",") {
+		b.versus("perclst-transcript "+verb, cmd("perclst-transcript "+verb, path), empty, 3)
+	}
+	for command := range strings.SplitSeq("rename s s,tag s x,import ../s.tar,rewind s 0,run p.yaml", ",") {
+		b.versus(command+" (with fsync)", cmd("perclst "+command), empty, 0)
+	}
+	b.versus("delete", cmd("perclst delete s").after("perclst restore s 2>/dev/null || true"), empty, 3)
+}
+
+func pipelines(b *bench) {
+	for _, count := range []int{1000, 10_000} {
+		scripts := cmd("perclst run", b.write("scripts.yaml", "tasks:\n"+strings.Repeat("- {type: script, command: 'true'}\n", count)))
+		if scripts.share = count; count == 1000 {
+			b.alone("run, each of 1000 script tasks", scripts, 10*time.Millisecond)
+		} else {
+			b.single("run, each of 10000 script tasks", scripts)
+		}
+	}
+	b.alone("run, a script that prints 1 GB", cmd("perclst run", b.write("loud.yaml", "tasks: [{type: script, command: 'yes | head -c 1G'}]")).after("rm -rf ~/.perclst/logs"), 0)
+
+	b.model.On("SLOW", model.Step{Text: "done", DelayMS: 2000})
+	one := b.measure(cmd("perclst start SLOW"))[0].time
+	startUps := b.measure(cmd("sh -c", "for i in 1 2 3 4 5 6 7 8; do claude -p hi & done; wait"))[0].time
+	eight := b.write("eight.yaml", "tasks:\n- type: parallel\n  tasks:\n"+strings.Repeat("  - {type: agent, task: SLOW}\n", 8))
+	b.alone("run, 8 parallel agents that wait 2 s", cmd("perclst run", eight), (one*3/2 + startUps).Round(time.Millisecond))
+
+	b.model.On("LONG", slices.Repeat([]model.Step{bash("seq 5000")}, 150)...)
+	peak := make(chan int)
+	done := make(chan struct{})
+	go func() { peak <- b.ownMemory(done) }()
+	took, _ := b.once(job{}, strings.Fields("perclst start LONG --yes --format json"))
+	close(done)
+	kilobytes := <-peak
+	fmt.Printf("| perclst's own processes, 150 tool calls (one run) | %v | | | | | 50 MB: %s |\n", sample{took, int64(kilobytes)}, verdict(kilobytes < 50<<10))
+}
+
+// ownMemory returns the most that perclst's processes held together, in KB, until done closes. It reads Linux's /proc.
+func (b *bench) ownMemory(done <-chan struct{}) (peak int) {
+	for {
+		total := 0
+		for _, pid := range proc.Carrying("HOME=" + b.home) {
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // it may have ended
+			var size int
+			if _, rest, found := strings.Cut(string(status), "VmHWM:"); found && strings.HasPrefix(string(status), "Name:\tperclst") {
+				must(fmt.Sscan(rest, &size))
+			}
+			total += size
+		}
+		select {
+		case <-done:
+			return peak
+		case <-time.After(100 * time.Millisecond):
+			peak = max(peak, total)
+		}
+	}
+}
+
+func files(b *bench) {
+	b.patience = 10 * time.Second
+	for i := range 5000 {
+		b.write(fmt.Sprintf("src/d%d/f%d.go", i%100, i), strings.Repeat(fmt.Sprintln("line of file", i), 100))
+	}
+	b.sh("git init -q . && git add . && git commit -qm first && sleep 1 && git status --short && echo x >>src/d1/f1.go")
+	b.versus("start, 5000 files", cmd("perclst start hi"), bare, 1.15)
+	b.patience = 2 * time.Second
+	b.model.On("EDIT", bash("sed -i s/line/row/ src/d7/*"))
+	b.sh("perclst start EDIT -n s --yes")
+	b.alone("diff, 50 of 5000 files", cmd("perclst diff s"), 0)
+	b.single("rewind --files, 50 of 5000 files", cmd("perclst rewind s 1 --files"))
+}

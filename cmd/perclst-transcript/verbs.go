@@ -29,9 +29,9 @@ func verbs(log *cli.Log) []verb {
 	return []verb{
 		{"stats", "Count turns, tools and tokens, subagents included", nil, stats},
 		{"turns", "Print a line for each turn, oldest first", nil, turns},
-		{"filter", "Print the records that match, byte for byte", &filter, func(w io.Writer, f *transcript.File) error { return filter.Write(w, f) }},
+		{"filter", "Print the records that match, byte for byte", &filter, filter.Write},
 		{"cut", "Print the conversation without its newest turns", &cut, cut.write},
-		{"trim", "Print it without images, thinking, duplicate copies and the middle of long tool results", &trim, func(w io.Writer, f *transcript.File) error { return trim.Write(w, f) }},
+		{"trim", "Print it without images, thinking, duplicate copies and the middle of long tool results", &trim, trim.Write},
 		{"redact", "Print it without secrets", &redact, redact.write},
 		{"check", "Report bad lines, broken parent links and lone surrogates; exit 1 if there are any", nil, check},
 		{"repair", "Print it without the problems that check reports", nil, func(w io.Writer, f *transcript.File) error { return repair(w, f, log) }},

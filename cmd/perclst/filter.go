@@ -6,7 +6,7 @@ import "perclst/lib/session"
 type filterFlags struct {
 	Labels []string `short:"l" long:"label" value-name:"LABEL" description:"only sessions with this label; may be repeated"`
 	Like   string   `long:"like" value-name:"TEXT" description:"only sessions whose name contains TEXT"`
-	Status string   `long:"status" value-name:"STATUS" choice:"active" choice:"waiting" choice:"completed" choice:"failed" choice:"interrupted" description:"only active, waiting, completed, failed or interrupted sessions"`
+	Status string   `long:"status" value-name:"STATUS" choices:"active,waiting,completed,failed,interrupted" description:"only active, waiting, completed, failed or interrupted sessions"`
 	Here   bool     `long:"here" description:"only this project's sessions"`
 }
 

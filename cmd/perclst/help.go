@@ -19,6 +19,11 @@ type commandInfo struct {
 
 func (c *helpCommand) run(a *app, args []string) error {
 	all := allCommands()
+	for i, c := range commands() { // the built-ins come first
+		if a.json {
+			all[i].Flags = flagsOf(c)
+		}
+	}
 	if len(args) > 0 {
 		i := slices.IndexFunc(all, func(info commandInfo) bool { return info.Name == args[0] })
 		switch {
@@ -52,7 +57,7 @@ func allCommands() []commandInfo {
 	external := extensions()
 	var all []commandInfo
 	for _, c := range commands() {
-		info := commandInfo{Name: c.name, Kind: "builtin", Summary: c.summary, Path: external[c.name], Flags: flagsOf(c)}
+		info := commandInfo{Name: c.name, Kind: "builtin", Summary: c.summary, Path: external[c.name]}
 		if info.Path != "" {
 			info.Kind = "override"
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"io"
 	"os"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"perclst/lib/render"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
+	"perclst/lib/transcript"
 )
 
 // history collects the thoughts and tool calls for a run's JSON output.
@@ -26,13 +26,9 @@ type history struct {
 }
 
 type toolCall struct {
-	ID      string          `json:"id"`
-	Name    string          `json:"name"`
-	Input   json.RawMessage `json:"input"`
-	Result  *string         `json:"result"`
-	IsError bool            `json:"is_error"`
-	Held    bool            `json:"held,omitempty"`
-	Parent  string          `json:"parent_tool_use_id,omitempty"`
+	transcript.ToolCall
+	Held   bool   `json:"held,omitempty"`
+	Parent string `json:"parent_tool_use_id,omitempty"`
 }
 
 func (h *history) add(e spawn.Event) {
@@ -41,7 +37,7 @@ func (h *history) add(e spawn.Event) {
 	case e.Type == "thinking" && !h.silence.Thoughts:
 		h.thoughts.add(e.Text)
 	case e.Type == "tool_use":
-		h.open = append(h.open, toolCall{ID: e.ToolUseID, Name: e.ToolName, Input: e.Input, Parent: e.Parent})
+		h.open = append(h.open, toolCall{ToolCall: transcript.ToolCall{ID: e.ToolUseID, Name: e.ToolName, Input: e.Input}, Parent: e.Parent})
 	case e.Type == "tool_result":
 		if i := slices.IndexFunc(h.open, func(c toolCall) bool { return c.ID == e.ToolUseID }); i >= 0 {
 			call := h.open[i]

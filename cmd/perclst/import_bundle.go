@@ -38,11 +38,12 @@ func (c *importCommand) importBundle(a *app, path string) error {
 	var all []imported
 	for _, r := range b.Records {
 		one, failure := c.add(a, b, r, cmp.Or(known[r.ID], known[r.ClaudeSessionID]))
-		if failure == nil {
+		switch {
+		case failure == nil:
 			all = append(all, one)
-		} else if err == nil {
+		case err == nil:
 			err = failure
-		} else {
+		default:
 			a.Log.Warn("not_imported", "%v", failure)
 		}
 	}

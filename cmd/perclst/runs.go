@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"strconv"
-	"time"
 
 	"perclst/lib/pipeline"
 	"perclst/lib/render"
@@ -32,6 +31,6 @@ func (c *runsCommand) run(a *app, args []string) error {
 	}
 	a.style.Width = 1 << 10 // a log's path is no use cut short
 	return table(a, r.Tasks, []string{"TASK", "NAME", "STATUS", "ATTEMPTS", "TIME", "COST", "LOG"}, func(t *pipeline.TaskState) []string {
-		return []string{t.ID, t.Title, t.Status, strconv.Itoa(t.Attempts), render.Duration(time.Duration(t.DurationMS) * time.Millisecond), render.Cost(t.CostUSD), t.Log}
+		return []string{t.ID, t.Title, t.Status, strconv.Itoa(t.Attempts), render.Millis(t.DurationMS), render.Cost(t.CostUSD), t.Log}
 	})
 }

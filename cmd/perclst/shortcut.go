@@ -1,23 +1,15 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
-	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
-	"perclst/lib/disk"
-	"perclst/lib/pipeline"
 	"perclst/lib/procedure"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
-	"perclst/lib/text"
 )
 
 // shortcut is a command that is start with the procedure and the label of its own name.
@@ -96,55 +88,6 @@ func briefReview(_ *app, args []string, o *run.Options) error {
 func mustExist(path string) error {
 	if _, err := os.Stat(path); err != nil {
 		return cli.Errorf(cli.NotFound, "there is no %s", path)
-	}
-	return nil
-}
-
-func briefForge(a *app, args []string, o *run.Options) error {
-	if err := mustExist(args[0]); err != nil {
-		return err
-	}
-	plan, err := text.ReadFile(args[0], 1<<20)
-	if err != nil {
-		return cli.Errorf(cli.InvalidInput, "%s: %v", args[0], err)
-	}
-	a.Dir = a.Config.Project
-	file := filepath.Join(a.Dir, "pipelines", strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))+".json")
-	if disk.Exists(file) {
-		return cli.Errorf(cli.Conflict, "%s already exists", file).WithHint("move it away to forge it anew")
-	}
-	o.Data, o.Prompt = "The plan, from "+args[0]+":\n"+text.Fenced(plan), "Write the pipeline for this plan to "+strconv.Quote(file)
-	o.Judge = func(*spawn.Result) error {
-		if _, err := pipeline.Load(file, nil, a.Config, a.Log); err != nil {
-			return cli.Errorf(cli.AgentFailed, "the agent wrote no valid pipeline: %v", err)
-		}
-		a.Log.Notice("forged", "Read %s, then run it with perclst run.", file)
-		return nil
-	}
-	return nil
-}
-
-func briefCurate(a *app, _ []string, o *run.Options) error {
-	a.Dir = a.Config.Project
-	var drafts []string
-	_ = fs.WalkDir(os.DirFS(a.Dir), "knowledge/draft", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && entry.Name()[0] != '.' {
-			drafts = append(drafts, path)
-		}
-		return nil // no folder, no drafts
-	})
-	if drafts != nil {
-		o.Prompt = fmt.Sprintf("File these drafts: %q", drafts)
-	}
-	o.Judge = func(*spawn.Result) (err error) {
-		for _, draft := range drafts {
-			if content, readErr := os.ReadFile(filepath.Join(a.Dir, draft)); readErr == nil && len(bytes.TrimSpace(content)) == 0 {
-				err = cmp.Or(err, os.Remove(filepath.Join(a.Dir, draft)))
-			} else if readErr == nil {
-				a.Log.Warn("draft_left", "%s is still a draft", draft)
-			}
-		}
-		return err
 	}
 	return nil
 }

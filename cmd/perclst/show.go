@@ -16,7 +16,7 @@ import (
 type showCommand struct {
 	Head   *uint  `long:"head" value-name:"N" base:"10" description:"only the N oldest turns"`
 	Tail   *uint  `long:"tail" value-name:"N" base:"10" description:"only the N newest turns (of those, with --head)"`
-	Order  string `long:"order" value-name:"ORDER" choice:"asc" choice:"desc" description:"asc (default) or desc"`
+	Order  string `long:"order" value-name:"ORDER" choices:"asc,desc" description:"asc (default) or desc"`
 	Length uint   `long:"length" value-name:"N" base:"10" description:"cut each text to N characters"`
 	output
 }

@@ -3,32 +3,15 @@ package claude
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/tidwall/gjson"
 
 	"perclst/lib/cli"
 	"perclst/lib/text"
 )
-
-// The versions of Claude Code that perclst is tested on.
-const (
-	OldestVersion = "2.1.114"
-	TestedVersion = "2.1.358"
-)
-
-// InstallHint says how to get claude.
-const InstallHint = `install Claude Code with: npm install -g @anthropic-ai/claude-code, or set "claude_command" in the config`
 
 // ServerName is the MCP server of perclst's own tools.
 const ServerName = "perclst"
@@ -49,21 +32,6 @@ type Options struct {
 	MaxCostUSD      float64
 	ToolServer      []string // a command to attach as the MCP server ServerName
 	Extra           []string // the user's own arguments
-}
-
-// Find returns the path of the claude program; an empty command is "claude".
-func Find(command string) (string, error) {
-	path, err := exec.LookPath(cmp.Or(command, "claude"))
-	if err != nil {
-		return "", cli.Errorf(cli.CommandMissing, "cannot run %s: %v", cmp.Or(command, "claude"), errors.Unwrap(err)).WithHint(InstallHint)
-	}
-	return filepath.Abs(path)
-}
-
-// ConfigDir is where Claude Code keeps the user's settings, skills and transcripts.
-func ConfigDir() string {
-	home, _ := os.UserHomeDir() // without one, nothing is found there
-	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
 }
 
 // sessionArgs are the flags that headless and interactive runs share. Each
@@ -161,51 +129,4 @@ func FlagValues(extra []string, flag string) (values []string, present bool) {
 		}
 	}
 	return values, present
-}
-
-func query(path string, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.WaitDelay = time.Second
-	return cmd.Output()
-}
-
-// Version asks the program at path for its version.
-func Version(path string) (string, error) {
-	output, err := query(path, "--version")
-	if err != nil {
-		return "", fmt.Errorf("%s --version: %w", path, err)
-	}
-	version, _, _ := strings.Cut(strings.TrimSpace(string(output)), " ")
-	return version, nil
-}
-
-// Older reports whether version comes before other.
-func Older(version, other string) bool {
-	return slices.CompareFunc(strings.Split(version, "."), strings.Split(other, "."), func(a, b string) int {
-		x, _ := strconv.Atoi(a) // what is not a number counts as the oldest
-		y, _ := strconv.Atoi(b)
-		return cmp.Compare(x, y)
-	}) < 0
-}
-
-// Login says which kind of login claude will bill. It holds no secret.
-func Login(path string) (string, error) {
-	output, err := query(path, "auth", "status") // exits 1 when logged out
-	status := gjson.ParseBytes(output)
-	method, provider, source := status.Get("authMethod").Str, status.Get("apiProvider").Str, status.Get("apiKeySource").Str
-	switch {
-	case !status.Get("loggedIn").Exists():
-		return "", fmt.Errorf("claude auth status gave no answer (%w)", cmp.Or(err, errors.New("not JSON")))
-	case !status.Get("loggedIn").Bool():
-		return "", errors.New("not logged in; run claude and type /login, or set ANTHROPIC_API_KEY")
-	case provider != "" && provider != "firstParty":
-		return "the cloud provider " + provider + " is billed", nil
-	case source != "":
-		return "API key from " + source + ": billed by the token, not to a subscription", nil
-	case method == "claude.ai" || method == "oauth_token" && os.Getenv("ANTHROPIC_AUTH_TOKEN") == "":
-		return "Claude subscription (" + method + "): counts against its usage limits", nil
-	}
-	return "token (" + method + "): billed to whoever issued it", nil
 }

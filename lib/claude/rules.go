@@ -5,42 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
-	"perclst/lib/jsonscan"
 	"perclst/lib/text"
 )
-
-// The tools that talk to the user and are not asking for a permission.
-const (
-	AskUserQuestion = "AskUserQuestion"
-	ExitPlanMode    = "ExitPlanMode"
-)
-
-// FileTools matches the tools that touch one file.
-const FileTools = "Read|Write|Edit|MultiEdit|NotebookEdit"
-
-// Writes reports whether tool changes the file that it names.
-func Writes(tool string) bool {
-	return tool == "Write" || tool == "Edit" || tool == "MultiEdit" || tool == "NotebookEdit"
-}
-
-// FileOf returns the file that a tool call touches, or "".
-func FileOf(tool string, input json.RawMessage) string {
-	switch {
-	case tool == "NotebookEdit":
-		return gjson.GetBytes(input, "notebook_path").Str
-	case tool == "Read" || Writes(tool):
-		return gjson.GetBytes(input, "file_path").Str
-	}
-	return ""
-}
 
 // SplitRule splits "Bash(npm test)" into the tool and the rest.
 func SplitRule(rule string) (tool, content string) {
@@ -59,9 +31,10 @@ func CleanRules(written []string, deny bool) (rules []string, err error) {
 		}
 		depth := 0
 		for rule := range strings.FieldsFuncSeq(list, func(r rune) bool {
-			if r == '(' {
+			switch r {
+			case '(':
 				depth++
-			} else if r == ')' {
+			case ')':
 				depth--
 			}
 			return depth == 0 && (r == ',' || r == ' ')
@@ -76,7 +49,7 @@ func CleanRules(written []string, deny bool) (rules []string, err error) {
 			case deny && Writes(tool):
 				rules = append(rules, "Edit("+content+")")
 			default:
-				rules = append(rules, tool+rule[strings.Index(rule, "("):])
+				rules = append(rules, tool+rule[len(tool):])
 			}
 		}
 	}
@@ -156,29 +129,4 @@ func literal(s, wildcards string) string {
 		}
 	}
 	return encoded.String()
-}
-
-// WithAnswers returns the input of an AskUserQuestion call with the user's answers, if any, added.
-func WithAnswers(input json.RawMessage, answers map[string]string) json.RawMessage {
-	if answered, err := sjson.SetBytes(input, "answers", answers); err == nil && len(answers) > 0 {
-		return answered
-	}
-	return input
-}
-
-// ToolLabel names a call by its tool and its main argument.
-func ToolLabel(tool string, input []byte) string {
-	telling := [...]string{"command", "file_path", "notebook_path", "target_file_path", "pattern", "url", "query", "skill", "description"}
-	var argument jsonscan.Raw
-	best := len(telling)
-	s := jsonscan.New(input)
-	for key := range s.Object() {
-		if rank := slices.Index(telling[:best], string(key)); rank >= 0 && s.Peek() == '"' {
-			argument, best = s.Value(), rank
-		}
-	}
-	if argument == nil {
-		return tool
-	}
-	return tool + "(" + argument.String() + ")"
 }

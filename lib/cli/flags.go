@@ -34,17 +34,21 @@ type Command struct {
 	// Flags points to a struct with go-flags tags. A list tagged many:"always"
 	// takes every value up to the next flag. With many:"trailing" it does so
 	// only after the required arguments, which it would otherwise swallow.
+	// choices:"a,b" limits a value, and nonzero:"true" refuses 0.
 	Flags any
 }
 
-// Parser returns the go-flags view of the command.
-func (c Command) Parser() *flags.Parser {
+func (c Command) parser() *flags.Parser {
 	parser := flags.NewNamedParser(c.Name, flags.None)
-	parser.Usage = strings.TrimSpace("[FLAGS] " + c.Args)
-	parser.LongDescription = c.Summary + "."
 	if c.Flags != nil {
-		if _, err := parser.AddGroup("Flags", "", c.Flags); err != nil {
+		group, err := parser.AddGroup("Flags", "", c.Flags)
+		if err != nil {
 			panic(err) // a mistake in a struct tag
+		}
+		for _, option := range group.Options() {
+			if choices := option.Field().Tag.Get("choices"); choices != "" {
+				option.Choices = strings.Split(choices, ",")
+			}
 		}
 	}
 	return parser
@@ -53,7 +57,7 @@ func (c Command) Parser() *flags.Parser {
 // Options lists the command's flags.
 func (c Command) Options() []*flags.Option {
 	var options []*flags.Option
-	for _, group := range c.Parser().Groups() {
+	for _, group := range c.parser().Groups() {
 		options = append(options, group.Options()...)
 	}
 	return options
@@ -89,7 +93,7 @@ func (c Command) Arity() (least, most int) {
 // Parse fills Flags from argv and returns the arguments, and the index in them
 // of the first that came after "--".
 func (c Command) Parse(argv []string) (args []string, dash int, err error) {
-	parser := c.Parser()
+	parser := c.parser()
 	least, _ := c.Arity()
 	var spelled []string // go-flags takes one value a flag and unquotes it, so each is handed over as --flag="value"
 	dash = -1

@@ -9,10 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/google/renameio/v2"
 )
@@ -104,29 +101,6 @@ func Open(path string, flag int) (*os.File, error) {
 	return os.OpenFile(path, flag|os.O_CREATE, FileMode)
 }
 
-// Exists reports whether anything is at path.
-func Exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// Real resolves the symbolic links in as much of an absolute path as exists.
-func Real(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Real(parent), filepath.Base(path))
-	}
-	return path
-}
-
-// Within returns path relative to dir, and whether it lies inside it.
-func Within(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative)
-}
-
 // Move renames a file, across devices too. It is in one place or both at every moment.
 func Move(from, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), DirMode); err != nil {
@@ -139,23 +113,6 @@ func Move(from, to string) error {
 		}
 	}
 	return err
-}
-
-func both(a, b string, alike func(a, b os.FileInfo) bool) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	return err == nil && alike(first, second)
-}
-
-// SameFile reports whether two paths lead to one file.
-func SameFile(a, b string) bool { return both(a, b, os.SameFile) }
-
-// SameDevice reports whether two files are where one can be a hard link to the other.
-func SameDevice(a, b string) bool {
-	return both(a, b, func(a, b os.FileInfo) bool { return a.Sys().(*syscall.Stat_t).Dev == b.Sys().(*syscall.Stat_t).Dev })
 }
 
 // TempDir makes a private folder under home, on the device of the stores. gc removes one that is left behind.
@@ -174,39 +131,4 @@ func TempFile() (*os.File, error) {
 		return nil, err
 	}
 	return file, os.Remove(file.Name())
-}
-
-// ReadStart reads a file into buffer until it ends or has given enough bytes. name is relative
-// to dir, if that is not nil. It takes three system calls where os.ReadFile takes ten.
-func ReadStart(dir *os.File, name string, buffer []byte, enough int) ([]byte, error) {
-	at := unix.AT_FDCWD
-	if dir != nil {
-		at = int(dir.Fd())
-	}
-	fd, err := unix.Openat(at, name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(fd)
-	for buffer = buffer[:0]; len(buffer) == 0 || len(buffer) == cap(buffer) && len(buffer) < enough; {
-		buffer = slices.Grow(buffer, 4096)
-		n, err := unix.Read(fd, buffer[len(buffer):cap(buffer)])
-		if err != nil || n == 0 {
-			return buffer, err
-		}
-		buffer = buffer[:len(buffer)+n]
-	}
-	return buffer, nil
-}
-
-// Tail returns up to size bytes from the end of a file, or none if it cannot be read.
-func Tail(path string, size int64) []byte {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	length, _ := file.Seek(0, io.SeekEnd)
-	content, _ := io.ReadAll(io.NewSectionReader(file, max(0, length-size), size))
-	return content
 }

@@ -190,7 +190,7 @@ func (r *yamlReader) value(source ast.Node, depth int) *node {
 		n = r.value(anchored, depth+1)
 	case *ast.TagNode:
 		if !strings.HasPrefix(source.Start.Value, "!!") { // `command: ! grep x` would lose its meaning
-			r.err = fmt.Errorf("line %d: YAML reads %s as a tag; quote text that starts with !", n.line, source.Start.Value)
+			r.err = fmt.Errorf("line %d: YAML reads %s as a tag; quote text that starts that way", n.line, source.Start.Value)
 		}
 		n = r.value(source.Value, depth+1)
 	case *ast.MappingNode:

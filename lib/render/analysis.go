@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"perclst/lib/claude"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
@@ -23,9 +24,10 @@ func MaybeCost(usd *float64) string {
 	return Cost(*usd)
 }
 
-func millis(ms int64) string { return Duration(time.Duration(ms) * time.Millisecond) }
+// Millis is Duration for milliseconds.
+func Millis(ms int64) string { return Duration(time.Duration(ms) * time.Millisecond) }
 
-func tokenLine(t transcript.Totals) string {
+func tokenLine(t claude.Tokens) string {
 	return fmt.Sprintf("%s in, %s out, %s cache read, %s cache write", Number(t.Input), Number(t.Output), Number(t.CacheRead), Number(t.CacheCreation))
 }
 
@@ -39,13 +41,13 @@ func (s Style) Analysis(a *transcript.Analysis) (string, error) {
 
 	row("turns", "%s, %s, %s", text.Count(a.Turns.Prompts, "prompt"), text.Count(a.Turns.Commands, "command"), text.Count(a.Compactions, "compaction"))
 	row("API calls", "%s", Number(a.Turns.APICalls))
-	row("tokens", "%s", tokenLine(a.Tokens.Totals))
+	row("tokens", "%s", tokenLine(claude.Tokens(a.Tokens.Totals)))
 	row("cache hits", "%.0f%% of input", 100*a.CacheHitRate)
 	row("context", "%s tokens at the last call", Number(a.Tokens.Context))
 	if sub := a.Subagents; sub.APICalls > 0 {
 		row("subagents", "%s, %s, %d%% of tokens", text.Count(sub.APICalls, "API call"), text.Count(sub.ToolCalls, "tool call"), 100*sub.Tokens.All()/max(1, a.Tokens.All()))
 	}
-	row("duration", "%s in turns, %s from first to last", millis(a.ActiveMS), millis(a.DurationMS))
+	row("duration", "%s in turns, %s from first to last", Millis(a.ActiveMS), Millis(a.DurationMS))
 	if a.CostUSD == nil {
 		row("cost", "not recorded by claude")
 	} else {
@@ -59,7 +61,7 @@ func (s Style) Analysis(a *transcript.Analysis) (string, error) {
 		section("Models")
 	}
 	for _, model := range slices.Sorted(maps.Keys(a.Models)) {
-		row(model, "%s: %s", text.Count(a.Models[model].APICalls, "call"), tokenLine(a.Models[model].Tokens))
+		row(model, "%s: %s", text.Count(a.Models[model].APICalls, "call"), tokenLine(claude.Tokens(a.Models[model].Tokens)))
 	}
 	if len(a.Tools) > 0 {
 		section("Tools")
@@ -104,7 +106,7 @@ func (s Style) chart(out *strings.Builder, a *transcript.Analysis) error {
 			note = "[compacted] " + note
 		}
 		filled := min(barWidth, max(0, (bar.ContextTokens*barWidth+largest-1)/largest))
-		figures := fmt.Sprintf(" %9s %7s  ", Number(bar.ContextTokens), millis(bar.DurationMS))
+		figures := fmt.Sprintf(" %9s %7s  ", Number(bar.ContextTokens), Millis(bar.DurationMS))
 		lead := fmt.Sprintf("  %*s ", len(fmt.Sprint(len(a.Growth)))*min(len(a.Growth)/(chartRows+1)+1, 2)+1, name)
 		fmt.Fprintln(out, lead+s.Accent(strings.Repeat("█", filled))+s.Dim(strings.Repeat("·", barWidth-filled))+figures+
 			text.Line(note, max(12, min(s.textWidth(), 120)-len(lead)-barWidth-len(figures))))

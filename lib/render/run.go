@@ -93,7 +93,7 @@ func (r *Run) Event(e spawn.Event) string {
 		r.activity = "waiting until " + e.Until.Local().Format("2006-01-02 15:04:05") + " (" + e.Error + ")"
 		lines = []string{text.Line(r.activity, 0)}
 	case "retry":
-		wait := Duration(time.Duration(e.DelayMS) * time.Millisecond)
+		wait := Millis(int64(e.DelayMS))
 		r.activity = fmt.Sprintf("API error %d %s: retry %d of %d in %s", e.ErrorStatus, e.Error, e.Attempt, e.MaxRetries, wait)
 		if !r.Terminal {
 			lines = []string{text.Line(r.activity, 0)}
@@ -153,7 +153,6 @@ func (r *Run) Result(result *spawn.Result) string {
 	}
 	return out.String() + "\n" +
 		r.Dim(fmt.Sprintf("%s · %s · %s · context %s", text.Count(result.MessageCount, "message"),
-			Duration(time.Duration(result.DurationMS)*time.Millisecond), Cost(result.CostUSD), context)) + "\n" +
-		r.Dim(fmt.Sprintf("tokens: %s in, %s out, %s cache read, %s cache write",
-			Number(u.Input), Number(u.Output), Number(u.CacheRead), Number(u.CacheCreation))) + "\n"
+			Millis(result.DurationMS), Cost(result.CostUSD), context)) + "\n" +
+		r.Dim("tokens: "+tokenLine(u.Tokens)) + "\n"
 }

@@ -131,6 +131,9 @@ func before(c Change) version { return c.before }
 
 // Patch returns the changes as a diff. With binary, git apply takes all of it.
 func (s *Store) Patch(changes []Change, binary bool) (patch string, err error) {
+	if len(changes) == 0 {
+		return "", nil
+	}
 	flags := append([]string{"--patch"}, git.PlainDiff...)
 	if binary {
 		flags = append(flags, "--binary")

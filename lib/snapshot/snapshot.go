@@ -3,21 +3,15 @@
 package snapshot
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
-	"perclst/lib/cli"
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/git"
 	"perclst/lib/text"
@@ -28,21 +22,6 @@ const MaxFile = 10 << 20
 
 // maxChanged stops a snapshot of a folder that should have been ignored.
 const maxChanged = 1 << 30
-
-// Store is the snapshots of a session and of the sessions rewound or forked from it.
-type Store struct {
-	Root      string
-	home, dir string
-}
-
-// Open returns the store for the work tree that holds dir, or nil if there is none.
-func Open(home, family, dir string) *Store {
-	root, inGit := config.GitRoot(disk.Real(dir))
-	if !inGit {
-		return nil
-	}
-	return &Store{root, home, filepath.Join(home, "snapshots", family)}
-}
 
 // State is the files at one moment.
 type State struct {
@@ -67,23 +46,6 @@ type Turn struct {
 
 // Pause is a time in which an agent did nothing but wait.
 type Pause struct{ From, To time.Time }
-
-// Enter announces a run in the work tree. leave ends it, and reports whether any other overlapped it.
-func (s *Store) Enter() (leave func() bool, err error) {
-	// The runs hold this file shared, and each adds a byte to it.
-	file, err := disk.Open(filepath.Join(s.home, "locks", fmt.Sprintf("tree-%.12x", sha256.Sum256([]byte(s.Root)))), os.O_RDWR|os.O_APPEND)
-	if err != nil {
-		return nil, err
-	}
-	alone := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
-	_, err = file.Write([]byte{0})
-	mine, _ := file.Seek(0, io.SeekCurrent)
-	return func() bool {
-		defer file.Close()
-		last, _ := file.Seek(0, io.SeekEnd)
-		return !alone || last != mine
-	}, errors.Join(err, syscall.Flock(int(file.Fd()), syscall.LOCK_SH))
-}
 
 // private runs use on the work tree with our object store, and a scratch index: a copy of the user's, or an empty one.
 func (s *Store) private(copyIndex bool, use func(git.Repo) error) error {
@@ -152,45 +114,4 @@ func addAndWrite(repo git.Repo, paths []string) (tree string, err error) {
 		}
 	}
 	return repo.Run("write-tree")
-}
-
-func (s *Store) turnPath(id string) string { return filepath.Join(s.dir, filepath.Base(id)+".json") }
-
-// Save stores a turn under its prompt's uuid, which forks and rewinds keep.
-func (s *Store) Save(id string, turn Turn) error {
-	turn.Root = s.Root
-	return disk.Create(s.turnPath(id), func(w io.Writer) error { return cli.WriteJSON(w, turn) })
-}
-
-// Load reports false if there is no such turn.
-func (s *Store) Load(id string) (turn Turn, found bool) {
-	encoded, err := os.ReadFile(s.turnPath(id))
-	return turn, err == nil && json.Unmarshal(encoded, &turn) == nil && turn.Before.Tree != ""
-}
-
-// Find returns the saved state that Apply named.
-func Find(home, id string) (*Store, Turn, error) {
-	families, _ := os.ReadDir(filepath.Join(home, "snapshots")) // absent until the first
-	for _, family := range families {
-		s := &Store{home: home, dir: filepath.Join(home, "snapshots", family.Name())}
-		if turn, found := s.Load(id); found {
-			s.Root = turn.Root
-			return s, turn, nil
-		}
-	}
-	return nil, Turn{}, cli.Errorf(cli.NotFound, "no saved files %q", id)
-}
-
-// Collect removes the snapshots of families that have no session left, or none taken for age.
-func Collect(home string, living, running []string, age time.Duration) (int64, error) {
-	families, _ := os.ReadDir(filepath.Join(home, "snapshots")) // absent until the first
-	slices.Sort(living)
-	var unwanted []string
-	for _, family := range families {
-		_, alive := slices.BinarySearch(living, family.Name())
-		if info, err := family.Info(); err == nil && !slices.Contains(running, family.Name()) && (!alive || time.Since(info.ModTime()) >= age) {
-			unwanted = append(unwanted, filepath.Join(home, "snapshots", family.Name()))
-		}
-	}
-	return disk.Remove(unwanted...)
 }

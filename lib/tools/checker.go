@@ -136,7 +136,7 @@ func (st *stage) run(ctx context.Context, dir, command string) error {
 	if st.Status, st.Tail = "failed", strings.Join(tail, "\n"); ctx.Err() != nil {
 		st.Errors = append(st.Errors, fmt.Sprintf("stopped: cancelled, or still running after %v", stageTime))
 	} else if len(st.Errors) == 0 {
-		st.Errors = append(tail[max(0, len(tail)-5):], child.Err.Error())
+		st.Errors = slices.Concat(tail[max(0, len(tail)-5):], []string{child.Err.Error()})
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ type filtered struct {
 
 // Write writes the selected records byte for byte, or what the expression makes
 // of them. As in jq, an expression that fails on one line goes on to the next.
-func (c Filter) Write(w io.Writer, f *File) (err error) {
+func (c *Filter) Write(w io.Writer, f *File) (err error) {
 	var query *jq.Query
 	if c.JQ != "" {
 		if query, err = jq.Compile(c.JQ); err != nil {
@@ -73,7 +73,7 @@ func (c Filter) Write(w io.Writer, f *File) (err error) {
 	return cmp.Or(out.Flush(), err, first)
 }
 
-func (c Filter) usesTool(r *record, calls map[id]bool) (uses bool) {
+func (c *Filter) usesTool(r *record, calls map[id]bool) (uses bool) {
 	for _, b := range r.blocks {
 		if b.is("tool_use") && slices.Contains(c.Tools, b.name.String()) {
 			calls[idOf(b.id)] = true

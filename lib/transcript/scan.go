@@ -6,17 +6,13 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"perclst/lib/cli"
-	"perclst/lib/disk"
 	"perclst/lib/jsonscan"
 )
 
@@ -28,68 +24,6 @@ const (
 	maxWorkers  = 8
 	maxWarnings = 20
 )
-
-// File is a transcript being read.
-type File struct {
-	Path string // "" for a stream
-	Size int64
-	// Progress, if set, counts the bytes that have been read.
-	Progress *atomic.Int64
-	// Alone keeps the work on one goroutine, for a caller that reads many files at once.
-	Alone bool
-
-	file    *os.File
-	regular bool
-	log     *cli.Log
-	scanned bool // its bad lines have been reported
-}
-
-// Open opens the transcript at path; "" and "-" are stdin.
-func Open(path string, log *cli.Log) (*File, error) {
-	if path == "" || path == "-" {
-		return &File{file: os.Stdin, log: log}, nil
-	}
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, cli.Errorf(cli.TranscriptNotFound, "there is no file %s", path)
-	}
-	if err != nil {
-		return nil, err
-	}
-	info, err := file.Stat()
-	if err != nil || info.IsDir() {
-		file.Close()
-		return nil, cli.Errorf(cli.InvalidInput, "%s is not a file", path)
-	}
-	return &File{Path: path, Size: info.Size(), file: file, regular: info.Mode().IsRegular(), log: log}, nil
-}
-
-// likelyLines sizes tables up front, by the average line of real files.
-func (f *File) likelyLines() int { return int(min(f.Size/2000, 1<<20)) }
-
-// Close closes the file.
-func (f *File) Close() error { return f.file.Close() }
-
-// spool makes a stream readable more than once.
-func (f *File) spool() error {
-	if f.regular {
-		return nil
-	}
-	temporary, err := disk.TempFile()
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(temporary, f.file)
-	f.file, f.regular = temporary, true
-	return err
-}
-
-func (f *File) where(number int) string {
-	if f.Path == "" {
-		return fmt.Sprint("line ", number)
-	}
-	return fmt.Sprintf("%s: line %d", f.Path, number)
-}
 
 // line is one line that is not blank, without its newline.
 type line struct {
@@ -220,7 +154,8 @@ func (s *scanner) next(buffer *[]byte) *chunk {
 		return nil
 	}
 	c := &chunk{offset: s.offset, after: s.turn, done: make(chan struct{})}
-	data, end := append((*buffer)[:0], s.carry...), 0
+	data, end := (*buffer)[:0], 0
+	data = append(data, s.carry...)
 	for end == 0 && !c.last {
 		if cap(data)-len(data) < chunkSize/2 {
 			data = slices.Grow(data, max(chunkSize, min(len(data), MaxLine/2)))

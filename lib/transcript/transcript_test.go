@@ -220,9 +220,9 @@ func TestTrim(t *testing.T) {
 	before := assistant("a", "", thinking) + assistant("b", "a", thinking+","+text+" , "+thinking) + `{"type":"api-request-blob"}` + "\n" +
 		results(long, `{"type":"image","source":{}}`, `{"agentId":"x","content":"`+long+`"}`)
 	after := assistant("a", "", "") + assistant("b", "a", text) + results(`語語\n[496 characters trimmed]\n語語`, string(imageNote), `{"agentId":"x"}`)
-	equal(t, rewritten(t, before, Trim{MaxResult: 4}.Write), after)
-	equal(t, rewritten(t, after, Trim{MaxResult: 4}.Write), after)
-	equal(t, rewritten(t, before, Trim{MaxResult: -1, Keep: []string{"images", "thinking", "copies"}}.Write), before)
+	equal(t, rewritten(t, before, (&Trim{MaxResult: 4}).Write), after)
+	equal(t, rewritten(t, after, (&Trim{MaxResult: 4}).Write), after)
+	equal(t, rewritten(t, before, (&Trim{MaxResult: -1, Keep: []string{"images", "thinking", "copies"}}).Write), before)
 }
 
 func TestRedact(t *testing.T) {
@@ -286,7 +286,7 @@ func FuzzReadAndRewrite(f *testing.F) {
 		}
 		prompts(t, content)
 		outputs := []string{
-			cut(t, content, analysis.Tree.Rewindable()/2, "new"), rewritten(t, content, Trim{DropUsage: true}.Write),
+			cut(t, content, analysis.Tree.Rewindable()/2, "new"), rewritten(t, content, (&Trim{DropUsage: true}).Write),
 			rewritten(t, content, redactor.Write), rewritten(t, content, repair),
 		}
 		if i := slices.IndexFunc(slices.Collect(strings.Lines(strings.Join(outputs, ""))), func(line string) bool { return !json.Valid([]byte(line)) }); i >= 0 {

@@ -13,7 +13,7 @@ import (
 // Trim makes a transcript smaller.
 type Trim struct {
 	MaxResult int      `long:"max-result" value-name:"N" base:"10" default:"2000" description:"cut tool results to N characters (default 2000; -1 keeps them whole)"`
-	Keep      []string `long:"keep" value-name:"WHAT" choice:"images" choice:"thinking" choice:"copies" description:"keep images, thinking or copies; may be repeated"`
+	Keep      []string `long:"keep" value-name:"WHAT" choices:"images,thinking,copies" description:"keep images, thinking or copies; may be repeated"`
 	DropUsage bool     `long:"drop-usage" description:"drop token counts, by which claude would still compact the smaller session"`
 }
 
@@ -23,7 +23,7 @@ const smallCopy = 512
 var imageNote = []byte(`{"type":"text","text":"[image removed]"}`)
 
 // Write writes f trimmed.
-func (t Trim) Write(w io.Writer, f *File) error {
+func (t *Trim) Write(w io.Writer, f *File) error {
 	copies, thinking := !slices.Contains(t.Keep, "copies"), !slices.Contains(t.Keep, "thinking")
 	return f.rewrite(w, func(r *record, e *edits) bool {
 		if copies && r.kind == side && bytes.HasPrefix(r.typ.Inner(), []byte("api-request")) {
@@ -51,7 +51,7 @@ func (t Trim) Write(w io.Writer, f *File) error {
 
 func isThinking(b *block) bool { return b.is("thinking") || b.is("redacted_thinking") }
 
-func (t Trim) trimBlocks(blocks []block, inResult bool, e *edits) {
+func (t *Trim) trimBlocks(blocks []block, inResult bool, e *edits) {
 	for _, b := range blocks {
 		switch {
 		case b.is("image") && !slices.Contains(t.Keep, "images"):
@@ -68,7 +68,7 @@ func (t Trim) trimBlocks(blocks []block, inResult bool, e *edits) {
 }
 
 // shorten keeps a result's start and end, where its subject and its verdict are.
-func (t Trim) shorten(value raw, e *edits) {
+func (t *Trim) shorten(value raw, e *edits) {
 	if t.MaxResult < 0 || len(value) <= t.MaxResult {
 		return
 	}

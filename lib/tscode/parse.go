@@ -40,9 +40,10 @@ func parseSource(name, source string) (*js.AST, error) {
 	}
 	depth := 0
 	for _, b := range []byte(source) {
-		if b == ')' || b == ']' || b == '}' {
+		switch b {
+		case ')', ']', '}':
 			depth = max(0, depth-1)
-		} else if b == '(' || b == '[' || b == '{' {
+		case '(', '[', '{':
 			if depth++; depth > maxNesting {
 				return nil, fmt.Errorf("%s is nested deeper than the limit of %d levels", name, maxNesting)
 			}

@@ -19,7 +19,7 @@ func (w *world) serveSSH(name string, worker *world) (string, *os.Process) {
 	w.must(err)
 	address := listener.Addr().(*net.TCPAddr)
 	listener.Close()
-	var environment []string
+	environment := []string{"SHELL=/bin/sh"}
 	for _, entry := range worker.env {
 		environment = append(environment, text.ShellQuote(entry))
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"perclst/lib/disk"
 	"perclst/lib/pipeline"
@@ -108,7 +107,7 @@ func summary(style render.Style, s pipeline.TaskState, width int) string {
 		facts = append(facts, text.Count(s.Attempts, "attempt"))
 	}
 	if s.Attempts > 0 && s.Status != pipeline.Active {
-		facts = append(facts, render.Duration(time.Duration(s.DurationMS)*time.Millisecond))
+		facts = append(facts, render.Millis(s.DurationMS))
 	}
 	if s.CostUSD > 0 {
 		facts = append(facts, render.Cost(s.CostUSD))
@@ -119,7 +118,7 @@ func summary(style render.Style, s pipeline.TaskState, width int) string {
 // Result is the last line of a run.
 func Result(style render.Style, result *pipeline.Result) string {
 	return style.Accent(fmt.Sprintf("Run %.8s %s", result.RunID, result.Status)) +
-		fmt.Sprintf(" · %s · %s\n", render.Duration(time.Duration(result.DurationMS)*time.Millisecond), render.Cost(result.CostUSD))
+		fmt.Sprintf(" · %s · %s\n", render.Millis(result.DurationMS), render.Cost(result.CostUSD))
 }
 
 // tail returns a log's last lines, each safe and at most width cells wide.

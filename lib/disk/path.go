@@ -1,0 +1,47 @@
+package disk
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Exists reports whether anything is at path.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Real resolves the symbolic links in as much of an absolute path as exists.
+func Real(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Real(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Within returns path relative to dir, and whether it lies inside it.
+func Within(dir, path string) (string, bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+func both(a, b string, alike func(a, b os.FileInfo) bool) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && alike(first, second)
+}
+
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool { return both(a, b, os.SameFile) }
+
+// SameDevice reports whether two files are where one can be a hard link to the other.
+func SameDevice(a, b string) bool {
+	return both(a, b, func(a, b os.FileInfo) bool { return a.Sys().(*syscall.Stat_t).Dev == b.Sys().(*syscall.Stat_t).Dev })
+}

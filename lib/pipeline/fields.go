@@ -1,0 +1,93 @@
+package pipeline
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"perclst/lib/cli"
+	"perclst/lib/text"
+)
+
+// fields hands each field of an object to its reader. An empty field counts as absent.
+func (l *loader) fields(n *node, what string, required []string, readers map[string]func(*node)) {
+	if !l.expect(n, object, what) {
+		return
+	}
+	seen := map[string]bool{}
+	for _, field := range n.items {
+		key := strings.ToLower(field.key)
+		switch read := readers[key]; {
+		case len(l.problems) >= maxProblems:
+			return
+		case read == nil:
+			l.fail(l.at(field), "unknown key %q in %s; %s", text.Head(field.key, 60), what, text.Suggest(key, slices.Sorted(maps.Keys(readers))))
+		case seen[key]:
+			l.fail(l.at(field), "the key %q is given twice", key)
+		case field.shape != null:
+			seen[key] = true
+			read(field)
+		}
+	}
+	for _, key := range required {
+		if !seen[key] {
+			l.fail(l.at(n), "%s needs %q", what, key)
+		}
+	}
+}
+
+func (l *loader) expect(n *node, wanted shape, what string) bool {
+	if n.shape != wanted {
+		l.fail(l.at(n), "%s must be %s, not %s", what, wanted, n.shape)
+	}
+	return n.shape == wanted
+}
+
+func (l *loader) text(value *string) func(*node) {
+	return func(n *node) {
+		what := cmp.Or(n.key, "each item")
+		if l.expect(n, str, what) && (strings.TrimSpace(n.text) == "" || strings.Contains(n.text, "\x00")) {
+			l.fail(l.at(n), "%s must not be blank or hold a NUL", what)
+		}
+		*value = n.text
+	}
+}
+
+// texts keeps an empty list apart from none: it takes a session's allowed tools away.
+func (l *loader) texts(values *[]string) func(*node) {
+	return func(n *node) {
+		if l.expect(n, list, n.key) {
+			*values = make([]string, len(n.items))
+			for i, item := range n.items {
+				l.text(&(*values)[i])(item)
+			}
+		}
+	}
+}
+
+func (l *loader) flag(value *bool) func(*node) {
+	return func(n *node) {
+		switch strings.ToLower(n.text) {
+		case "true", "yes", "on":
+			*value = true
+		case "false", "no", "off":
+		default:
+			l.fail(l.at(n), "%s must be true or false", n.key)
+		}
+	}
+}
+
+// scalar reads a number or a length of time, quoted or not.
+func (l *loader) scalar(value any) func(*node) {
+	return func(n *node) {
+		written := []byte(n.text)
+		if !json.Valid(written) || n.text == "null" { // such as 30m
+			written, _ = json.Marshal(n.text) // a string always encodes
+		}
+		if err := json.Unmarshal(written, value); err != nil {
+			l.fail(l.at(n), "%s %s", n.key, cli.Explain(err))
+		}
+	}
+}

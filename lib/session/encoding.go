@@ -1,0 +1,126 @@
+package session
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"perclst/lib/cli"
+	"perclst/lib/jsonscan"
+)
+
+// Decode reads the record that is stored under id. Listing decodes thousands, so it goes by hand.
+func Decode(id string, data []byte) (*Record, error) {
+	r := &Record{ID: id}
+	s := jsonscan.New(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	for key := range s.Object() {
+		switch string(key) {
+		case "version":
+			r.Version = s.Value().Int()
+		case "name":
+			r.Name = s.Value().String()
+		case "created_at":
+			_ = r.CreatedAt.UnmarshalText(s.Value().Inner()) // checked below
+		case "updated_at":
+			_ = r.UpdatedAt.UnmarshalText(s.Value().Inner())
+		case "claude_session_id":
+			r.ClaudeSessionID = s.Value().String()
+		case "working_dir":
+			r.WorkingDir = s.Value().String()
+		case "project":
+			r.Project = s.Value().String()
+		case "metadata":
+			r.Metadata.decode(&s)
+		case "ancestor":
+			r.Ancestor = s.Value().String()
+		case "pending":
+			r.Pending = s.Value().True()
+		case "rewind_source_claude_session_id":
+			r.RewindSource = s.Value().String()
+		case "rewind_to_message_id":
+			r.RewindTo = s.Value().String()
+		case "unstarted":
+			r.Unstarted = s.Value().True()
+		default:
+			r.decodeField(key, &s)
+		}
+	}
+	if r.ClaudeSessionID == "" || r.ClaudeSessionID == r.RewindSource { // a rewind must not go on in its source
+		r.ClaudeSessionID = id
+	}
+	if r.UpdatedAt.IsZero() {
+		r.UpdatedAt = r.CreatedAt
+	}
+	switch err := s.End(); {
+	case err != nil:
+		return nil, err
+	case r.CreatedAt.IsZero():
+		return nil, errors.New("not a session record: it has no valid created_at")
+	case !ValidID(r.ClaudeSessionID) || r.RewindSource != "" && !ValidID(r.RewindSource):
+		return nil, errors.New("its claude_session_id is not an id")
+	}
+	return r, nil
+}
+
+func (m *Metadata) decode(s *jsonscan.Scanner) {
+	for key := range s.Object() {
+		switch string(key) {
+		case "labels":
+			m.Labels = s.Strings()
+		case "status":
+			m.Status = s.Value().String()
+		case "parent_session_id":
+			m.ParentID = s.Value().String()
+		}
+	}
+}
+
+func (set *Settings) decodeField(key []byte, s *jsonscan.Scanner) {
+	switch string(key) {
+	case "procedure":
+		set.Procedure = s.Value().String()
+	case "model":
+		set.Model = s.Value().String()
+	case "effort":
+		set.Effort = s.Value().String()
+	case "allowed_tools":
+		set.AllowedTools = s.Strings()
+	case "disallowed_tools":
+		set.DisallowedTools = s.Strings()
+	case "always_allowed":
+		set.AlwaysAllowed = s.Strings()
+	case "foreign":
+		set.Foreign = s.Value().True()
+	case "first_prompt_hash":
+		set.FirstPromptHash = s.Value().String()
+	}
+}
+
+// Encode returns the record as it is stored.
+func (r *Record) Encode() []byte {
+	stored := *r
+	stored.Metadata.Labels = cli.List(r.Metadata.Labels)
+	encoded, _ := cli.Marshal(stored) // only a year past 9999 fails, and Decode yields none
+	return encoded
+}
+
+// splice carries the difference between two encodings into the stored text, keeping the fields that we do not know.
+func splice(stored []byte, prefix string, before, after gjson.Result) (_ []byte, err error) {
+	for key := range before.ForEach {
+		if !after.Get(key.Str).Exists() && err == nil {
+			stored, err = sjson.DeleteBytes(stored, prefix+key.Str)
+		}
+	}
+	for key, value := range after.ForEach {
+		switch path := prefix + key.Str; {
+		case err != nil:
+		case value.IsObject() && gjson.GetBytes(stored, path).IsObject():
+			stored, err = splice(stored, path+".", before.Get(key.Str), value)
+		case value.Raw != before.Get(key.Str).Raw || !gjson.GetBytes(stored, path).Exists():
+			stored, err = sjson.SetRawBytes(stored, path, []byte(value.Raw))
+		}
+	}
+	return stored, err
+}

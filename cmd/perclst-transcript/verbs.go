@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"perclst/lib/cli"
+	"perclst/lib/jq"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
@@ -25,15 +28,16 @@ func verbs(log *cli.Log) []verb {
 		trim   transcript.Trim
 		cut    cutFlags
 		redact redactFlags
+		report reportFlags
 	)
 	return []verb{
-		{"stats", "Count turns, tools and tokens, subagents included", nil, stats},
-		{"turns", "Print a line for each turn, oldest first", nil, turns},
+		{"stats", "Count turns, tools and tokens, subagents included", &report, report.stats},
+		{"turns", "Print a line for each turn, oldest first", &report, report.turns},
 		{"filter", "Print the records that match, byte for byte", &filter, filter.Write},
 		{"cut", "Print the conversation without its newest turns", &cut, cut.write},
 		{"trim", "Print it without images, thinking, duplicate copies and the middle of long tool results", &trim, trim.Write},
 		{"redact", "Print it without secrets", &redact, redact.write},
-		{"check", "Report bad lines, broken parent links and lone surrogates; exit 1 if there are any", nil, check},
+		{"check", "Report bad lines, broken parent links and lone surrogates; exit 1 if there are any", &report, report.check},
 		{"repair", "Print it without the problems that check reports", nil, func(w io.Writer, f *transcript.File) error { return repair(w, f, log) }},
 	}
 }
@@ -70,20 +74,39 @@ func (v verb) execute(argv []string, log *cli.Log) error {
 	return v.run(&text.SafeWriter{To: os.Stdout}, f)
 }
 
-func stats(w io.Writer, f *transcript.File) error {
+// reportFlags are those of the verbs that print JSON of their own.
+type reportFlags struct {
+	JQ jq.Flag `long:"jq" value-name:"EXPR" description:"filter the output; strings print raw"`
+}
+
+func (r *reportFlags) encode(value any) ([]byte, error) {
+	line, err := cli.Marshal(value)
+	if err != nil || r.JQ.Query == nil {
+		return line, err
+	}
+	return r.JQ.Append(nil, bytes.TrimSpace(line))
+}
+
+func (r *reportFlags) print(w io.Writer, value any) error {
+	line, err := r.encode(value)
+	_, writeErr := w.Write(line)
+	return cmp.Or(err, writeErr)
+}
+
+func (r *reportFlags) stats(w io.Writer, f *transcript.File) error {
 	counter, err := f.Count()
 	if err != nil {
 		return err
 	}
-	return cli.WriteJSON(w, counter.Stats())
+	return r.print(w, counter.Stats())
 }
 
-func turns(w io.Writer, f *transcript.File) error {
+func (r *reportFlags) turns(w io.Writer, f *transcript.File) error {
 	tree, err := f.Tree()
 	if err != nil {
 		return err
 	}
-	return tree.WriteTurns(w, tree.Indexes(), transcript.Everything, func(turn *transcript.Turn) ([]byte, error) { return cli.Marshal(turn) })
+	return tree.WriteTurns(w, tree.Indexes(), transcript.Everything, func(turn *transcript.Turn) ([]byte, error) { return r.encode(turn) })
 }
 
 type cutFlags struct {
@@ -121,12 +144,12 @@ func (r *redactFlags) write(w io.Writer, f *transcript.File) error {
 	return redactor.Write(w, f)
 }
 
-func check(w io.Writer, f *transcript.File) error {
+func (r *reportFlags) check(w io.Writer, f *transcript.File) error {
 	problems, err := f.Check()
 	if err != nil {
 		return err
 	}
-	err = cli.WriteJSON(w, struct {
+	err = r.print(w, struct {
 		OK       bool                 `json:"ok"`
 		Problems []transcript.Problem `json:"problems"`
 	}{len(problems) == 0, problems})

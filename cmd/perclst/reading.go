@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 // progress shows on a terminal how far done has come, once the work has proved long. Call stop before printing.
 func (a *app) progress(what string, total int64) (done *atomic.Int64, stop func()) {
+	debug.SetGCPercent(300) // long work here is one pass, whose tables only grow
 	done = new(atomic.Int64)
 	if !a.Log.Plain {
 		return done, func() {}

@@ -28,7 +28,7 @@ func Parse(document string) (Header, string, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, body, nil
 	}
-	source = quoteLooseValues(source)
+	source = quoteLooseValues(strings.ReplaceAll(source, "\u00a0", " ")) // as pasted from a web page
 	if err := checkLimits(source); err != nil {
 		return nil, body, err
 	}

@@ -7,6 +7,7 @@ import (
 )
 
 var forms = map[string]string{
+	"paths:\n\u00a0\u00a0-\u00a0a":                               "[a]",
 	"paths: **/*.go":                                             "[**/*.go]",
 	"paths: *.go # Go only":                                      "[*.go]",
 	"Paths: src/**, *.{ts,tsx}":                                  "[src/** *.{ts,tsx}]",

@@ -37,6 +37,15 @@ func Compile(expression string) (*Query, error) {
 	return &Query{code, needed}, nil
 }
 
+// Flag is a Query as the value of a command-line flag; its Query is nil if the flag is not given.
+type Flag struct{ *Query }
+
+// UnmarshalFlag implements flags.Unmarshaler.
+func (f *Flag) UnmarshalFlag(expression string) (err error) {
+	f.Query, err = Compile(expression)
+	return err
+}
+
 // Append runs the query on one line of JSON and appends a line for each result,
 // strings unquoted. Input that is not JSON gives jsonscan's error.
 func (q *Query) Append(out, input []byte) ([]byte, error) {

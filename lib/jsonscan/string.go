@@ -6,24 +6,24 @@ import (
 )
 
 // string reads a string and reports whether it may have escapes. Nearly every byte
-// of a transcript passes through here, so it tests eight at a time: each test
-// below leaves a byte's high bit clear if it holds, and set if it does not.
+// of a transcript passes through here, so it tests eight at a time, by their high
+// bits. A test may stop at a byte for nothing, but never passes one that matters.
 func (s *Scanner) string() bool {
 	const ones, lows, highs = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
 	data, i := s.data, s.pos+1
-	plain := uint64(highs)
+	escaped := uint64(0)
 	for i < len(data) {
-		for ; i+9 <= len(data); i += 8 {
+		for end := len(data) - 8; i < end; i += 8 {
 			nine := data[i : i+9 : i+9]
-			word := binary.LittleEndian.Uint64(nine)
+			word, next := binary.LittleEndian.Uint64(nine), binary.LittleEndian.Uint64(nine[1:])
 			// Flipping bit 1 makes the quote 0x20 and keeps controls below it, so one test finds both.
-			quoteOrControl := ((word&lows ^ ones*0x02) + ones*(0x80-0x21)) | word
-			backslash := ((word&lows ^ ones*'\\') + lows) | word
+			quoteOrControl := (word ^ ones*0x02) - ones*0x21
+			backslash := (word ^ ones*'\\') - ones
 			// \n and \t are too common in source code to stop for.
-			next := binary.LittleEndian.Uint64(nine[1:])
-			beforeNOrT := (((next&lows ^ ones*'n') + lows) & ((next&lows ^ ones*'t') + lows)) | next
-			plain &= backslash
-			if stops := (^quoteOrControl | (^backslash & beforeNOrT)) & highs; stops != 0 {
+			low := next & lows
+			beforeOther := (((low ^ ones*'n') + lows) & ((low ^ ones*'t') + lows)) | next
+			escaped |= backslash &^ word
+			if stops := (quoteOrControl | backslash&beforeOther) &^ word & highs; stops != 0 {
 				i += bits.TrailingZeros64(stops) / 8
 				break
 			}
@@ -31,11 +31,11 @@ func (s *Scanner) string() bool {
 		switch c := data[i]; {
 		case c == '"':
 			s.pos = i + 1
-			return plain != highs
+			return escaped&highs != 0
 		case c == '\\' && i+1 < len(data) && shortEscape[data[i+1]]:
-			plain, i = 0, i+2
+			escaped, i = highs, i+2
 		case c == '\\' && UnicodeEscape(data[i:]) >= 0:
-			plain, i = 0, i+6
+			escaped, i = highs, i+6
 		case c == '\\' || c < ' ':
 			i = len(data)
 		default:

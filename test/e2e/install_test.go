@@ -53,7 +53,7 @@ func TestInstallFromADebianPackage(t *testing.T) {
 
 func TestInstallFromAClone(t *testing.T) {
 	w := newWorld(t)
-	w.build(w.dir, []string{"GOBIN=" + w.dir + "/gobin", "GOFLAGS="}, "git clone --quiet file://"+repo+" clone && cd clone && go install ./cmd/... && cd .. && rm -rf clone")
+	w.build(w.dir, []string{"GOBIN=" + w.dir + "/gobin", "GOFLAGS=-buildvcs=true"}, "git clone --quiet file://"+repo+" clone && cd clone && go install ./cmd/... && cd .. && rm -rf clone")
 	w = w.using(w.dir + "/gobin")
 	w.doesTheMainJob()
 	w.contains(w.sh("perclst --version").ok().stdout, w.build(repo, nil, "git describe --tags --exact-match 2>/dev/null || git rev-parse HEAD")[:6])

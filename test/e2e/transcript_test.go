@@ -112,6 +112,7 @@ func TestReadingASession(t *testing.T) {
 	path := w.record("s").Get("transcript_path").Str
 	w.equal(w.feed("", "perclst-transcript", "turns", path).ok().events().Get("#.[index,thinking,answer,tool_calls.#,usage.output_tokens]").Raw,
 		`[[1,["THOUGHT"],"ANSWER-ONE",4,60],[0,[],"ANSWER-TWO",1,40]]`)
+	w.equal(w.feed("", "perclst-transcript", "turns", path, "--jq", ".prompt").ok().stdout, "TURN-ONE\nTURN-TWO\n")
 	writes := w.feed(w.read(path), "perclst-transcript", "filter", "--tool", "Write").ok()
 	w.equal(writes.events().Get("#.type").Raw, `["assistant","user"]`)
 	w.contains(w.read(path), strings.SplitAfter(writes.stdout, "\n")...)

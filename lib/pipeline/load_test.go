@@ -99,6 +99,8 @@ var mistakes = map[string]string{
 	"tasks: " + strings.Repeat("[", 100_000):                                                            "nested deeper",
 	strings.Repeat("- ", 100_000):                                                                       "nested deeper",
 	strings.Repeat("key: 1\n", 50_000):                                                                  "limit of 100 keys",
+	"tasks: " + strings.Repeat("!!a ", 50_000):                                                          "one tag at most",
+	"tasks: [" + strings.Repeat("a,", 1<<20) + "]":                                                      "punctuation marks",
 	strings.Repeat(" ", 5<<20):                                                                          "larger than the limit",
 }
 

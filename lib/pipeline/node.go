@@ -113,6 +113,13 @@ type yamlReader struct {
 }
 
 func parseYAML(document string) (*node, error) {
+	marks := 0 // the lexer takes half a kilobyte for each token, so they are estimated first
+	for _, mark := range []string{"\n", ",", "[", "]", "{", "}", "&", "*", "!", "? ", "- ", ": ", `"`, "'"} {
+		marks += strings.Count(document, mark)
+	}
+	if marks > maxValues {
+		return nil, fmt.Errorf("line 1: more than the limit of %d lines and punctuation marks for YAML; split it into children", maxValues)
+	}
 	tokens := lexer.Tokenize(document)
 	if err := checkTokens(tokens); err != nil {
 		return nil, err
@@ -144,6 +151,8 @@ func checkTokens(tokens token.Tokens) error {
 	var columns, keys []int // of the open block collections
 	for _, t := range tokens {
 		switch column := t.Position.Column; {
+		case t.Type == token.TagType && t.NextType() == token.TagType:
+			return fmt.Errorf("line %d: not valid YAML: a value has one tag at most", t.Position.Line)
 		case t.Type == token.SequenceStartType || t.Type == token.MappingStartType:
 			brackets++
 		case t.Type == token.SequenceEndType || t.Type == token.MappingEndType:

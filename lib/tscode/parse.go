@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"github.com/evanw/esbuild/pkg/api"
 	"github.com/tdewolff/parse/v2"
@@ -14,7 +15,8 @@ import (
 
 // Limits on a source file. Both parsers recurse.
 const (
-	MaxSize    = 2 << 20
+	MaxSize    = 1 << 20
+	maxChain   = 20_000 // operators and words with no ; or } between them, which can nest with no bracket
 	maxNesting = 500
 )
 
@@ -38,16 +40,8 @@ func parseSource(name, source string) (*js.AST, error) {
 	if !isScript {
 		return nil, fmt.Errorf("%s is not a TypeScript or JavaScript file", name)
 	}
-	depth := 0
-	for _, b := range []byte(source) {
-		switch b {
-		case ')', ']', '}':
-			depth = max(0, depth-1)
-		case '(', '[', '{':
-			if depth++; depth > maxNesting {
-				return nil, fmt.Errorf("%s is nested deeper than the limit of %d levels", name, maxNesting)
-			}
-		}
+	if err := checkNesting(source); err != nil {
+		return nil, fmt.Errorf("%s %w", name, err)
 	}
 	result := api.Transform(source, api.TransformOptions{
 		Loader: loader, Sourcefile: name, Charset: api.CharsetUTF8, MinifyWhitespace: true, JSXFactory: "__element", JSXFragment: "__fragment",
@@ -69,6 +63,35 @@ func parseSource(name, source string) (*js.AST, error) {
 		return nil, fmt.Errorf("%s uses syntax that cannot be analysed: %s", name, reason)
 	}
 	return tree, nil
+}
+
+func checkNesting(source string) error {
+	depth, chain := 0, 0
+	for i, b := range []byte(source) {
+		switch b {
+		case '(', '[', '{':
+			depth, chain = depth+1, chain+1
+		case ')', ']':
+			depth = max(0, depth-1)
+		case '}':
+			depth, chain = max(0, depth-1), 0
+		case ';':
+			chain = 0
+		case '!', '~', '=', '?', '+', '-', '*', ':', '<':
+			chain++
+		case ' ', '\n', '\t':
+			if i > 0 && unicode.IsLower(rune(source[i-1])) {
+				chain++
+			}
+		}
+		if depth > maxNesting {
+			return fmt.Errorf("is nested deeper than the limit of %d levels", maxNesting)
+		}
+		if chain > maxChain {
+			return fmt.Errorf("has a statement longer than the limit of %d operators and words", maxChain)
+		}
+	}
+	return nil
 }
 
 // visitor calls itself on each node of a walk.

@@ -44,7 +44,7 @@ func TestFunctions(t *testing.T) {
 			t.Errorf("%s: got %v, %v\nwant %s", name, got, err, c[1])
 		}
 	}
-	for source, want := range map[string]string{"\nfunction f( {": "bad.ts:2:", strings.Repeat("(", 1<<20): "nested deeper"} {
+	for source, want := range map[string]string{"\nfunction f( {": "bad.ts:2:", strings.Repeat("(", 1<<20): "nested deeper", strings.Repeat("a=>", 300_000): "statement longer", strings.Repeat("void ", 200_000): "statement longer"} {
 		if _, err := Functions("bad.ts", source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

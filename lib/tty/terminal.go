@@ -7,7 +7,9 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -16,11 +18,12 @@ import (
 
 // terminal is /dev/tty, set to edit and echo whole lines whatever mode it was found in.
 type terminal struct {
-	file  *os.File
-	lines *bufio.Reader
-	found *unix.Termios
-	turn  *Turn
-	ctx   context.Context
+	file     *os.File
+	lines    *bufio.Reader
+	found    *unix.Termios
+	turn     *Turn
+	ctx      context.Context
+	question string // the last one asked
 }
 
 func openTerminal() (*terminal, error) {
@@ -60,6 +63,7 @@ func (t *terminal) write(s string) {
 
 // ask shows a question and returns the line typed after it appeared.
 func (t *terminal) ask(question string) (string, error) {
+	t.question = question
 	// A long question takes time to draw, and keys typed meanwhile must go too.
 	last := max(0, len(question)-2048)
 	t.write(question[:last])
@@ -69,6 +73,9 @@ func (t *terminal) ask(question string) (string, error) {
 
 // read shows a prompt and returns the next line. Ctrl-D gives an empty one.
 func (t *terminal) read(prompt string) (string, error) {
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
 	t.write(prompt)
 	var line string
 	done := make(chan error, 1)
@@ -77,16 +84,22 @@ func (t *terminal) read(prompt string) (string, error) {
 		line, err = t.lines.ReadString('\n')
 		done <- err
 	}()
-	select {
-	case <-t.ctx.Done():
-		return "", context.Cause(t.ctx)
-	case err := <-done:
-		if err == nil {
-			return strings.TrimSpace(line), nil
+	for {
+		select {
+		case <-t.ctx.Done():
+			return "", context.Cause(t.ctx)
+		case <-continued: // after Ctrl-Z and fg, nobody should answer blind
+			if t.write(t.question); !strings.HasSuffix(t.question, prompt) {
+				t.write("\n" + prompt)
+			}
+		case err := <-done:
+			if err == nil {
+				return strings.TrimSpace(line), nil
+			}
+			if _, gone := t.file.WriteString("\n"); errors.Is(err, io.EOF) && gone == nil {
+				return "", nil
+			}
+			return "", cli.Errorf(cli.NoTerminal, "the terminal is gone: %v", err)
 		}
-		if _, gone := t.file.WriteString("\n"); errors.Is(err, io.EOF) && gone == nil {
-			return "", nil
-		}
-		return "", cli.Errorf(cli.NoTerminal, "the terminal is gone: %v", err)
 	}
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"strings"
+	"syscall"
 	"testing"
 
 	"perclst/test/model"
@@ -167,4 +168,14 @@ func TestDenialsHoldHoweverTheyAreWritten(t *testing.T) {
 	w.perclst("start", "hi", "-n", "s", "-p", "careful").ok()
 	w.perclst("resume", "s", "CUE", "-p", "conductor", "--yes").ok()
 	w.equal([]bool{w.exists("a"), w.exists("b")}, "[false false]")
+}
+
+func TestASuspendedQuestionIsShownAgain(t *testing.T) {
+	w := newWorld(t)
+	w.write("q.json", `{"tool_name":"Bash","input":{"command":"make it"}}`)
+	term := w.terminal("exec perclst-tty <q.json")
+	term.expect("[y/N] ")
+	w.must(term.cmd.Process.Signal(syscall.SIGCONT))
+	w.contains(term.answer("n"), "make it")
+	term.exits(0)
 }

@@ -5,37 +5,55 @@ import (
 	"math/bits"
 )
 
-// string reads a string and reports whether it may have escapes. Nearly every byte
-// of a transcript passes through here, so it tests eight at a time, by their high
-// bits. A test may stop at a byte for nothing, but never passes one that matters.
-func (s *Scanner) string() bool {
-	const ones, lows, highs = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+// Nearly every byte of a transcript is in a string, so those are tested eight at a
+// time, by their high bits. A test may stop at a byte for nothing, but never passes one that matters.
+const ones, lows, highs = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+
+// quoteOrControl flips bit 1, which makes the quote 0x20 and keeps controls below it, so one test finds both.
+func quoteOrControl(word uint64) uint64 { return (word ^ ones*0x02) - ones*0x21 }
+
+func backslash(word uint64) uint64 { return (word ^ ones*'\\') - ones }
+
+// skipPlain returns rest from the first byte that needs a look, or from one of its last eight.
+func skipPlain(rest []byte) []byte {
+	for ; len(rest) > 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest)
+		if stops := (quoteOrControl(word) | backslash(word)) &^ word & highs; stops != 0 {
+			return rest[bits.TrailingZeros64(stops)/8:]
+		}
+	}
+	return rest
+}
+
+// skipText is skipPlain that also passes \n and \t, which are too common in source code to stop for.
+func skipText(rest []byte) []byte {
+	for ; len(rest) > 9; rest = rest[8:] {
+		word, next := binary.LittleEndian.Uint64(rest), binary.LittleEndian.Uint64(rest[1:])
+		beforeOther := (((next&lows ^ ones*'n') + lows) & ((next&lows ^ ones*'t') + lows)) | next
+		if stops := (quoteOrControl(word) | backslash(word)&beforeOther) &^ word & highs; stops != 0 {
+			return rest[bits.TrailingZeros64(stops)/8:]
+		}
+	}
+	return rest
+}
+
+// string reads a string and reports whether it has escapes.
+func (s *Scanner) string() (escaped bool) {
 	data, i := s.data, s.pos+1
-	escaped := uint64(0)
 	for i < len(data) {
-		for end := len(data) - 8; i < end; i += 8 {
-			nine := data[i : i+9 : i+9]
-			word, next := binary.LittleEndian.Uint64(nine), binary.LittleEndian.Uint64(nine[1:])
-			// Flipping bit 1 makes the quote 0x20 and keeps controls below it, so one test finds both.
-			quoteOrControl := (word ^ ones*0x02) - ones*0x21
-			backslash := (word ^ ones*'\\') - ones
-			// \n and \t are too common in source code to stop for.
-			low := next & lows
-			beforeOther := (((low ^ ones*'n') + lows) & ((low ^ ones*'t') + lows)) | next
-			escaped |= backslash &^ word
-			if stops := (quoteOrControl | backslash&beforeOther) &^ word & highs; stops != 0 {
-				i += bits.TrailingZeros64(stops) / 8
-				break
-			}
+		if escaped {
+			i = len(data) - len(skipText(data[i:]))
+		} else {
+			i = len(data) - len(skipPlain(data[i:]))
 		}
 		switch c := data[i]; {
 		case c == '"':
 			s.pos = i + 1
-			return escaped&highs != 0
+			return escaped
 		case c == '\\' && i+1 < len(data) && shortEscape[data[i+1]]:
-			escaped, i = highs, i+2
+			escaped, i = true, i+2
 		case c == '\\' && UnicodeEscape(data[i:]) >= 0:
-			escaped, i = highs, i+6
+			escaped, i = true, i+6
 		case c == '\\' || c < ' ':
 			i = len(data)
 		default:

@@ -3,8 +3,8 @@ package transcript
 import (
 	"bytes"
 	"regexp"
-	"slices"
 	"strings"
+	"sync"
 
 	"perclst/lib/cli"
 )
@@ -36,7 +36,7 @@ var shapes = []string{
 type Redactor struct{ rules []rule }
 
 type rule struct {
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	anchor  []byte // a line without it holds no match; nil if any line may
 	builtIn bool
 }
@@ -44,7 +44,11 @@ type rule struct {
 // NewRedactor knows the common shapes and the user's regular expressions.
 func NewRedactor(patterns []string) (*Redactor, error) {
 	r := new(Redactor)
-	for i, source := range slices.Concat(shapes, patterns) {
+	for _, shape := range shapes { // most are never needed, and compiling all takes longer than a small file
+		compile := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(shape) })
+		r.rules = append(r.rules, rule{compile, []byte(shape[:strings.IndexAny(shape, `\[(`)]), true})
+	}
+	for _, source := range patterns {
 		pattern, err := regexp.Compile(source)
 		if err != nil {
 			return nil, cli.Errorf(cli.Usage, "--pattern: %v", err)
@@ -53,7 +57,7 @@ func NewRedactor(patterns []string) (*Redactor, error) {
 			return nil, cli.Errorf(cli.Usage, "--pattern %q matches empty text", source)
 		}
 		prefix, _ := pattern.LiteralPrefix()
-		r.rules = append(r.rules, rule{pattern, plainPrefix(prefix), i < len(shapes)})
+		r.rules = append(r.rules, rule{func() *regexp.Regexp { return pattern }, plainPrefix(prefix), false})
 	}
 	return r, nil
 }
@@ -97,7 +101,7 @@ func redact(rules []rule, text string) string {
 		}
 		var out strings.Builder
 		copied := 0
-		for _, match := range rule.pattern.FindAllStringSubmatchIndex(text, -1) {
+		for _, match := range rule.pattern().FindAllStringSubmatchIndex(text, -1) {
 			start, end := match[0], match[1]
 			if rule.builtIn && len(match) > 2 {
 				start, end = match[2], match[3]

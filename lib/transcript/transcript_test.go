@@ -228,6 +228,10 @@ func TestTrim(t *testing.T) {
 func TestRedact(t *testing.T) {
 	redactor, err := NewRedactor([]string{`(?i)project-\d+`, `beef`})
 	must(t, err)
+	for _, rule := range redactor.rules {
+		prefix, _ := rule.pattern().LiteralPrefix()
+		equal(t, strings.HasPrefix(prefix, string(rule.anchor)), true)
+	}
 	filler := strings.Repeat("aB3d", 10)
 	for text, want := range map[string]string{
 		"key sk-ant-" + filler + ".":      "key [REDACTED].",

@@ -27,6 +27,7 @@ func (r *run) finish() {
 	r.withdrawQuestions()
 	for id := range r.tasks {
 		r.claude.StopTask(id)
+		r.stoppedTasks = true
 	}
 	r.claude.CloseInput()
 	go r.forceAfter(quietEnd)

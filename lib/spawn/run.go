@@ -25,12 +25,13 @@ type run struct {
 	costBefore *float64
 	idle       *time.Timer
 
-	announced string // the session
-	inTurn    bool
-	tasks     map[string]claude.TaskStarted
-	quiet     *time.Timer
-	closing   bool
-	forced    atomic.Bool // we signalled claude, so its exit status says nothing
+	announced    string // the session
+	inTurn       bool
+	tasks        map[string]claude.TaskStarted
+	quiet        *time.Timer
+	closing      bool
+	stoppedTasks bool        // claude may report one as ended and exit before its children have
+	forced       atomic.Bool // we signalled claude, so its exit status says nothing
 }
 
 // attempt runs one claude process to its end.
@@ -73,7 +74,7 @@ func (j *job) attempt(ctx context.Context, request *Request) error {
 	r.withdrawQuestions()
 	r.forceAfter(quietEnd)
 	err = r.outcome()
-	if r.ctx.Err() != nil || r.forced.Load() || r.inTurn || len(r.tasks) > 0 {
+	if r.ctx.Err() != nil || r.forced.Load() || r.inTurn || r.stoppedTasks || len(r.tasks) > 0 {
 		r.claude.Mark.Kill()
 	}
 	return err

@@ -75,7 +75,7 @@ func TestCoreEndingsThatClaudeDecides(t *testing.T) {
 
 func TestCoreBackgroundShellCannotHangTheRun(t *testing.T) {
 	w := newWorld(t)
-	w.model.On("CUE", calls(call("Bash", "command", "sleep 1000", "run_in_background", true)), say("started"))
+	w.model.On("CUE", calls(call("Bash", "command", "(sleep 1000 &); sleep 1000", "run_in_background", true)), say("started"))
 	w.equal(w.perclst("start", "CUE", "--yes", "--output-only").ok().stdout, "started")
 	w.awaitNoProcess()
 }

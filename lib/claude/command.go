@@ -114,19 +114,18 @@ func CheckExtra(extra []string, hasSystemPrompt bool) error {
 	return nil
 }
 
-// FlagValues returns the values of a flag among the user's arguments, and whether it is there.
-func FlagValues(extra []string, flag string) (values []string, present bool) {
+// FlagValues returns the values of a flag among the user's arguments.
+func FlagValues(extra []string, flag string) (values []string) {
 	taking := false
 	for _, arg := range extra {
 		switch name, value, attached := strings.Cut(arg, "="); {
 		case name == flag && attached:
-			values, present, taking = append(values, value), true, false
+			values, taking = append(values, value), false
 		case strings.HasPrefix(arg, "-"):
 			taking = arg == flag
-			present = present || taking
 		case taking:
 			values = append(values, arg)
 		}
 	}
-	return values, present
+	return values
 }

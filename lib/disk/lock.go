@@ -46,7 +46,6 @@ func Acquire(path string) (*Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	claim := &Claim{file}
 	for start := time.Now(); ; time.Sleep(2 * time.Millisecond) {
 		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
@@ -61,13 +60,9 @@ func Acquire(path string) (*Claim, error) {
 		file.Close()
 		return nil, err
 	}
-	claim.Sign(os.Getpid())
-	return claim, nil
-}
-
-// Sign names pid as the holder. On a full disk it cannot, but the lock still holds, so that space can be freed.
-func (c *Claim) Sign(pid int) {
-	_, _ = c.File.WriteAt(fmt.Appendf(nil, "%10d %12d\n", pid, time.Now().Unix()), 0)
+	// On a full disk the holder goes unnamed, but the lock still holds, so that space can be freed.
+	_, _ = file.WriteAt(fmt.Appendf(nil, "%10d %12d\n", os.Getpid(), time.Now().Unix()), 0)
+	return &Claim{file}, nil
 }
 
 // Release gives the claim up, for children that inherited it too.

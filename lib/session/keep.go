@@ -19,17 +19,17 @@ func (s *Store) KeptPath(r *Record) string {
 
 // Keep brings the kept copy up to date with Claude Code's, and returns the path of the conversation
 // that would resume, or "" if there is none. That is Claude Code's file if its owner has trimmed or redacted it.
-func (s *Store) Keep(r *Record) string {
-	full, theirs := s.keep(r)
-	if theirs != "" && !disk.SameFile(full, theirs) && hasEveryRecord(theirs, full) {
-		return theirs
-	}
-	return full
-}
+func (s *Store) Keep(r *Record) string { return resumable(s.keep(r)) }
 
-func hasEveryRecord(theirs, full string) bool {
-	d, err := transcript.Compare(full, theirs)
-	return err == nil && !d.OursHasMore
+// resumable chooses Claude Code's file where it is a different one that still has every record.
+func resumable(full, theirs string) string {
+	if theirs == "" || disk.SameFile(full, theirs) {
+		return full
+	}
+	if d, err := transcript.Compare(full, theirs); err != nil || d.OursHasMore {
+		return full
+	}
+	return theirs
 }
 
 func (s *Store) keep(r *Record) (full, theirs string) {
@@ -69,10 +69,10 @@ func (s *Store) carryOutRewind(r *Record) string {
 // Transcript returns the path to give other programs: Claude Code's file if that is whole, else ours, else "".
 func (s *Store) Transcript(r *Record) string {
 	full, theirs := s.keep(r)
-	if disk.SameFile(full, theirs) || theirs != "" && hasEveryRecord(theirs, full) {
+	if disk.SameFile(full, theirs) {
 		return theirs
 	}
-	return full
+	return resumable(full, theirs)
 }
 
 // Reinstate makes sure that claude will find the whole conversation, and reports whether there is one.

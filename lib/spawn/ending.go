@@ -3,8 +3,6 @@ package spawn
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +11,12 @@ import (
 )
 
 func (r *run) subagentsRunning() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(r.tasks)), func(task claude.TaskStarted) bool { return !task.Shell })
+	for _, task := range r.tasks {
+		if !task.Shell {
+			return true
+		}
+	}
+	return false
 }
 
 // finish lets claude exit, which it will not do while a background shell runs.

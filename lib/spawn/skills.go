@@ -42,8 +42,7 @@ func (r *run) skillHooks() (map[string][]claude.Hook, error) {
 	// A part may lose a tenth of its size to ending at a line break.
 	r.skills.args = []string{"--dir=" + r.request.Cwd, fmt.Sprint("--max-context=", hookParts*partSize*9/10)}
 	for _, flag := range []string{"--add-dir", "--settings", "--setting-sources"} {
-		values, _ := claude.FlagValues(extra, flag)
-		for _, value := range values {
+		for _, value := range claude.FlagValues(extra, flag) {
 			if value == "" {
 				value = "none"
 			}

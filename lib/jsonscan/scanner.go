@@ -39,7 +39,7 @@ func (s *Scanner) Pos() int { return s.pos }
 
 // Peek returns the first byte of the next value, or 0.
 func (s *Scanner) Peek() byte {
-	if s.pos < len(s.data) {
+	if uint(s.pos) < uint(len(s.data)) { // one test, where the compiler would add a second
 		return s.data[s.pos]
 	}
 	return 0
@@ -125,8 +125,7 @@ func (s *Scanner) fail(err error) {
 }
 
 func (s *Scanner) space() {
-	const spaces = 1<<' ' | 1<<'\n' | 1<<'\r' | 1<<'\t'
-	for s.pos < len(s.data) && uint64(spaces)>>s.data[s.pos]&1 != 0 {
+	for c := s.Peek(); c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'); c = s.Peek() {
 		s.pos++
 	}
 }

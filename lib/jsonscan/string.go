@@ -7,30 +7,24 @@ import (
 
 // Nearly every byte of a transcript is in a string, so those are tested eight at a
 // time, by their high bits. A test may stop at a byte for nothing, but never passes one that matters.
-const ones, lows, highs = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+const ones, highs = 0x0101010101010101, 0x8080808080808080
 
-// quoteOrControl flips bit 1, which makes the quote 0x20 and keeps controls below it, so one test finds both.
-func quoteOrControl(word uint64) uint64 { return (word ^ ones*0x02) - ones*0x21 }
+// differs marks the ASCII bytes that are not c. After a c it may miss c^1.
+func differs(word uint64, c byte) uint64 { return (word ^ ones*uint64(^c)) + ones }
 
-func backslash(word uint64) uint64 { return (word ^ ones*'\\') - ones }
-
-// skipPlain returns rest from the first byte that needs a look, or from one of its last eight.
-func skipPlain(rest []byte) []byte {
-	for ; len(rest) > 8; rest = rest[8:] {
-		word := binary.LittleEndian.Uint64(rest)
-		if stops := (quoteOrControl(word) | backslash(word)) &^ word & highs; stops != 0 {
-			return rest[bits.TrailingZeros64(stops)/8:]
-		}
-	}
-	return rest
+// plainStops marks backslashes, quotes and controls. Flipping bit 1 makes the quote 0x20 and keeps controls below it.
+func plainStops(word uint64) uint64 {
+	return (((word ^ ones*0x02) - ones*0x21) | ^differs(word, '\\')) &^ word & highs
 }
 
-// skipText is skipPlain that also passes \n and \t, which are too common in source code to stop for.
+// skipText passes plain text and the escapes \n, \t and \", which are too common in source code to stop for.
+// rest starts with a byte that has been read and is no backslash. The result starts with the last byte passed.
 func skipText(rest []byte) []byte {
-	for ; len(rest) > 9; rest = rest[8:] {
-		word, next := binary.LittleEndian.Uint64(rest), binary.LittleEndian.Uint64(rest[1:])
-		beforeOther := (((next&lows ^ ones*'n') + lows) & ((next&lows ^ ones*'t') + lows)) | next
-		if stops := (quoteOrControl(word) | backslash(word)&beforeOther) &^ word & highs; stops != 0 {
+	for ; len(rest) > 8; rest = rest[8:] {
+		before, word := binary.LittleEndian.Uint64(rest), binary.LittleEndian.Uint64(rest[1:])
+		notLetter := differs(word, 'n')&differs(word, 't') | word
+		unpaired := (differs(word, '"') | word) ^ (differs(before, '\\') | before) // a bare quote, or an escape of something else
+		if stops := (notLetter&unpaired | (word-ones*' ')&^word) & highs; stops != 0 {
 			return rest[bits.TrailingZeros64(stops)/8:]
 		}
 	}
@@ -40,12 +34,20 @@ func skipText(rest []byte) []byte {
 // string reads a string and reports whether it has escapes.
 func (s *Scanner) string() (escaped bool) {
 	data, i := s.data, s.pos+1
-	for i < len(data) {
-		if escaped {
-			i = len(data) - len(skipText(data[i:]))
-		} else {
-			i = len(data) - len(skipPlain(data[i:]))
+	for ; i < len(data)-8; i += 8 {
+		if stops := plainStops(binary.LittleEndian.Uint64(data[i : i+8])); stops != 0 {
+			if i += bits.TrailingZeros64(stops) / 8; data[i] == '"' {
+				s.pos = i + 1
+				return false
+			}
+			break
 		}
+	}
+	return s.restOfString(i)
+}
+
+func (s *Scanner) restOfString(i int) (escaped bool) {
+	for data := s.data; i < len(data); {
 		switch c := data[i]; {
 		case c == '"':
 			s.pos = i + 1
@@ -55,9 +57,15 @@ func (s *Scanner) string() (escaped bool) {
 		case c == '\\' && UnicodeEscape(data[i:]) >= 0:
 			escaped, i = true, i+6
 		case c == '\\' || c < ' ':
-			i = len(data)
+			s.fail(ErrSyntax)
+			return false
 		default:
 			i++
+		}
+		if escaped && data[i-1] != '\\' {
+			if i = len(data) - len(skipText(data[i-1:])); data[i] != '\\' { // a backslash is read again, with its escape
+				i++
+			}
 		}
 	}
 	s.fail(ErrSyntax)

@@ -94,11 +94,11 @@ func (r *reportFlags) print(w io.Writer, value any) error {
 }
 
 func (r *reportFlags) stats(w io.Writer, f *transcript.File) error {
-	counter, err := f.Count()
+	counts, err := f.Count()
 	if err != nil {
 		return err
 	}
-	return r.print(w, counter.Stats())
+	return r.print(w, counts.Stats())
 }
 
 func (r *reportFlags) turns(w io.Writer, f *transcript.File) error {

@@ -24,7 +24,7 @@ type summaryRow struct {
 	*transcript.Stats
 	Error string `json:"error,omitempty"`
 
-	counter *transcript.Counter
+	counts *transcript.Counts
 }
 
 func (c *summarizeCommand) run(a *app, _ []string) error {
@@ -32,7 +32,8 @@ func (c *summarizeCommand) run(a *app, _ []string) error {
 	if err != nil {
 		return err
 	}
-	total, rows := transcript.NewCounter(0), []summaryRow{}
+	var counted []*transcript.Counts
+	rows := []summaryRow{}
 	done, stop := a.progress("reading sessions", int64(len(records)))
 	err = batch.Ordered(records, func(r *session.Record) (summaryRow, error) {
 		row := summaryRow{ID: r.ID, Name: text.OrNull(r.Name), Status: r.Metadata.Status}
@@ -40,32 +41,32 @@ func (c *summarizeCommand) run(a *app, _ []string) error {
 		if err == nil {
 			defer f.Close()
 			f.Alone = len(records) > 1
-			row.counter, err = f.Count()
+			row.counts, err = f.Count()
 		}
 		if err != nil {
 			row.Error = err.Error()
 		} else {
-			row.Stats = row.counter.Stats()
+			row.Stats = row.counts.Stats()
 		}
 		return row, nil
 	}, func(_ *session.Record, row summaryRow) error {
 		if done.Add(1); row.Stats == nil {
 			a.Log.Warn("transcript_not_read", "%s", row.Error)
 		} else {
-			total.Add(row.counter)
+			counted = append(counted, row.counts)
 		}
-		row.counter = nil
 		rows = append(rows, row)
 		return nil
 	})
 	if stop(); err != nil {
 		return err
 	}
+	total := transcript.Sum(counted).Stats()
 	if a.json {
 		return a.print(struct {
 			Sessions []summaryRow      `json:"sessions"`
 			Total    *transcript.Stats `json:"total"`
-		}{rows, total.Stats()})
+		}{rows, total})
 	}
 	a.style.Width = max(a.style.Width, 100) // better wrapped than a figure cut short
 	var lines [][]string
@@ -73,7 +74,7 @@ func (c *summarizeCommand) run(a *app, _ []string) error {
 		lines = append(lines, summaryCells(records[i].ShortID(), cmp.Or(records[i].Name, "-"), row.Stats))
 	}
 	return a.style.Table(os.Stdout, []string{"ID", "NAME", "PROMPTS", "CALLS", "TOOLS", "IN", "OUT", "CACHE R", "CACHE W", "COST"},
-		append(lines, summaryCells("total", "-", total.Stats())))
+		append(lines, summaryCells("total", "-", total)))
 }
 
 func summaryCells(id, name string, s *transcript.Stats) []string {

@@ -3,9 +3,7 @@ package transcript
 import (
 	"cmp"
 	"slices"
-
-	"perclst/lib/claude"
-	"perclst/lib/text"
+	"sync"
 )
 
 const (
@@ -29,8 +27,6 @@ type ToolUse struct {
 	IsError     bool   `json:"is_error"`
 	ResultBytes int    `json:"result_bytes"`
 	Subagent    bool   `json:"subagent,omitempty"`
-
-	call id
 }
 
 // TurnSize is how large the context was at the end of a turn, and how long the turn took.
@@ -48,41 +44,54 @@ func (f *File) Analyze() (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	counter := NewCounter(f.likelyLines())
-	a := &Analysis{Tree: tree, ToolUses: make([]ToolUse, 0, f.likelyLines()/4), Growth: []TurnSize{}}
+	counter := f.newCounter()
+	counter.labels = true
 	err = f.eachWithSubagents(func(l *line, r *record, inMainFile bool) {
-		if inMainFile {
+		if counter.count(r); inMainFile {
 			tree.add(l, r)
-		}
-		known := len(counter.calls)
-		if counter.count(r); len(counter.calls) == known {
-			return
-		}
-		for _, b := range r.blocks {
-			if b.is("tool_use") {
-				label := text.Head(claude.ToolLabel(counter.name(b.name), b.input), maxLabel)
-				a.ToolUses = append(a.ToolUses, ToolUse{Label: label, Subagent: r.sidechain, call: idOf(b.id)})
-			}
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	a.Stats, a.LargestResults = counter.Stats(), []ToolUse{}
-	for i := range a.ToolUses {
-		use := &a.ToolUses[i]
-		use.IsError, use.ResultBytes = counter.results[use.call].isError, counter.results[use.call].size
-		at, _ := slices.BinarySearchFunc(a.LargestResults, use.ResultBytes, func(u ToolUse, size int) int { return cmp.Compare(size, u.ResultBytes) })
-		if at < largestKept && use.ResultBytes > 0 {
-			a.LargestResults = slices.Insert(a.LargestResults, at, *use)[:min(len(a.LargestResults)+1, largestKept)]
-		}
-	}
+	a := &Analysis{Tree: tree, Growth: []TurnSize{}}
+	var counting sync.WaitGroup
+	defer counting.Wait()
+	counting.Go(func() {
+		counts := counter.finish()
+		a.Stats, a.ToolUses = counts.Stats(), counts.toolUses()
+		a.LargestResults = largest(a.ToolUses)
+	})
 	tree.settle(0)
-	for index := tree.Len() - 1; index >= 0; index-- {
+	for _, index := range tree.Indexes() {
 		size := tree.measure(index)
 		a.Growth, a.ActiveMS = append(a.Growth, size), a.ActiveMS+size.DurationMS
 	}
 	return a, nil
+}
+
+func (c *Counts) toolUses() []ToolUse {
+	results := make(map[id]toolResult, len(c.results))
+	for _, outcome := range c.results {
+		results[outcome.id] = outcome
+	}
+	uses := make([]ToolUse, len(c.calls))
+	for i, call := range c.calls {
+		outcome := results[call.id]
+		uses[i] = ToolUse{call.label, outcome.isError, int(outcome.size), call.subagent}
+	}
+	return uses
+}
+
+func largest(uses []ToolUse) []ToolUse {
+	kept := []ToolUse{}
+	for _, use := range uses {
+		at, _ := slices.BinarySearchFunc(kept, use.ResultBytes, func(u ToolUse, size int) int { return cmp.Compare(size, u.ResultBytes) })
+		if at < largestKept && use.ResultBytes > 0 {
+			kept = slices.Insert(kept, at, use)[:min(len(kept)+1, largestKept)]
+		}
+	}
+	return kept
 }
 
 func (t *Tree) measure(index int) TurnSize {

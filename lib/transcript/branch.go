@@ -68,6 +68,7 @@ func (t *Tree) chain(leaf int) []int {
 
 // settle assigns the records to turns, in the conversation that ends at the record leaf; 0 is the live one.
 func (t *Tree) settle(leaf id) {
+	t.link()
 	last, found := t.index[leaf]
 	if !found {
 		last = t.leaf()

@@ -40,6 +40,7 @@ func (f *File) Check() ([]Problem, error) {
 		}
 		return nil
 	})
+	tree.link()
 	problems = append(problems, tree.brokenLinks()...)
 	slices.SortStableFunc(problems, func(a, b Problem) int { return a.Line - b.Line })
 	return problems, err

@@ -2,20 +2,20 @@ package transcript
 
 import (
 	"cmp"
-	"maps"
 	"math/rand/v2"
+	"slices"
 
 	"perclst/lib/claude"
+	"perclst/lib/text"
 )
 
-// Counter counts records. It goes by their ids, so what is repeated in a file,
-// or shared by the sessions that are added together, counts once.
-type Counter struct {
-	records map[id]kind // a subagent's are all "other"
-	replies map[id]apiCall
-	calls   map[id]toolCall
-	results map[id]toolResult
-	names   map[string]string // each model's and tool's name is stored once
+// Counts is what a session's figures are made of. It goes by ids, so what is
+// repeated in a file, or shared by the sessions of a Sum, is in it once.
+type Counts struct {
+	events  []event // those of the kinds that Stats shows
+	replies []apiCall
+	calls   []toolCall
+	results []toolResult
 
 	context     int
 	cost        *float64
@@ -23,31 +23,55 @@ type Counter struct {
 	first, last int64
 }
 
-type apiCall struct {
-	model              string
-	tokens             claude.Tokens
-	subagent, finished bool
-}
-
-type toolCall struct {
-	name     string
+// origin names a thing, and says which of the counter's records it came from.
+type origin struct {
+	id       id
+	record   int32
 	subagent bool
 }
 
+func (o origin) from() origin { return o }
+
+type event struct {
+	origin
+	at   int64
+	kind kind
+}
+
+type apiCall struct {
+	origin
+	model               string
+	tokens              claude.Tokens
+	finished, inherited bool
+}
+
+type toolCall struct {
+	origin
+	name, label string
+}
+
 type toolResult struct {
-	size              int
-	subagent, isError bool
+	origin
+	size    int32
+	isError bool
 }
 
-// NewCounter returns an empty Counter with room for about that many records.
-func NewCounter(records int) *Counter {
-	return &Counter{
-		records: make(map[id]kind, records), replies: make(map[id]apiCall, records/4), calls: make(map[id]toolCall, records/4),
-		results: make(map[id]toolResult, records/4), names: map[string]string{},
-	}
+// counter only appends while it reads. The file streams through the processor's
+// caches, so a look-up costs several times as much then as it does afterwards.
+type counter struct {
+	Counts
+	names  map[string]string // each model's and tool's name is stored once
+	labels bool
 }
 
-func (c *Counter) name(value raw) string {
+func (f *File) newCounter() *counter {
+	lines := f.likelyLines()
+	return &counter{names: map[string]string{}, Counts: Counts{
+		events: make([]event, 0, lines), replies: make([]apiCall, 0, lines/2), calls: make([]toolCall, 0, lines/4), results: make([]toolResult, 0, lines/4),
+	}}
+}
+
+func (c *counter) name(value raw) string {
 	name, known := c.names[string(value)]
 	if !known {
 		name = value.String()
@@ -56,81 +80,100 @@ func (c *Counter) name(value raw) string {
 	return name
 }
 
-func (c *Counter) count(r *record) {
+func (c *counter) count(r *record) {
 	if r.kind == side {
 		if r.is("cost-state") && r.cost != nil && !r.sidechain {
 			c.cost = new(r.cost.Float())
 		}
 		return
 	}
-	self := r.self
+	self, number := r.self, int32(len(c.events))
 	if self == 0 {
 		self = id(rand.Uint64())
 	}
-	if _, repeated := c.records[self]; repeated {
-		return
-	}
-	counted := r.kind
-	if r.sidechain {
-		counted = other
-	}
-	c.records[self] = counted
-	c.span(r.at, r.at)
+	named := func(name id) origin { return origin{name, number, r.sidechain} }
+	c.events = append(c.events, event{named(self), r.at, r.kind})
 	if r.kind == reply && !r.synthetic() {
-		c.replies[cmp.Or(r.replyID(), self)] = apiCall{c.name(r.model), r.usage, r.sidechain, r.finished}
-		if c.inherited = c.inherited || r.inherited; !r.sidechain {
-			c.context = r.usage.Context()
-		}
+		c.replies = append(c.replies, apiCall{named(cmp.Or(r.replyID(), self)), c.name(r.model), r.usage, r.finished, r.inherited})
 	}
 	for i := range r.blocks {
 		switch b := &r.blocks[i]; {
 		case r.kind == reply && b.is("tool_use"):
-			c.calls[idOf(b.id)] = toolCall{c.name(b.name), r.sidechain}
+			call := toolCall{origin: named(idOf(b.id)), name: c.name(b.name)}
+			if c.labels {
+				call.label = text.Head(claude.ToolLabel(call.name, b.input), maxLabel)
+			}
+			c.calls = append(c.calls, call)
 		case r.kind == result && b.is("tool_result"):
-			call := idOf(b.id)
-			c.results[call] = toolResult{len(b.content), r.sidechain, b.isError || c.results[call].isError}
+			c.results = append(c.results, toolResult{named(idOf(b.id)), int32(len(b.content)), b.isError})
 		}
 	}
 }
 
-func (c *Counter) span(first, last int64) {
+// finish drops the records that repeat an earlier one, with all that came from them.
+func (c *counter) finish() *Counts {
+	counts := c.Counts
+	counts.events = nil
+	seen, repeated := make(map[id]struct{}, len(c.events)), make([]bool, len(c.events))
+	for i, e := range c.events {
+		known := len(seen)
+		if seen[e.id] = struct{}{}; len(seen) == known {
+			repeated[i] = true
+			continue
+		}
+		counts.span(e.at, e.at)
+		if k := e.kind; !e.subagent && (k == prompt || k == queued || k == command || k == interruption || k == boundary) {
+			counts.events = append(counts.events, e)
+		}
+	}
+	counts.replies, counts.calls, counts.results = without(repeated, c.replies), without(repeated, c.calls), without(repeated, c.results)
+	for i := range counts.replies {
+		call := &counts.replies[i]
+		if counts.inherited = counts.inherited || call.inherited; !call.subagent {
+			counts.context = call.tokens.Context()
+		}
+	}
+	counts.replies = distinct(counts.replies, later) // only a reply's last line has its whole usage
+	counts.calls = distinct(counts.calls, later)
+	counts.results = distinct(counts.results, func(kept, repeat toolResult) toolResult {
+		repeat.isError = repeat.isError || kept.isError
+		return repeat
+	})
+	return &counts
+}
+
+type counted interface{ from() origin }
+
+func without[T counted](records []bool, items []T) []T {
+	return slices.DeleteFunc(items, func(item T) bool { return records[item.from().record] })
+}
+
+// distinct leaves one item for each id, where the first was.
+func distinct[T counted](items []T, choose func(kept, repeat T) T) []T {
+	places := make(map[id]int32, len(items))
+	kept := items[:0]
+	for _, item := range items {
+		name := item.from().id
+		if at, found := places[name]; found {
+			kept[at] = choose(kept[at], item)
+		} else {
+			places[name], kept = int32(len(kept)), append(kept, item)
+		}
+	}
+	return kept
+}
+
+func later[T any](_, repeat T) T { return repeat }
+
+func (c *Counts) span(first, last int64) {
 	if first != 0 {
 		c.first, c.last = min(cmp.Or(c.first, first), first), max(c.last, last)
 	}
 }
 
-// Add counts another session too. The cost stays unknown once one part of it
-// might be counted twice.
-func (c *Counter) Add(other *Counter) {
-	for self, k := range other.records {
-		if k == prompt || k == queued || k == command || k == interruption || k == boundary { // the rest do not show in Stats
-			c.records[self] = k
-		}
-	}
-	maps.Copy(c.calls, other.calls)
-	maps.Copy(c.results, other.results)
-	for reply, call := range other.replies {
-		if call.tokens.Output >= c.replies[reply].tokens.Output { // a fork may have been made in mid-reply
-			c.replies[reply] = call
-		}
-	}
-	if other.last > c.last {
-		c.context = other.context
-	}
-	c.span(other.first, other.last)
-	c.inherited = c.inherited || other.inherited && other.cost != nil
-	switch {
-	case c.inherited:
-		c.cost = nil
-	case c.cost == nil:
-		c.cost = other.cost
-	case other.cost != nil:
-		c.cost = new(*c.cost + *other.cost)
-	}
-}
-
 // Count counts a transcript and its subagents' files.
-func (f *File) Count() (*Counter, error) {
-	c := NewCounter(f.likelyLines())
-	return c, f.eachWithSubagents(func(_ *line, r *record, _ bool) { c.count(r) })
+func (f *File) Count() (*Counts, error) {
+	c := f.newCounter()
+	err := f.eachWithSubagents(func(_ *line, r *record, _ bool) { c.count(r) })
+	return c.finish(), err
 }

@@ -65,16 +65,16 @@ func (s *Share) add(call apiCall) {
 	s.Tokens.add(call.tokens)
 }
 
-// Stats returns the figures so far.
-func (c *Counter) Stats() *Stats {
+// Stats returns the figures.
+func (c *Counts) Stats() *Stats {
 	s := &Stats{
 		Tools: map[string]int{}, Models: map[string]*Share{}, ErrorsByTool: map[string]int{},
 		CostUSD: c.cost, StartedAt: timeOf(c.first), EndedAt: timeOf(c.last), DurationMS: c.last - c.first,
 	}
 	s.Tokens.Context, s.Subagents.Tools = c.context, map[string]int{}
 	var kinds [boundary + 1]int
-	for _, k := range c.records {
-		kinds[k]++
+	for _, e := range c.events {
+		kinds[e.kind]++
 	}
 	s.Interruptions, s.Compactions = kinds[interruption], kinds[boundary]
 	t := &s.Turns
@@ -92,20 +92,28 @@ func (c *Counter) Stats() *Stats {
 			s.Unfinished++
 		}
 	}
+	failed := map[id]bool{}
+	for _, outcome := range c.results {
+		if !outcome.isError {
+			continue
+		}
+		if failed[outcome.id] = true; outcome.subagent {
+			s.Subagents.ToolErrors++
+		}
+	}
+	s.ToolErrors = len(failed)
 	for _, call := range c.calls {
 		if s.Tools[call.name]++; call.subagent {
 			s.Subagents.ToolCalls++
 			s.Subagents.Tools[call.name]++
 		}
+		if failed[call.id] {
+			s.ErrorsByTool[cmp.Or(call.name, "unknown")]++
+			delete(failed, call.id)
+		}
 	}
-	for call, outcome := range c.results {
-		if !outcome.isError {
-			continue
-		}
-		s.ToolErrors++
-		if s.ErrorsByTool[cmp.Or(c.calls[call].name, "unknown")]++; outcome.subagent {
-			s.Subagents.ToolErrors++
-		}
+	if len(failed) > 0 {
+		s.ErrorsByTool["unknown"] += len(failed)
 	}
 	if sent := claude.Tokens(s.Tokens.Totals).Context(); sent > 0 {
 		s.CacheHitRate = float64(s.Tokens.CacheRead) / float64(sent)

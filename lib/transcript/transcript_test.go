@@ -43,9 +43,9 @@ func equal(t *testing.T, got, want any) {
 func stats(t *testing.T, content string) *Stats {
 	t.Helper()
 	f, _ := open(t, content)
-	counter, err := f.Count()
+	counts, err := f.Count()
 	must(t, err)
-	return counter.Stats()
+	return counts.Stats()
 }
 
 func tree(t *testing.T, content string) *Tree {
@@ -162,10 +162,10 @@ func TestBadLinesAreSkippedWholeAndNumbered(t *testing.T) {
 	content, truth := generated(t, 1, 1<<20)
 	torn := assistant("z", "", `{"type":"tool_use","id":"t","name":"Bash"}`)
 	f, warnings := open(t, content+torn[:len(torn)-3]+"\n42\n"+user("y", "z", "after"))
-	counter, err := f.Count()
+	counts, err := f.Count()
 	must(t, err)
-	equal(t, counter.Stats().Tokens.Output, truth.Output)
-	equal(t, counter.Stats().Turns.Prompts, truth.Prompts+1)
+	equal(t, counts.Stats().Tokens.Output, truth.Output)
+	equal(t, counts.Stats().Turns.Prompts, truth.Prompts+1)
 	lines := strings.Count(content, "\n")
 	for _, want := range []string{fmt.Sprintf("line %d is not JSON; skipped", lines+1), fmt.Sprintf("line %d is not a JSON object", lines+2)} {
 		equal(t, strings.Contains(warnings.String(), want), true)
@@ -199,9 +199,9 @@ func TestSubagentFilesInEachLayout(t *testing.T) {
 	for name, owner := range map[string]string{"s/subagents/agent-1": "s", "agent-2": "s", "agent-3": "another"} {
 		must(t, os.WriteFile(filepath.Join(dir, name+Extension), []byte(`{"sessionId":"`+owner+`",`+assistant(name, "", "")[1:]), 0o600))
 	}
-	counter, err := f.Count()
+	counts, err := f.Count()
 	must(t, err)
-	equal(t, []int{counter.Stats().Tokens.Output, counter.Stats().Subagents.APICalls}, []int{15, 2})
+	equal(t, []int{counts.Stats().Tokens.Output, counts.Stats().Subagents.APICalls}, []int{15, 2})
 }
 
 func TestFolderNames(t *testing.T) {

@@ -38,7 +38,8 @@ type Tree struct {
 	headless  bool
 	sidechain bool // it is a subagent's own file
 
-	pinned   id // the leaf that the last last-prompt names, if nothing came after it
+	pinned   id    // the leaf that the last last-prompt names, if nothing came after it
+	pinnedAt int32 // that last-prompt's line
 	explicit bool
 }
 
@@ -65,7 +66,7 @@ func (f *File) treeTo(leaf id) (*Tree, error) {
 }
 
 func (f *File) newTree() (*Tree, error) {
-	return &Tree{file: f, nodes: make([]node, 0, f.likelyLines()), index: make(map[id]int, f.likelyLines())}, f.spool()
+	return &Tree{file: f, nodes: make([]node, 0, f.likelyLines())}, f.spool()
 }
 
 func (t *Tree) add(l *line, r *record) {
@@ -80,14 +81,11 @@ func (t *Tree) add(l *line, r *record) {
 	}
 	if r.kind == side {
 		if r.is("last-prompt") {
-			t.pinned, t.explicit = idOf(r.leaf), r.explicit
+			t.pinned, t.pinnedAt, t.explicit = idOf(r.leaf), n.number, r.explicit
 		}
 		if !slices.ContainsFunc(bookkeeping, r.is) {
 			t.nodes = append(t.nodes, n)
 		}
-		return
-	}
-	if _, repeated := t.index[n.self]; repeated {
 		return
 	}
 	if r.kind == reply && !r.synthetic() {
@@ -98,13 +96,28 @@ func (t *Tree) add(l *line, r *record) {
 		n.says, n.callsTool = n.says || b.is("text"), n.callsTool || b.is("tool_use")
 		n.writes = n.writes || b.isError || claude.Writes(string(b.name.Inner()))
 	}
-	if n.isMessage() && !n.sidechain {
-		t.pinned = 0
-	}
-	if n.self != 0 {
-		t.index[n.self] = len(t.nodes)
-	}
 	t.nodes = append(t.nodes, n)
+}
+
+// link indexes the records, and drops those that repeat an earlier one. Like a counter, it waits until all are read.
+func (t *Tree) link() {
+	t.index = make(map[id]int, len(t.nodes))
+	kept := 0
+	for i := range t.nodes {
+		n := &t.nodes[i]
+		if n.kind != side && n.self != 0 {
+			if _, repeated := t.index[n.self]; repeated {
+				continue
+			}
+			t.index[n.self] = kept
+		}
+		if n.isMessage() && !n.sidechain && n.number > t.pinnedAt {
+			t.pinned = 0
+		}
+		t.nodes[kept] = *n
+		kept++
+	}
+	t.nodes = t.nodes[:kept]
 }
 
 // offsetIn returns where part, which is a slice of whole, starts in it.

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 
 // progress shows on a terminal how far done has come, once the work has proved long. Call stop before printing.
 func (a *app) progress(what string, total int64) (done *atomic.Int64, stop func()) {
-	debug.SetGCPercent(300) // long work here is one pass, whose tables only grow
 	done = new(atomic.Int64)
 	if !a.Log.Plain {
 		return done, func() {}

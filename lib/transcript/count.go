@@ -65,7 +65,7 @@ type counter struct {
 }
 
 func (f *File) newCounter() *counter {
-	lines := f.likelyLines()
+	lines := f.roomForTables()
 	return &counter{names: map[string]string{}, Counts: Counts{
 		events: make([]event, 0, lines), replies: make([]apiCall, 0, lines/2), calls: make([]toolCall, 0, lines/4), results: make([]toolResult, 0, lines/4),
 	}}

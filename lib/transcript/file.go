@@ -6,6 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
+	"runtime/debug"
+	"sync"
 	"sync/atomic"
 
 	"perclst/lib/cli"
@@ -47,8 +50,17 @@ func Open(path string, log *cli.Log) (*File, error) {
 	return &File{Path: path, Size: info.Size(), file: file, regular: info.Mode().IsRegular(), log: log}, nil
 }
 
-// likelyLines sizes tables up front, by the average line of real files.
-func (f *File) likelyLines() int { return int(min(f.Size/2000, 1<<20)) }
+// roomForTables returns how many lines to make room for, by the average line of real files.
+// Tables only grow, so the first collection is put off until the heap has 32 MB.
+func (f *File) roomForTables() int {
+	delayCollection()
+	return int(min(f.Size/2000, 1<<20))
+}
+
+var delayCollection = sync.OnceFunc(func() {
+	usual := debug.SetGCPercent(800)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+})
 
 // Close closes the file.
 func (f *File) Close() error { return f.file.Close() }

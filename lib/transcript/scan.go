@@ -6,37 +6,23 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"io"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"perclst/lib/cli"
 	"perclst/lib/jsonscan"
 )
 
-// MaxLine is the longest line that is read.
-const MaxLine = 256 << 20
-
 const (
-	chunkSize   = 256 << 10 // stays in the processor's cache between reading and parsing
 	maxWorkers  = 8
 	maxWarnings = 20
 )
 
-// line is one line that is not blank, without its newline.
-type line struct {
-	number int
-	offset int64
-	bytes  []byte
-	err    error // why it is no record
-}
-
 var (
-	errNotObject = errors.New("not a JSON object")
-	errStop      = errors.New("seen enough")
-	workspaces   sync.Pool
+	errStop    = errors.New("seen enough")
+	workspaces sync.Pool
 )
 
 // scan is scanAll for the good lines. It warns of the others.
@@ -66,50 +52,16 @@ func scan[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) erro
 // scanAll calls parse on several lines at once, and then use on each in file
 // order, one at a time. Both the line and the value are reused afterwards.
 func scanAll[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) error) error {
-	s := &scanner{source: f.file, turn: make(chan struct{})}
-	if f.regular {
-		s.source = io.NewSectionReader(f.file, 0, 1<<62)
-	}
-	close(s.turn)
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+	s := &scanner[T]{file: f, parse: parse, use: use, chunks: newChunker(f), next: new(place[T]), room: make(chan struct{}, 2*workers)}
+	s.next.ready.Add(1)
 	var helpers sync.WaitGroup
-	var work func(first bool)
-	work = func(first bool) {
-		space, reusable := workspaces.Get().(*workspace[T])
-		if !reusable {
-			space = new(workspace[T])
-		}
-		defer workspaces.Put(space)
-		for {
-			c := s.next(&space.buffer)
-			if c == nil {
-				return
-			}
-			if first && !c.last && !f.Alone { // most files are one chunk, and need no help
-				for range min(runtime.GOMAXPROCS(0), maxWorkers) - 1 {
-					helpers.Go(func() { work(false) })
-				}
-			}
-			first = false
-			space.lines = c.split(space.lines[:0])
-			space.values = append(space.values, make([]T, max(0, len(space.lines)-len(space.values)))...)
-			lines, values := space.lines, space.values
-			for i := range lines {
-				if lines[i].err == nil {
-					lines[i].err = parse(lines[i].bytes, &values[i])
-				}
-			}
-			<-c.after
-			for i := 0; i < len(lines) && s.err == nil; i++ {
-				if lines[i].number += s.lines; errors.Is(lines[i].err, jsonscan.ErrTooDeep) {
-					s.err = cli.Errorf(cli.InvalidInput, "%s is %v", f.where(lines[i].number), lines[i].err)
-				} else {
-					s.err = use(&lines[i], &values[i])
-				}
-			}
-			s.finish(c, f)
+	if s.step() && !f.Alone { // most files are one chunk, and need no help
+		for range workers - 1 {
+			helpers.Go(s.work)
 		}
 	}
-	work(true)
+	s.work()
 	helpers.Wait()
 	if errors.Is(s.err, errStop) {
 		return nil
@@ -117,101 +69,107 @@ func scanAll[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) e
 	return s.err
 }
 
-// workspace is one goroutine's memory, which serves file after file.
-type workspace[T any] struct {
-	buffer []byte
-	lines  []line
-	values []T
-}
+// scanner is one pass over a file.
+type scanner[T any] struct {
+	file  *File
+	parse func([]byte, *T) error
+	use   func(*line, *T) error
+	room  chan struct{} // holds a token for each chunk in memory
+	ended atomic.Bool
 
-// scanner deals a file out in chunks of whole lines.
-type scanner struct {
-	mu     sync.Mutex
-	source io.Reader
-	carry  []byte // the start of a line that the last chunk cut
-	offset int64
-	turn   chan struct{} // closes when the last chunk dealt has been used
-	ended  atomic.Bool
+	reading sync.Mutex
+	chunks  *chunker
+	next    *place[T]
 
-	// These belong to the chunk whose turn it is.
+	// These belong to whoever is using a chunk.
 	lines int
 	err   error
 }
 
-type chunk struct {
-	data        []byte
-	offset      int64
-	lines       int
-	last        bool
-	err         error
-	after, done chan struct{}
+// place is a chunk's place in the file's order. The chunk is ready twice: once it is parsed, and once
+// the one before it has been used. Whoever brings the second about uses it, so no worker waits for another.
+type place[T any] struct {
+	ready atomic.Int32
+	space *workspace[T]
+	next  *place[T]
 }
 
-func (s *scanner) next(buffer *[]byte) *chunk {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// workspace is the memory for one chunk, which serves file after file.
+type workspace[T any] struct {
+	chunk
+	values []T
+}
+
+func (s *scanner[T]) work() {
+	for s.step() {
+		continue
+	}
+}
+
+// step reads and parses one chunk, and reports whether more follow.
+func (s *scanner[T]) step() bool {
+	p := s.take()
+	if p == nil {
+		return false
+	}
+	space := p.space
+	space.split()
+	space.values = append(space.values, make([]T, max(0, len(space.lines)-len(space.values)))...)
+	for i := range space.lines {
+		if l := &space.lines[i]; l.err == nil {
+			l.err = s.parse(l.bytes, &space.values[i])
+		}
+	}
+	for ; p.ready.Add(1) == 2; p = p.next {
+		s.consume(p.space)
+		workspaces.Put(p.space)
+		<-s.room
+	}
+	return !s.ended.Load()
+}
+
+func (s *scanner[T]) take() *place[T] {
+	// Waking a thread takes longer than reading a chunk, so a worker waits awake for that long.
+	for start := time.Now(); !s.reading.TryLock(); {
+		if time.Since(start) > 200*time.Microsecond {
+			s.reading.Lock()
+			break
+		}
+	}
+	defer s.reading.Unlock()
 	if s.ended.Load() {
 		return nil
 	}
-	c := &chunk{offset: s.offset, after: s.turn, done: make(chan struct{})}
-	data, end := (*buffer)[:0], 0
-	data = append(data, s.carry...)
-	for end == 0 && !c.last {
-		if cap(data)-len(data) < chunkSize/2 {
-			data = slices.Grow(data, max(chunkSize, min(len(data), MaxLine/2)))
-		}
-		n, err := s.source.Read(data[len(data):min(cap(data), len(data)+chunkSize)])
-		if at := bytes.LastIndexByte(data[len(data):len(data)+n], '\n'); at >= 0 {
-			end = len(data) + at + 1
-		}
-		switch data = data[:len(data)+n]; {
-		case errors.Is(err, io.EOF):
-			end, c.last = len(data), true
-		case err != nil:
-			c.last, c.err = true, err
-		case end == 0 && len(data) > MaxLine:
-			c.last, c.err = true, bytes.ErrTooLarge
-		}
+	s.room <- struct{}{}
+	p := s.next
+	if p.space, _ = workspaces.Get().(*workspace[T]); p.space == nil {
+		p.space = new(workspace[T])
 	}
-	*buffer, c.data = data, data[:end]
-	s.carry, s.offset, s.turn = append(s.carry[:0], data[end:min(len(data), end+chunkSize)]...), s.offset+int64(end), c.done
-	if c.last {
+	if s.chunks.read(&p.space.chunk); p.space.last {
 		s.ended.Store(true)
 	}
-	return c
+	p.next = new(place[T])
+	s.next = p.next
+	return p
 }
 
-func (s *scanner) finish(c *chunk, f *File) {
-	s.lines += c.lines
-	if s.err == nil && errors.Is(c.err, bytes.ErrTooLarge) {
-		s.err = cli.Errorf(cli.InvalidInput, "%s is longer than the limit of %d MB", f.where(s.lines+1), MaxLine>>20)
+func (s *scanner[T]) consume(space *workspace[T]) {
+	for i := 0; i < len(space.lines) && s.err == nil; i++ {
+		l := &space.lines[i]
+		if l.number += s.lines; errors.Is(l.err, jsonscan.ErrTooDeep) {
+			s.err = cli.Errorf(cli.InvalidInput, "%s is %v", s.file.where(l.number), l.err)
+		} else {
+			s.err = s.use(l, &space.values[i])
+		}
 	}
-	if s.err = cmp.Or(s.err, c.err); s.err != nil {
+	s.lines += space.count
+	if s.err == nil && errors.Is(space.err, bytes.ErrTooLarge) {
+		s.err = cli.Errorf(cli.InvalidInput, "%s is longer than the limit of %d MB", s.file.where(s.lines+1), MaxLine>>20)
+	}
+	if s.err = cmp.Or(s.err, space.err); s.err != nil {
 		s.ended.Store(true)
 	}
-	if f.Progress != nil {
-		f.Progress.Add(int64(len(c.data)))
+	if s.file.Progress != nil {
+		s.file.Progress.Add(int64(len(space.data)))
 	}
-	close(c.done)
-}
-
-func (c *chunk) split(lines []line) []line {
-	for rest := c.data; len(rest) > 0; {
-		rest = bytes.TrimPrefix(rest, []byte("\uFEFF"))
-		l := line{offset: c.offset + int64(len(c.data)-len(rest))}
-		l.bytes, rest, _ = bytes.Cut(rest, []byte("\n"))
-		c.lines++
-		content := bytes.TrimSpace(l.bytes)
-		if len(content) == 0 {
-			continue
-		}
-		if l.number = c.lines; content[0] != '{' {
-			l.err = errNotObject
-			if s := jsonscan.New(content); s.Value() == nil {
-				l.err = s.End()
-			}
-		}
-		lines = append(lines, l)
-	}
-	return lines
 }

@@ -66,7 +66,7 @@ func (f *File) treeTo(leaf id) (*Tree, error) {
 }
 
 func (f *File) newTree() (*Tree, error) {
-	return &Tree{file: f, nodes: make([]node, 0, f.likelyLines())}, f.spool()
+	return &Tree{file: f, nodes: make([]node, 0, f.roomForTables())}, f.spool()
 }
 
 func (t *Tree) add(l *line, r *record) {

@@ -1,0 +1,104 @@
+package transcript
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+
+	"perclst/lib/jsonscan"
+)
+
+// MaxLine is the longest line that is read.
+const MaxLine = 256 << 20
+
+const chunkSize = 256 << 10 // stays in the processor's cache between reading and parsing
+
+var errNotObject = errors.New("not a JSON object")
+
+// line is one line that is not blank, without its newline.
+type line struct {
+	number int
+	offset int64
+	bytes  []byte
+	err    error // why it is no record
+}
+
+// chunk is some whole lines of a file.
+type chunk struct {
+	data   []byte
+	offset int64
+	last   bool
+	err    error
+
+	lines []line // numbered from the start of the chunk
+	count int    // with the blank ones
+}
+
+// chunker cuts a file into chunks.
+type chunker struct {
+	source io.Reader
+	carry  []byte // the start of a line that the last chunk cut
+	offset int64
+}
+
+func newChunker(f *File) *chunker {
+	if f.regular {
+		return &chunker{source: io.NewSectionReader(f.file, 0, 1<<62)}
+	}
+	return &chunker{source: f.file}
+}
+
+// read fills c with the next chunk, reusing its memory.
+func (r *chunker) read(c *chunk) {
+	data, end := append(c.data[:0], r.carry...), 0
+	*c = chunk{offset: r.offset, lines: c.lines[:0]}
+	for end == 0 && !c.last {
+		if cap(data)-len(data) < chunkSize/2 {
+			data = slices.Grow(data, max(chunkSize, min(len(data), MaxLine/2)))
+		}
+		n, err := r.source.Read(data[len(data):min(cap(data), len(data)+chunkSize)])
+		if at := lastNewline(data[len(data) : len(data)+n]); at >= 0 {
+			end = len(data) + at + 1
+		}
+		switch data = data[:len(data)+n]; {
+		case errors.Is(err, io.EOF):
+			end, c.last = len(data), true
+		case err != nil:
+			c.last, c.err = true, err
+		case end == 0 && len(data) > MaxLine:
+			c.last, c.err = true, bytes.ErrTooLarge
+		}
+	}
+	c.data = data[:end]
+	r.carry, r.offset = append(r.carry[:0], data[end:min(len(data), end+chunkSize)]...), r.offset+int64(end)
+}
+
+// lastNewline is bytes.LastIndexByte, which goes byte by byte, at the speed of IndexByte.
+func lastNewline(data []byte) int {
+	const step = 256
+	for len(data) > step && bytes.IndexByte(data[len(data)-step:], '\n') < 0 {
+		data = data[:len(data)-step]
+	}
+	return bytes.LastIndexByte(data, '\n')
+}
+
+func (c *chunk) split() {
+	for rest := c.data; len(rest) > 0; {
+		rest = bytes.TrimPrefix(rest, []byte("\uFEFF"))
+		l := line{offset: c.offset + int64(len(c.data)-len(rest))}
+		l.bytes, rest, _ = bytes.Cut(rest, []byte("\n"))
+		c.count++
+		content := bytes.TrimSpace(l.bytes)
+		if len(content) == 0 {
+			continue
+		}
+		if l.number = c.count; content[0] != '{' {
+			l.err = errNotObject
+			if s := jsonscan.New(content); s.Value() == nil {
+				l.err = s.End()
+			}
+		}
+		c.lines = append(c.lines, l)
+	}
+}

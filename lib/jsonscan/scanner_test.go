@@ -56,6 +56,21 @@ func TestEveryByteInEveryPlace(t *testing.T) {
 	}
 }
 
+// The word-wide tests carry from one byte into the next, so every short run of
+// the bytes that they tell apart, and of their neighbours, is tried at every alignment.
+func TestEveryRunOfTellingBytes(t *testing.T) {
+	const telling = "\\]\"#notx\x1f\xdc\xee\xa2"
+	for n := range len(telling) * len(telling) * len(telling) * len(telling) {
+		var run []byte
+		for ; len(run) < 4; n /= len(telling) {
+			run = append(run, telling[n%len(telling)])
+		}
+		for gap := range 17 {
+			agree(t, []byte(`"\n`+strings.Repeat("a", gap)+string(run)+strings.Repeat("b", 20)+`"`))
+		}
+	}
+}
+
 func TestStringsDecodeAsWritten(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	alphabet := []rune("ab \"\\\n\x00<é語😀")

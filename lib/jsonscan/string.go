@@ -9,23 +9,37 @@ import (
 // time, by their high bits. A test may stop at a byte for nothing, but never passes one that matters.
 const ones, highs = 0x0101010101010101, 0x8080808080808080
 
-// differs marks the ASCII bytes that are not c. After a c it may miss c^1.
-func differs(word uint64, c byte) uint64 { return (word ^ ones*uint64(^c)) + ones }
+// The masks are variables because the compiler would build a 64-bit constant again for each use.
+var (
+	one, space                         uint64 = ones, ones * ' '
+	notN, notT, notQuote, notBackslash        = ^uint64(ones * 'n'), ^uint64(ones * 't'), ^uint64(ones * '"'), ^uint64(ones * '\\')
+)
 
 // plainStops marks backslashes, quotes and controls. Flipping bit 1 makes the quote 0x20 and keeps controls below it.
 func plainStops(word uint64) uint64 {
-	return (((word ^ ones*0x02) - ones*0x21) | ^differs(word, '\\')) &^ word & highs
+	return (((word ^ ones*0x02) - ones*0x21) | ((word ^ ones*'\\') - ones)) &^ word & highs
+}
+
+// textStops marks controls, bare quotes, and what follows a backslash unless it is n, t or a quote.
+// (word^notC)+one marks the ASCII bytes that are not c.
+func textStops(before, word uint64) uint64 {
+	return (((word^notN)+one)&((word^notT)+one)|word)&
+		(((word^notQuote)+one|word)^((before^notBackslash)+one|before)) |
+		(word-space)&^word
 }
 
 // skipText passes plain text and the escapes \n, \t and \", which are too common in source code to stop for.
 // rest starts with a byte that has been read and is no backslash. The result starts with the last byte passed.
 func skipText(rest []byte) []byte {
-	for ; len(rest) > 8; rest = rest[8:] {
-		before, word := binary.LittleEndian.Uint64(rest), binary.LittleEndian.Uint64(rest[1:])
-		notLetter := differs(word, 'n')&differs(word, 't') | word
-		unpaired := (differs(word, '"') | word) ^ (differs(before, '\\') | before) // a bare quote, or an escape of something else
-		if stops := (notLetter&unpaired | (word-ones*' ')&^word) & highs; stops != 0 {
-			return rest[bits.TrailingZeros64(stops)/8:]
+	load := binary.LittleEndian
+	for ; len(rest) > 16; rest = rest[16:] {
+		first, second := textStops(load.Uint64(rest), load.Uint64(rest[1:])), textStops(load.Uint64(rest[8:]), load.Uint64(rest[9:]))
+		if (first|second)&highs != 0 {
+			passed := bits.TrailingZeros64(first & highs)
+			if passed == 64 {
+				passed += bits.TrailingZeros64(second & highs)
+			}
+			return rest[passed/8:]
 		}
 	}
 	return rest

@@ -1,11 +1,16 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
+	"fmt"
+	"io"
 	"os"
 	"strconv"
 
 	"perclst/lib/batch"
+	"perclst/lib/cli"
 	"perclst/lib/render"
 	"perclst/lib/session"
 	"perclst/lib/text"
@@ -32,10 +37,51 @@ func (c *summarizeCommand) run(a *app, _ []string) error {
 	if err != nil {
 		return err
 	}
+	if a.json {
+		return a.printStream(func(w io.Writer) error { return writeSummary(a, w, records) })
+	}
+	var lines [][]string
+	total, err := summarize(a, records, func(r *session.Record, row summaryRow) error {
+		lines = append(lines, summaryCells(r.ShortID(), cmp.Or(r.Name, "-"), row.Stats))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	a.style.Width = max(a.style.Width, 100) // better wrapped than a figure cut short
+	return a.style.Table(os.Stdout, []string{"ID", "NAME", "PROMPTS", "CALLS", "TOOLS", "IN", "OUT", "CACHE R", "CACHE W", "COST"},
+		append(lines, summaryCells("total", "-", total)))
+}
+
+// writeSummary writes each row while the next are being read.
+func writeSummary(a *app, w io.Writer, records []*session.Record) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	write := func(before string, value any) error {
+		line, err := cli.Marshal(value)
+		_, writeErr := fmt.Fprintf(out, "%s%s", before, bytes.TrimSpace(line))
+		return cmp.Or(err, writeErr)
+	}
+	fmt.Fprint(out, `{"sessions":[`)
+	total, err := summarize(a, records, func(r *session.Record, row summaryRow) error {
+		if r == records[0] {
+			return write("", row)
+		}
+		return write(",", row)
+	})
+	if err != nil {
+		return err
+	}
+	err = write(`],"total":`, total)
+	fmt.Fprintln(out, "}")
+	return cmp.Or(err, out.Flush())
+}
+
+// summarize gives use a row for each session, in order, and returns their total.
+func summarize(a *app, records []*session.Record, use func(*session.Record, summaryRow) error) (*transcript.Stats, error) {
 	var counted []*transcript.Counts
-	rows := []summaryRow{}
 	done, stop := a.progress("reading sessions", int64(len(records)))
-	err = batch.Ordered(records, func(r *session.Record) (summaryRow, error) {
+	defer stop()
+	err := batch.Ordered(records, func(r *session.Record) (summaryRow, error) {
 		row := summaryRow{ID: r.ID, Name: text.OrNull(r.Name), Status: r.Metadata.Status}
 		f, err := a.Store.OpenTranscript(r)
 		if err == nil {
@@ -49,32 +95,15 @@ func (c *summarizeCommand) run(a *app, _ []string) error {
 			row.Stats = row.counts.Stats()
 		}
 		return row, nil
-	}, func(_ *session.Record, row summaryRow) error {
+	}, func(r *session.Record, row summaryRow) error {
 		if done.Add(1); row.Stats == nil {
 			a.Log.Warn("transcript_not_read", "%s", row.Error)
 		} else {
 			counted = append(counted, row.counts)
 		}
-		rows = append(rows, row)
-		return nil
+		return use(r, row)
 	})
-	if stop(); err != nil {
-		return err
-	}
-	total := transcript.Sum(counted).Stats()
-	if a.json {
-		return a.print(struct {
-			Sessions []summaryRow      `json:"sessions"`
-			Total    *transcript.Stats `json:"total"`
-		}{rows, total})
-	}
-	a.style.Width = max(a.style.Width, 100) // better wrapped than a figure cut short
-	var lines [][]string
-	for i, row := range rows {
-		lines = append(lines, summaryCells(records[i].ShortID(), cmp.Or(records[i].Name, "-"), row.Stats))
-	}
-	return a.style.Table(os.Stdout, []string{"ID", "NAME", "PROMPTS", "CALLS", "TOOLS", "IN", "OUT", "CACHE R", "CACHE W", "COST"},
-		append(lines, summaryCells("total", "-", total)))
+	return transcript.Sum(counted).Stats(), err
 }
 
 func summaryCells(id, name string, s *transcript.Stats) []string {

@@ -44,8 +44,7 @@ func (f *File) Analyze() (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	counter := f.newCounter()
-	counter.labels = true
+	counter := f.newCounter(true)
 	err = f.eachWithSubagents(func(l *line, r *record, inMainFile bool) {
 		if counter.count(r); inMainFile {
 			tree.add(l, r)
@@ -71,14 +70,17 @@ func (f *File) Analyze() (*Analysis, error) {
 }
 
 func (c *Counts) toolUses() []ToolUse {
-	results := make(map[id]toolResult, len(c.results))
-	for _, outcome := range c.results {
-		results[outcome.id] = outcome
-	}
+	var calls idList
+	calls.reset(len(c.calls))
 	uses := make([]ToolUse, len(c.calls))
 	for i, call := range c.calls {
-		outcome := results[call.id]
-		uses[i] = ToolUse{call.label, outcome.isError, int(outcome.size), call.subagent}
+		calls.add(call.id)
+		uses[i] = ToolUse{Label: call.label, Subagent: call.subagent}
+	}
+	for _, outcome := range c.results {
+		if i, found := calls.find(outcome.id); found {
+			uses[i].IsError, uses[i].ResultBytes = outcome.isError, int(outcome.size)
+		}
 	}
 	return uses
 }

@@ -11,7 +11,7 @@ func (t *Tree) parentOf(i int) int {
 	if i > 0 && n.parent != 0 && t.nodes[i-1].self == n.parent { // nearly always, and it saves the look-up
 		return i - 1
 	}
-	if parent, found := t.index[n.parent]; found {
+	if parent, found := t.index.find(n.parent); found {
 		return parent
 	}
 	if n.parent == 0 && n.self != 0 {
@@ -31,7 +31,7 @@ func (t *Tree) previous(i int) int {
 
 // leaf returns the record that claude would resume from, or -1.
 func (t *Tree) leaf() int {
-	if pinned, found := t.index[t.pinned]; found && !t.nodes[pinned].sidechain &&
+	if pinned, found := t.index.find(t.pinned); found && !t.nodes[pinned].sidechain &&
 		(t.explicit || !slices.ContainsFunc(t.nodes, func(n node) bool { return n.parent == t.pinned })) {
 		return pinned
 	}
@@ -69,7 +69,7 @@ func (t *Tree) chain(leaf int) []int {
 // settle assigns the records to turns, in the conversation that ends at the record leaf; 0 is the live one.
 func (t *Tree) settle(leaf id) {
 	t.link()
-	last, found := t.index[leaf]
+	last, found := t.index.find(leaf)
 	if !found {
 		last = t.leaf()
 	}
@@ -137,7 +137,7 @@ func (t *Tree) adopt(i int, current int32, replies map[id]int32, adopted []bool)
 	if n.kind == side || n.sidechain {
 		return current
 	}
-	p, found := t.index[n.parent]
+	p, found := t.index.find(n.parent)
 	if !found || t.nodes[p].turn < 0 {
 		return -1
 	}

@@ -56,16 +56,16 @@ func (t *Tree) brokenLinks() (problems []Problem) {
 	}
 	walk := make([]int, len(t.nodes)) // the walk that reached each node, from 1
 	for i := range t.nodes {
-		if _, found := t.index[t.nodes[i].parent]; !found && t.nodes[i].parent != 0 && t.previous(i) >= 0 { // real files may begin with one
+		if _, found := t.index.find(t.nodes[i].parent); !found && t.nodes[i].parent != 0 && t.previous(i) >= 0 { // real files may begin with one
 			report(i, "its parent is not in the file", t.previous(i))
 		}
 		at, found := i, true
-		for ; found && walk[at] == 0; at, found = t.index[t.nodes[at].parent] {
+		for ; found && walk[at] == 0; at, found = t.index.find(t.nodes[at].parent) {
 			walk[at] = i + 1
 		}
 		if found && walk[at] == i+1 {
 			earliest := at
-			for next := t.index[t.nodes[at].parent]; next != at; next = t.index[t.nodes[next].parent] {
+			for next, _ := t.index.find(t.nodes[at].parent); next != at; next, _ = t.index.find(t.nodes[next].parent) {
 				earliest = min(earliest, next)
 			}
 			report(earliest, "it is its own ancestor", t.previous(earliest))

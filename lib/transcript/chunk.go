@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"perclst/lib/jsonscan"
 )
@@ -42,11 +43,15 @@ type chunker struct {
 	offset int64
 }
 
+var chunkers = sync.Pool{New: func() any { return new(chunker) }}
+
+// newChunker takes one from chunkers, for the sake of its memory.
 func newChunker(f *File) *chunker {
-	if f.regular {
-		return &chunker{source: io.NewSectionReader(f.file, 0, 1<<62)}
+	r := chunkers.Get().(*chunker)
+	if *r = (chunker{source: f.file, carry: r.carry[:0]}); f.regular {
+		r.source = io.NewSectionReader(f.file, 0, 1<<62)
 	}
-	return &chunker{source: f.file}
+	return r
 }
 
 // read fills c with the next chunk, reusing its memory.

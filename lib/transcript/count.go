@@ -2,8 +2,8 @@ package transcript
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"perclst/lib/claude"
 	"perclst/lib/text"
@@ -62,13 +62,19 @@ type counter struct {
 	Counts
 	names  map[string]string // each model's and tool's name is stored once
 	labels bool
+	seen   idList
 }
 
-func (f *File) newCounter() *counter {
-	lines := f.roomForTables()
-	return &counter{names: map[string]string{}, Counts: Counts{
-		events: make([]event, 0, lines), replies: make([]apiCall, 0, lines/2), calls: make([]toolCall, 0, lines/4), results: make([]toolResult, 0, lines/4),
-	}}
+// counters lets one counter's memory serve session after session.
+var counters = sync.Pool{New: func() any { return &counter{names: map[string]string{}} }}
+
+func (f *File) newCounter(labels bool) *counter {
+	c, lines := counters.Get().(*counter), f.roomForTables()
+	c.labels, c.Counts = labels, Counts{
+		events: slices.Grow(c.events[:0], lines), replies: slices.Grow(c.replies[:0], lines/2),
+		calls: slices.Grow(c.calls[:0], lines/4), results: slices.Grow(c.results[:0], lines/4),
+	}
+	return c
 }
 
 func (c *counter) name(value raw) string {
@@ -87,14 +93,11 @@ func (c *counter) count(r *record) {
 		}
 		return
 	}
-	self, number := r.self, int32(len(c.events))
-	if self == 0 {
-		self = id(rand.Uint64())
-	}
+	number := int32(len(c.events))
 	named := func(name id) origin { return origin{name, number, r.sidechain} }
-	c.events = append(c.events, event{named(self), r.at, r.kind})
+	c.events = append(c.events, event{named(r.self), r.at, r.kind})
 	if r.kind == reply && !r.synthetic() {
-		c.replies = append(c.replies, apiCall{named(cmp.Or(r.replyID(), self)), c.name(r.model), r.usage, r.finished, r.inherited})
+		c.replies = append(c.replies, apiCall{named(r.replyID()), c.name(r.model), r.usage, r.finished, r.inherited})
 	}
 	for i := range r.blocks {
 		switch b := &r.blocks[i]; {
@@ -114,10 +117,10 @@ func (c *counter) count(r *record) {
 func (c *counter) finish() *Counts {
 	counts := c.Counts
 	counts.events = nil
-	seen, repeated := make(map[id]struct{}, len(c.events)), make([]bool, len(c.events))
+	repeated := make([]bool, len(c.events))
+	c.seen.reset(len(c.events))
 	for i, e := range c.events {
-		known := len(seen)
-		if seen[e.id] = struct{}{}; len(seen) == known {
+		if _, isNew := c.seen.add(e.id); !isNew {
 			repeated[i] = true
 			continue
 		}
@@ -133,9 +136,9 @@ func (c *counter) finish() *Counts {
 			counts.context = call.tokens.Context()
 		}
 	}
-	counts.replies = distinct(counts.replies, later) // only a reply's last line has its whole usage
-	counts.calls = distinct(counts.calls, later)
-	counts.results = distinct(counts.results, func(kept, repeat toolResult) toolResult {
+	counts.replies = distinct(&c.seen, counts.replies, later) // only a reply's last line has its whole usage
+	counts.calls = distinct(&c.seen, counts.calls, later)
+	counts.results = distinct(&c.seen, counts.results, func(kept, repeat toolResult) toolResult {
 		repeat.isError = repeat.isError || kept.isError
 		return repeat
 	})
@@ -149,18 +152,16 @@ func without[T counted](records []bool, items []T) []T {
 }
 
 // distinct leaves one item for each id, where the first was.
-func distinct[T counted](items []T, choose func(kept, repeat T) T) []T {
-	places := make(map[id]int32, len(items))
-	kept := items[:0]
+func distinct[T counted](seen *idList, items []T, choose func(kept, repeat T) T) []T {
+	seen.reset(len(items))
 	for _, item := range items {
-		name := item.from().id
-		if at, found := places[name]; found {
-			kept[at] = choose(kept[at], item)
-		} else {
-			places[name], kept = int32(len(kept)), append(kept, item)
+		at, isNew := seen.add(item.from().id)
+		if !isNew {
+			item = choose(items[at], item)
 		}
+		items[at] = item
 	}
-	return kept
+	return items[:len(seen.ids)]
 }
 
 func later[T any](_, repeat T) T { return repeat }
@@ -173,7 +174,10 @@ func (c *Counts) span(first, last int64) {
 
 // Count counts a transcript and its subagents' files.
 func (f *File) Count() (*Counts, error) {
-	c := f.newCounter()
+	c := f.newCounter(false)
+	defer counters.Put(c)
 	err := f.eachWithSubagents(func(_ *line, r *record, _ bool) { c.count(r) })
-	return c.finish(), err
+	counts := c.finish()
+	counts.replies, counts.calls, counts.results = slices.Clone(counts.replies), slices.Clone(counts.calls), slices.Clone(counts.results)
+	return counts, err
 }

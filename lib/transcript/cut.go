@@ -61,7 +61,7 @@ func CopyUpTo(from, to, uuid string, log *cli.Log) error {
 	if err != nil {
 		return err
 	}
-	last, found := t.index[idOf(quote(uuid))]
+	last, found := t.index.find(idOf(quote(uuid)))
 	if !found && uuid != "" {
 		return cli.Errorf(cli.TranscriptNotFound, "%s has no record %s", from, uuid)
 	}

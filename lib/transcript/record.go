@@ -3,7 +3,6 @@ package transcript
 import (
 	"bytes"
 	"cmp"
-	"hash/maphash"
 	"time"
 
 	"perclst/lib/claude"
@@ -11,18 +10,6 @@ import (
 )
 
 type raw = jsonscan.Raw
-
-// id is the hash of a uuid or another identifier; 0 is none. At 64 bits, no store is large enough for two to collide.
-type id uint64
-
-var idSeed = maphash.MakeSeed()
-
-func idOf(value raw) id {
-	if len(value.Inner()) == 0 {
-		return 0
-	}
-	return id(maphash.Bytes(idSeed, value.Inner()))
-}
 
 // kind is what a record means for a conversation.
 type kind uint8

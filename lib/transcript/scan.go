@@ -54,6 +54,7 @@ func scan[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) erro
 func scanAll[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) error) error {
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	s := &scanner[T]{file: f, parse: parse, use: use, chunks: newChunker(f), next: new(place[T]), room: make(chan struct{}, 2*workers)}
+	defer chunkers.Put(s.chunks)
 	s.next.ready.Add(1)
 	var helpers sync.WaitGroup
 	if s.step() && !f.Alone { // most files are one chunk, and need no help

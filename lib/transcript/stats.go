@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"cmp"
 	"time"
 
 	"perclst/lib/claude"
@@ -92,28 +91,28 @@ func (c *Counts) Stats() *Stats {
 			s.Unfinished++
 		}
 	}
-	failed := map[id]bool{}
+	failures := map[id]int{}
 	for _, outcome := range c.results {
 		if !outcome.isError {
 			continue
 		}
-		if failed[outcome.id] = true; outcome.subagent {
+		s.ToolErrors++
+		if failures[outcome.id]++; outcome.subagent {
 			s.Subagents.ToolErrors++
 		}
 	}
-	s.ToolErrors = len(failed)
 	for _, call := range c.calls {
 		if s.Tools[call.name]++; call.subagent {
 			s.Subagents.ToolCalls++
 			s.Subagents.Tools[call.name]++
 		}
-		if failed[call.id] {
-			s.ErrorsByTool[cmp.Or(call.name, "unknown")]++
-			delete(failed, call.id)
+		if n := failures[call.id]; n > 0 && call.name != "" {
+			s.ErrorsByTool[call.name] += n
+			delete(failures, call.id)
 		}
 	}
-	if len(failed) > 0 {
-		s.ErrorsByTool["unknown"] += len(failed)
+	for _, n := range failures {
+		s.ErrorsByTool["unknown"] += n
 	}
 	if sent := claude.Tokens(s.Tokens.Totals).Context(); sent > 0 {
 		s.CacheHitRate = float64(s.Tokens.CacheRead) / float64(sent)

@@ -44,17 +44,13 @@ func flatAgentsOf(path, sessionID string) []string {
 }
 
 func findFlatAgents(dir string) map[string][]string {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(0) // a folder that cannot be listed shows no subagents
-	names = slices.DeleteFunc(names, func(name string) bool { return !isAgentFile(name) })
-	slices.Sort(names)
+	entries, _ := os.ReadDir(dir) // a folder that cannot be listed shows no subagents
 	owners := map[string][]string{}
-	for _, name := range names {
-		path := filepath.Join(dir, name)
+	for _, entry := range entries {
+		if !isAgentFile(entry.Name()) {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
 		peek(path, func(r *record) bool {
 			if owner := r.sessionID.String(); owner != "" {
 				owners[owner] = append(owners[owner], path)

@@ -11,18 +11,18 @@ func Sum(sessions []*Counts) *Counts {
 	var merging sync.WaitGroup
 	defer merging.Wait()
 	merging.Go(func() {
-		sum.replies = distinct(gather(sessions, func(c *Counts) []apiCall { return c.replies }), func(kept, repeat apiCall) apiCall {
+		sum.replies = distinct(new(idList), gather(sessions, func(c *Counts) []apiCall { return c.replies }), func(kept, repeat apiCall) apiCall {
 			if repeat.tokens.Output < kept.tokens.Output { // a fork may have been made in mid-reply
 				return kept
 			}
 			return repeat
 		})
 	})
-	sum.calls = distinct(gather(sessions, func(c *Counts) []toolCall { return c.calls }), later)
+	sum.calls = distinct(new(idList), gather(sessions, func(c *Counts) []toolCall { return c.calls }), later)
 	merging.Go(func() {
-		sum.results = distinct(gather(sessions, func(c *Counts) []toolResult { return c.results }), later)
+		sum.results = distinct(new(idList), gather(sessions, func(c *Counts) []toolResult { return c.results }), later)
 	})
-	sum.events = distinct(gather(sessions, func(c *Counts) []event { return c.events }), later)
+	sum.events = distinct(new(idList), gather(sessions, func(c *Counts) []event { return c.events }), later)
 	for _, c := range sessions {
 		if c.last > sum.last {
 			sum.context = c.context

@@ -31,7 +31,7 @@ type node struct {
 type Tree struct {
 	file  *File
 	nodes []node
-	index map[id]int
+	index idList
 	// turns holds each turn's nodes in file order, oldest turn first.
 	turns [][]int
 	// headless says that the oldest turn is what came before the first prompt.
@@ -101,23 +101,17 @@ func (t *Tree) add(l *line, r *record) {
 
 // link indexes the records, and drops those that repeat an earlier one. Like a counter, it waits until all are read.
 func (t *Tree) link() {
-	t.index = make(map[id]int, len(t.nodes))
-	kept := 0
-	for i := range t.nodes {
-		n := &t.nodes[i]
-		if n.kind != side && n.self != 0 {
-			if _, repeated := t.index[n.self]; repeated {
-				continue
-			}
-			t.index[n.self] = kept
+	t.index.reset(len(t.nodes))
+	t.nodes = slices.DeleteFunc(t.nodes, func(n node) bool {
+		if n.kind == side {
+			n.self = 0 // nothing descends from it
 		}
-		if n.isMessage() && !n.sidechain && n.number > t.pinnedAt {
+		_, isNew := t.index.add(n.self)
+		if isNew && n.isMessage() && !n.sidechain && n.number > t.pinnedAt {
 			t.pinned = 0
 		}
-		t.nodes[kept] = *n
-		kept++
-	}
-	t.nodes = t.nodes[:kept]
+		return !isNew
+	})
 }
 
 // offsetIn returns where part, which is a slice of whole, starts in it.

@@ -150,7 +150,7 @@ func (b *Bundle) Add(store *session.Store, r, known *session.Record) (outcome st
 		}
 	}
 	if disk.Exists(arrived) {
-		if err := transcript.Mirror(arrived, store.KeptPath(local)); err != nil {
+		if _, err := transcript.Mirror(arrived, store.KeptPath(local)); err != nil {
 			return "", err
 		}
 	}

@@ -19,33 +19,31 @@ func (s *Store) KeptPath(r *Record) string {
 
 // Keep brings the kept copy up to date with Claude Code's, and returns the path of the conversation
 // that would resume, or "" if there is none. That is Claude Code's file if its owner has trimmed or redacted it.
-func (s *Store) Keep(r *Record) string { return resumable(s.keep(r)) }
-
-// resumable chooses Claude Code's file where it is a different one that still has every record.
-func resumable(full, theirs string) string {
-	if theirs == "" || disk.SameFile(full, theirs) {
-		return full
+func (s *Store) Keep(r *Record) string {
+	full, theirs, likeness := s.keep(r)
+	if likeness == transcript.Whole {
+		return theirs
 	}
-	if d, err := transcript.Compare(full, theirs); err != nil || d.OursHasMore {
-		return full
-	}
-	return theirs
+	return full
 }
 
-func (s *Store) keep(r *Record) (full, theirs string) {
+func (s *Store) keep(r *Record) (full, theirs string, likeness transcript.Likeness) {
 	kept := s.KeptPath(r)
 	if theirs = transcript.Locate(r.ClaudeSessionID, r.WorkingDir); theirs == "" && !disk.Exists(kept) && r.RewindSource != "" {
 		theirs = s.carryOutRewind(r)
 	}
-	if theirs != "" {
-		if err := transcript.Mirror(theirs, kept); err != nil {
-			s.log.Warn("not_kept", "the transcript of session %s could not be kept, and Claude Code may delete it: %v", r.Title(), err)
-			return theirs, theirs
+	if theirs == "" {
+		if !disk.Exists(kept) {
+			kept = ""
 		}
-	} else if !disk.Exists(kept) {
-		return "", ""
+		return kept, "", transcript.Lacking
 	}
-	return kept, theirs
+	likeness, err := transcript.Mirror(theirs, kept)
+	if err != nil {
+		s.log.Warn("not_kept", "the transcript of session %s could not be kept, and Claude Code may delete it: %v", r.Title(), err)
+		return theirs, theirs, transcript.SameFile
+	}
+	return kept, theirs, likeness
 }
 
 // carryOutRewind makes the transcript of a rewind that the TypeScript perclst only noted.
@@ -68,16 +66,16 @@ func (s *Store) carryOutRewind(r *Record) string {
 
 // Transcript returns the path to give other programs: Claude Code's file if that is whole, else ours, else "".
 func (s *Store) Transcript(r *Record) string {
-	full, theirs := s.keep(r)
-	if disk.SameFile(full, theirs) {
-		return theirs
+	full, theirs, likeness := s.keep(r)
+	if likeness == transcript.Lacking {
+		return full
 	}
-	return resumable(full, theirs)
+	return theirs
 }
 
 // Reinstate makes sure that claude will find the whole conversation, and reports whether there is one.
 func (s *Store) Reinstate(r *Record) (bool, error) {
-	full, theirs := s.keep(r)
+	full, theirs, _ := s.keep(r)
 	if !transcript.HasConversation(full) {
 		return false, nil
 	}

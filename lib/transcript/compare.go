@@ -140,28 +140,48 @@ func (d *Difference) Absorb() error {
 	})
 }
 
+// Likeness is how a transcript stands to its full copy.
+type Likeness int
+
+// The ways in which it can.
+const (
+	Lacking  Likeness = iota // the copy has records that it does not
+	Whole                    // it is another file with every record, perhaps trimmed or redacted
+	SameFile                 // the copy is a hard link to it
+)
+
 // Mirror adds the transcript at from and its files to the copy at to, which never loses anything by it.
-func Mirror(from, to string) error {
+func Mirror(from, to string) (likeness Likeness, err error) {
 	for _, name := range Files(from) {
-		theirs, ours := filepath.Join(filepath.Dir(from), name), filepath.Join(filepath.Dir(to), name)
-		var err error
-		switch {
-		case disk.SameFile(ours, theirs):
-		case !disk.Exists(ours):
-			if err = disk.Link(theirs, ours); isAgentFile(name) {
-				flatAgents.Delete(filepath.Dir(ours))
-			}
-		case strings.HasSuffix(name, Extension):
-			var d *Difference
-			if d, err = Compare(ours, theirs); err == nil {
-				err = d.Absorb()
-			}
-		}
-		if err != nil {
-			return err
+		if likeness, err = mirrorFile(filepath.Join(filepath.Dir(from), name), filepath.Join(filepath.Dir(to), name)); err != nil {
+			break
 		}
 	}
-	return nil
+	return likeness, err // the transcript is last
+}
+
+func mirrorFile(theirs, ours string) (Likeness, error) {
+	var err error
+	switch {
+	case disk.SameFile(ours, theirs):
+		return SameFile, nil
+	case !disk.Exists(ours):
+		if err = disk.Link(theirs, ours); isAgentFile(filepath.Base(ours)) {
+			flatAgents.Delete(filepath.Dir(ours))
+		}
+	case strings.HasSuffix(ours, Extension):
+		var d *Difference
+		if d, err = Compare(ours, theirs); err != nil {
+			return Lacking, err
+		}
+		if err = d.Absorb(); d.OursHasMore {
+			return Lacking, err
+		}
+	}
+	if disk.SameFile(ours, theirs) {
+		return SameFile, err
+	}
+	return Whole, err
 }
 
 // Reinstate puts back at to what is missing there of the full copy at from. A

@@ -52,7 +52,7 @@ func (t *Tree) leaf() int {
 
 // chain returns the leaf and its ancestors, oldest first.
 func (t *Tree) chain(leaf int) []int {
-	var chain []int
+	chain := make([]int, 0, len(t.nodes))
 	visited := make([]bool, len(t.nodes))
 	for i := leaf; i >= 0 && !visited[i]; {
 		chain, visited[i] = append(chain, i), true

@@ -71,10 +71,17 @@ var counters = sync.Pool{New: func() any { return &counter{names: map[string]str
 func (f *File) newCounter(labels bool) *counter {
 	c, lines := counters.Get().(*counter), f.roomForTables()
 	c.labels, c.Counts = labels, Counts{
-		events: slices.Grow(c.events[:0], lines), replies: slices.Grow(c.replies[:0], lines/2),
-		calls: slices.Grow(c.calls[:0], lines/4), results: slices.Grow(c.results[:0], lines/4),
+		events: emptied(c.events, lines), replies: emptied(c.replies, lines/2), calls: emptied(c.calls, lines/4), results: emptied(c.results, lines/4),
 	}
 	return c
+}
+
+// emptied returns an empty list with room for n. Unlike slices.Grow, it touches no memory that goes unused.
+func emptied[T any](list []T, n int) []T {
+	if cap(list) < n {
+		return make([]T, 0, n)
+	}
+	return list[:0]
 }
 
 func (c *counter) name(value raw) string {

@@ -3,7 +3,6 @@ package transcript
 import (
 	"hash/maphash"
 	"math/bits"
-	"slices"
 )
 
 // id is the hash of a uuid or another identifier; 0 is none. At 64 bits, no store is large enough for two to collide.
@@ -28,8 +27,8 @@ type idList struct {
 // reset empties the list and makes room for n ids, which is all that it can take.
 func (l *idList) reset(n int) {
 	size := 1 << bits.Len(uint(n+n/2))
-	l.ids, l.slots = slices.Grow(l.ids[:0], n), append(l.slots[:0], make([]int32, size)...)
-	clear(l.slots) // a fresh page that is read before it is written faults twice
+	l.ids, l.slots = emptied(l.ids, n), emptied(l.slots, size)[:size]
+	clear(l.slots)
 }
 
 func (l *idList) slot(name id) *int32 {

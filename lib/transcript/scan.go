@@ -115,7 +115,9 @@ func (s *scanner[T]) step() bool {
 	}
 	space := p.space
 	space.split()
-	space.values = append(space.values, make([]T, max(0, len(space.lines)-len(space.values)))...)
+	if len(space.values) < len(space.lines) {
+		space.values = make([]T, len(space.lines)*5/4)
+	}
 	for i := range space.lines {
 		if l := &space.lines[i]; l.err == nil {
 			l.err = s.parse(l.bytes, &space.values[i])

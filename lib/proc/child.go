@@ -2,7 +2,6 @@ package proc
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -12,14 +11,6 @@ import (
 
 // Grace is how long a process gets between one way of asking it to stop and the next.
 const Grace = 2 * time.Second
-
-// watchdog reads a pid, and ends that process when its input closes: that is,
-// when the parent was killed. A pipe shows that on
-// every system, and SIGKILL leaves the parent no chance to do it itself.
-const watchdog = `read target || exit; read nothing
-kill -s TERM -- "$target" || exit
-for tick in 1 2 3 4 5 6 7 8 9 10 11 12; do sleep "0.$((tick < 4 ? 1 : 9))"; kill -s 0 -- "$target" || exit; done
-kill -s KILL -- "$target"`
 
 // Child is a process that does not outlive this one.
 type Child struct {
@@ -35,35 +26,20 @@ type Child struct {
 
 // Start starts cmd. If it gets a process group or session of its own, signals go to the whole group.
 func Start(cmd *exec.Cmd) (*Child, error) {
-	guard := exec.Command("/bin/sh", "-c", watchdog)
-	guard.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	guard.Env = []string{"PATH=/usr/bin:/bin"}
-	leash, err := guard.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := guard.Start(); err != nil {
-		return nil, err
-	}
-	dismiss := func() {
-		_ = guard.Process.Kill()
-		_ = guard.Wait()
-	}
-
 	child := &Child{Done: make(chan struct{})}
 	output := &outputPipe{done: child.Done}
-	if cmd.Stdout == nil {
+	err := guard.hold()
+	if err == nil && cmd.Stdout == nil {
 		var writeEnd *os.File
-		if output.file, writeEnd, err = os.Pipe(); err != nil {
-			dismiss()
-			return nil, err
-		}
+		output.file, writeEnd, err = os.Pipe()
 		defer writeEnd.Close()
 		cmd.Stdout, child.Output = writeEnd, output
 	}
-	cmd.WaitDelay = lastRead
-	if err := cmd.Start(); err != nil {
-		dismiss()
+	if cmd.WaitDelay = lastRead; err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		guard.release(0)
 		output.Close()
 		return nil, err
 	}
@@ -71,12 +47,12 @@ func Start(cmd *exec.Cmd) (*Child, error) {
 	if attr := cmd.SysProcAttr; attr != nil && (attr.Setpgid || attr.Setsid) {
 		child.target = -child.target
 	}
-	fmt.Fprintln(leash, child.target)
+	guard.watch(child.target)
 	go func() {
 		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 			child.Err = err
 		}
-		dismiss()
+		guard.release(child.target)
 		_ = output.file.SetReadDeadline(time.Now().Add(lastRead)) // wakes a waiting Read
 		close(child.Done)
 	}()

@@ -112,7 +112,7 @@ func (f *File) Repair(w io.Writer) ([]Problem, error) {
 		}
 	}
 	f.scanned = true // the bad lines are among the problems
-	out := bufio.NewWriterSize(w, chunkSize)
+	out := bufio.NewWriterSize(w, writeSize)
 	err = scan(f, parseRecord, func(l *line, r *record) error {
 		if uuids[l.number] != nil && r.uuid != nil {
 			uuids[l.number] = bytes.Clone(r.uuid)

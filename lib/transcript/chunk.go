@@ -13,7 +13,10 @@ import (
 // MaxLine is the longest line that is read.
 const MaxLine = 256 << 20
 
-const chunkSize = 256 << 10 // stays in the processor's cache between reading and parsing
+const (
+	chunkSize = 256 << 10 // stays in the processor's cache between reading and parsing
+	writeSize = 64 << 10  // larger writes take larger blocks of page cache, which a virtual machine is slow to supply
+)
 
 var errNotObject = errors.New("not a JSON object")
 

@@ -125,7 +125,7 @@ func (d *Difference) Absorb() error {
 		return nil
 	}
 	return disk.Replace(d.ours, func(w io.Writer) error {
-		out := bufio.NewWriterSize(w, chunkSize)
+		out := bufio.NewWriterSize(w, writeSize)
 		err := eachRecord(d.ours, func(l *line, _ *record) error { return writeLine(out, l.bytes) })
 		isNew := false // a side record goes with the record before it
 		return cmp.Or(err, eachRecord(d.theirs, func(l *line, r *record) error {

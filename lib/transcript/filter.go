@@ -52,7 +52,7 @@ func (c *Filter) Write(w io.Writer, f *File) (err error) {
 	}
 	calls, failures := map[id]bool{}, 0
 	var first error
-	out := bufio.NewWriterSize(w, chunkSize)
+	out := bufio.NewWriterSize(w, writeSize)
 	err = scan(f, parse, func(l *line, r *filtered) error {
 		if matches := c.Tools == nil || c.usesTool(&r.record, calls); !matches || !r.wanted {
 			return nil

@@ -70,7 +70,7 @@ func (f *File) rewrite(w io.Writer, change func(*record, *edits) bool) error {
 		record
 		out []byte
 	}
-	out := bufio.NewWriterSize(w, chunkSize)
+	out := bufio.NewWriterSize(w, writeSize)
 	err := scan(f, func(line []byte, r *rewritten) error {
 		if err := parseRecord(line, &r.record); err != nil {
 			return err

@@ -204,7 +204,7 @@ func (t *Tree) Indexes() []int {
 
 // WriteTurns writes what format makes of each of these turns, in order, reading several at once.
 func (t *Tree) WriteTurns(w io.Writer, indexes []int, detail Detail, format func(*Turn) ([]byte, error)) error {
-	out := bufio.NewWriterSize(w, 64<<10)
+	out := bufio.NewWriterSize(w, writeSize)
 	err := batch.Ordered(indexes, func(index int) ([]byte, error) {
 		turn, err := t.Turn(index, detail)
 		if err != nil {

@@ -45,11 +45,17 @@ func (sc Scope) find(file string, hasty bool) []Skill {
 	first := map[string]string{}
 	off := sc.switchedOff()
 	for _, r := range sc.roots(file) {
-		entries, _ := os.ReadDir(r.dir) // most roots do not exist
-		for _, entry := range entries {
-			s := Skill{Name: entry.Name(), Source: r.source, Path: filepath.Join(r.dir, entry.Name(), "SKILL.md"), Paths: []string{}}
+		folder, err := os.OpenFile(r.dir, syscall.O_DIRECTORY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			continue // most roots do not exist
+		}
+		defer folder.Close()
+		names, _ := folder.Readdirnames(0)
+		slices.Sort(names)
+		for _, name := range names {
+			s := Skill{Name: name, Source: r.source, Path: r.dir + "/" + name + "/SKILL.md", Paths: []string{}}
 			if hasty {
-				if start, _ = disk.ReadStart(nil, s.Path, start, 1); ruledOut(start, whereabouts) { // an error shows below
+				if start, _ = disk.ReadStart(folder, s.Path[len(r.dir)+1:], start, 1); ruledOut(start, whereabouts) { // an error shows below
 					first[s.Name] = cmp.Or(first[s.Name], s.Path)
 					continue
 				}
@@ -134,11 +140,14 @@ func (sc Scope) switchedOff() map[string]bool {
 		{sc.uses("local"), filepath.Join(".claude", "settings.local.json")},
 		{sc.Settings != "", sc.Settings},
 	} {
+		if !settings.used {
+			continue
+		}
 		document, err := text.ReadFile(sc.absolute(settings.path), maxSize)
 		if err != nil {
 			document = settings.path // --settings may be the JSON itself
 		}
-		if !settings.used || !strings.Contains(document, "skillOverrides") || cli.CheckJSON(document) != nil {
+		if !strings.Contains(document, "skillOverrides") || cli.CheckJSON(document) != nil {
 			continue // claude too ignores broken settings
 		}
 		for name, state := range gjson.Get(document, "skillOverrides").ForEach {

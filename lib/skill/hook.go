@@ -128,7 +128,11 @@ func updateLedger(sessionID string, log *cli.Log, change func([]delivery) []deli
 		defer file.Close()
 		_ = json.NewDecoder(file).Decode(&given) // new or torn
 	}
-	encoded, _ := cli.Marshal(cli.List(change(given))) // strings always encode
+	before := len(given)
+	if given = change(given); len(given) == before { // a change either adds or removes
+		return
+	}
+	encoded, _ := cli.Marshal(cli.List(given)) // strings always encode
 	if err == nil {
 		_, err = file.WriteAt(encoded, 0)
 	}

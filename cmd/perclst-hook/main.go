@@ -1,4 +1,9 @@
 // Command perclst-hook is a Claude Code hook that injects skills: hook JSON in, hook JSON out.
+//
+// It uses one core, so the runtime need not look up how many it may have.
+//
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
 package main
 
 import (

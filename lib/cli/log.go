@@ -93,6 +93,7 @@ func Run(program func(*Log) error) (exit int) {
 		}
 	}()
 	const closedPipe = 128 + int(syscall.SIGPIPE)
+	growStack(0)
 	err := program(log)
 	switch code, silent := errors.AsType[Exit](err); {
 	case err == nil, silent:
@@ -103,6 +104,14 @@ func Run(program func(*Log) error) (exit int) {
 	failure := AsError(err)
 	log.Fail(failure)
 	return cmp.Or(failure.Exit, 1)
+}
+
+// growStack does it in one step, while there are few frames to move. Left to deep calls, it is a twentieth of a short command's time.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [24 << 10]byte
+	return room[i]
 }
 
 // Interruptible returns a context that SIGINT, SIGTERM or SIGHUP ends, with

@@ -34,7 +34,7 @@ func (c *diffCommand) run(a *app, args []string) error {
 		return err
 	}
 	a.warnLarge(large)
-	patch, err := store.Patch(changes, !a.style.Terminal)
+	patch, err := store.Patch(turns, changes, !a.style.Terminal)
 	switch {
 	case err != nil:
 		return err

@@ -2,7 +2,6 @@
 package git
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,19 +10,26 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/text"
 )
 
 // Repo is a work tree, seen through Env.
 type Repo struct {
 	Dir string
 	Env []string
+	// Patience, if set, is when Feed kills git.
+	Patience time.Duration
 }
 
 // With returns the same work tree with more environment.
-func (r Repo) With(env ...string) Repo { return Repo{r.Dir, slices.Concat(r.Env, env)} }
+func (r Repo) With(env ...string) Repo {
+	r.Env = slices.Concat(r.Env, env)
+	return r
+}
 
 // Command prepares a git command. Ctrl-C does not reach it, so that it is never left half done.
 func (r Repo) Command(args ...string) *exec.Cmd {
@@ -41,14 +47,23 @@ func (r Repo) Command(args ...string) *exec.Cmd {
 // Feed runs git with input, and returns its output without the last newline, also if it fails.
 func (r Repo) Feed(input string, args ...string) (string, error) {
 	cmd := r.Command(args...)
-	cmd.Stdin = strings.NewReader(input)
-	output, err := cmd.Output()
+	var output, complaint strings.Builder
+	if cmd.Stdout, cmd.Stderr = &output, &complaint; input != "" {
+		cmd.Stdin = strings.NewReader(input)
+	}
+	err := cmd.Start()
+	if err == nil {
+		if r.Patience > 0 {
+			defer time.AfterFunc(r.Patience, func() { _ = cmd.Process.Kill() }).Stop()
+		}
+		err = cmd.Wait()
+	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = cli.Errorf(cli.Failed, "git %s: %s (%v)", args[0], bytes.TrimSpace(exit.Stderr), exit)
+		err = cli.Errorf(cli.Failed, "git %s: %s (%v)", args[0], text.Head(strings.TrimSpace(complaint.String()), 8000), exit)
 	} else if errors.Is(err, exec.ErrNotFound) {
 		err = cli.Errorf(cli.CommandMissing, "git is not installed")
 	}
-	return strings.TrimSuffix(string(output), "\n"), err
+	return strings.TrimSuffix(output.String(), "\n"), err
 }
 
 // Run is Feed with no input.

@@ -28,7 +28,7 @@ type guardian struct {
 	holds   int
 	targets []int
 	shell   *exec.Cmd
-	leash   io.Writer
+	leash   io.WriteCloser
 }
 
 // Prepare starts the watchdog in the background and keeps it until done, so that a series of children need not each wait for one.

@@ -62,5 +62,7 @@ func (s *snapshots) finish(usedTools bool, pauses []snapshot.Pause) {
 	if s.leave != nil {
 		s.turn.Shared = s.leave()
 	}
-	s.take(&s.turn.After, pauses...)
+	if s.take(&s.turn.After, pauses...); s.store != nil {
+		s.store.Record(s.turn)
+	}
 }

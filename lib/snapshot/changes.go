@@ -20,6 +20,8 @@ func versionOf(mode, object string) version {
 	return version(mode + " " + object)
 }
 
+func (v version) isSubmodule() bool { return strings.HasPrefix(string(v), "160000") }
+
 // Change is what some turns did to one file.
 type Change struct {
 	Path   string `json:"path"`   // from the work tree's root
@@ -59,23 +61,20 @@ func (s *Store) Changes(turns []Turn) (changes []Change, large []string, err err
 		for _, name := range slices.Concat(turn.Before.Ignored, turn.After.Ignored, turn.Before.Large, turn.After.Large) {
 			skipped[name] = true
 		}
-		listing, err := s.compare(turn.Before.Tree, turn.After.Tree, "-z")
+		edits, err := s.edits(turn.Before.Tree, turn.After.Tree)
 		if err != nil {
 			return nil, nil, err
 		}
-		for pair := range slices.Chunk(git.Fields(listing), 2) {
-			const submodule = "160000"
-			facts, file := strings.Fields(pair[0]), pair[1]
-			if skipped.covers(file) || facts[0] == ":"+submodule || facts[1] == submodule {
+		for _, e := range edits {
+			if skipped.covers(e.path) || e.before.isSubmodule() || e.after.isSubmodule() {
 				continue
 			}
-			before := versionOf(facts[0], facts[2])
-			if byPath[file] == nil {
-				byPath[file] = &Change{Path: file, before: before, after: before, private: turn.Before.Private[file]}
+			if byPath[e.path] == nil {
+				byPath[e.path] = &Change{Path: e.path, before: e.before, after: e.before, private: turn.Before.Private[e.path]}
 			}
-			c := byPath[file]
-			doubtful := killed || turn.Shared || slices.Contains(turn.After.Foreign, file)
-			c.Conflict, c.after = c.Conflict || doubtful || c.after != before, versionOf(facts[1], facts[3])
+			c := byPath[e.path]
+			doubtful := killed || turn.Shared || slices.Contains(turn.After.Foreign, e.path)
+			c.Conflict, c.after = c.Conflict || doubtful || c.after != e.before, e.after
 		}
 	}
 	changes = []Change{}
@@ -96,15 +95,39 @@ func (s *Store) Changes(turns []Turn) (changes []Change, large []string, err err
 	return changes, slices.Compact(large), nil
 }
 
-func (s *Store) compare(before, after string, flags ...string) (output string, err error) {
+// edit is one file's difference between two trees.
+type edit struct {
+	path          string
+	before, after version
+}
+
+func (s *Store) edits(before, after string) ([]edit, error) {
+	if listing, _, whole := strings.Cut(string(s.recorded(before, after)), "\x00\x00"); whole {
+		return editsIn(listing), nil
+	}
+	repo, err := s.repo()
+	if err != nil {
+		return nil, err
+	}
+	listing, err := diffTree(repo, before, after, "-z")
+	return editsIn(listing), err
+}
+
+// editsIn reads git's raw listing.
+func editsIn(listing string) (edits []edit) {
+	for pair := range slices.Chunk(git.Fields(listing), 2) {
+		if facts := strings.Fields(pair[0]); len(pair) == 2 && len(facts) == 5 {
+			edits = append(edits, edit{pair[1], versionOf(facts[0], facts[2]), versionOf(facts[1], facts[3])})
+		}
+	}
+	return edits
+}
+
+func diffTree(repo git.Repo, before, after string, flags ...string) (string, error) {
 	if before == after {
 		return "", nil
 	}
-	err = s.private(false, func(repo git.Repo) error {
-		output, err = repo.Run(slices.Concat([]string{"diff-tree", "-r", "--no-renames"}, flags, []string{before, after})...)
-		return err
-	})
-	return output, err
+	return repo.Run(slices.Concat([]string{"diff-tree", "-r", "--no-renames"}, flags, []string{before, after})...)
 }
 
 // withFiles runs use with an index that holds only one version of each changed file, and that index's tree.
@@ -128,23 +151,3 @@ func (s *Store) withFiles(changes []Change, pick func(Change) version, use func(
 }
 
 func before(c Change) version { return c.before }
-
-// Patch returns the changes as a diff. With binary, git apply takes all of it.
-func (s *Store) Patch(changes []Change, binary bool) (patch string, err error) {
-	if len(changes) == 0 {
-		return "", nil
-	}
-	flags := append([]string{"--patch"}, git.PlainDiff...)
-	if binary {
-		flags = append(flags, "--binary")
-	}
-	err = s.withFiles(changes, before, func(_ git.Repo, from string) error {
-		return s.withFiles(changes, func(c Change) version { return c.after }, func(_ git.Repo, to string) error {
-			if patch, err = s.compare(from, to, flags...); patch != "" {
-				patch += "\n"
-			}
-			return err
-		})
-	})
-	return patch, err
-}

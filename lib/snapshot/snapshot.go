@@ -47,19 +47,25 @@ type Turn struct {
 // Pause is a time in which an agent did nothing but wait.
 type Pause struct{ From, To time.Time }
 
-// private runs use on the work tree with our object store, and a scratch index: a copy of the user's, or an empty one.
+func (s *Store) objectsDir() string { return filepath.Join(s.dir, "objects") }
+
+// repo is the work tree with our object store, and an index that does not exist.
+func (s *Store) repo() (git.Repo, error) {
+	return git.Repo{Dir: s.Root}.With("GIT_INDEX_FILE=" + filepath.Join(s.dir, "no-index")).WithObjects(s.objectsDir())
+}
+
+// private runs use on repo with a scratch index: a copy of the user's, or an empty one.
 func (s *Store) private(copyIndex bool, use func(git.Repo) error) error {
 	scratch, err := disk.TempDir(s.home)
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	objects := filepath.Join(s.dir, "objects")
-	repo, err := git.Repo{Dir: s.Root}.WithObjects(objects)
+	repo, err := s.repo()
 	if repo = repo.With("GIT_INDEX_FILE=" + filepath.Join(scratch, "index")); err == nil && copyIndex {
 		repo, err = repo.WithIndexCopy(scratch)
 	}
-	if err := errors.Join(err, os.MkdirAll(objects, disk.DirMode)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(s.objectsDir(), disk.DirMode)); err != nil {
 		return err
 	}
 	return use(repo)
@@ -101,17 +107,17 @@ func (s *Store) Take(pauses ...Pause) (state State, err error) {
 		if size > maxChanged {
 			return fmt.Errorf("%s are changed or untracked, which is too much; add them to .gitignore", text.Count(len(changed), "file"))
 		}
-		state.Tree, err = addAndWrite(repo, changed)
+		if err = add(repo, changed); err == nil {
+			state.Tree, err = repo.Run("write-tree")
+		}
 		return err
 	})
 	return state, err
 }
 
-func addAndWrite(repo git.Repo, paths []string) (tree string, err error) {
+func add(repo git.Repo, paths []string) (err error) {
 	if paths != nil {
-		if _, err := repo.Feed(strings.Join(paths, "\x00")+"\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-			return "", err
-		}
+		_, err = repo.Feed(strings.Join(paths, "\x00")+"\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	}
-	return repo.Run("write-tree")
+	return err
 }

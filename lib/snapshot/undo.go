@@ -43,7 +43,7 @@ func (s *Store) PlanUndo(turns []Turn) (*Undo, error) {
 		}
 	}
 	err = s.private(false, func(repo git.Repo) error {
-		if _, err := addAndWrite(repo, existing); err != nil {
+		if err := add(repo, existing); err != nil {
 			return err
 		}
 		listing, err := repo.Run("ls-files", "--stage", "-z")

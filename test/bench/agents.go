@@ -16,28 +16,6 @@ func bash(command string) model.Step {
 	return model.Step{Calls: []model.Call{{Name: "Bash", Input: must(json.Marshal(map[string]string{"command": command}))}}}
 }
 
-// small times every command that needs no claude on a session of one turn. Those that fsync have no target.
-func small(b *bench) {
-	b.patience = time.Second / 2
-	b.write("p.yaml", "tasks: [{type: script, command: 'true'}]")
-	b.sh("git init -q . && perclst start hi -n s && perclst run p.yaml && perclst export s >../s.tar")
-	path, empty := b.generateTranscript(sessionID, 1), cmd("empty").named("empty Go program")
-	for command := range strings.SplitSeq("list,resolve s,show s,analyze s,summarize,grep hi,rewind --list s,export s,sweep --here --dry-run,restore,gc,"+
-		"run --dry-run p.yaml,runs,logs s,wait s,stop s,approve --list,skills,procedures,config,completion bash,version,help", ",") {
-		b.versus(command, cmd("perclst "+command), empty, 3)
-	}
-	for verb := range strings.SplitSeq("stats,turns,filter --jq .type,cut --drop 0,trim,redact,check,repair", ",") {
-		b.versus("perclst-transcript "+verb, cmd("perclst-transcript "+verb, path), empty, 3)
-	}
-	for command := range strings.SplitSeq("rename s s,tag s x,import ../s.tar,rewind s 0,run p.yaml", ",") {
-		b.versus(command+" (with fsync)", cmd("perclst "+command), empty, 0)
-	}
-	b.model.On("EDIT", bash("echo x >>p.yaml"))
-	b.sh("perclst start EDIT -n edit --yes")
-	b.versus("diff (runs git)", cmd("perclst diff edit"), empty, 3)
-	b.versus("delete", cmd("perclst delete s").after("perclst restore s 2>/dev/null || true"), empty, 3)
-}
-
 func pipelines(b *bench) {
 	for _, count := range []int{1000, 10_000} {
 		scripts := cmd("perclst run", b.write("scripts.yaml", "tasks:\n"+strings.Repeat("- {type: script, command: 'true'}\n", count)))

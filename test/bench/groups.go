@@ -12,20 +12,22 @@ import (
 )
 
 var groups = []struct {
-	name string
-	run  func(*bench)
+	name, under string // the folder for its files; "" is the usual one
+	run         func(*bench)
 }{
-	{"start", start},
-	{"small", small},
-	{"transcript", func(b *bench) { transcript(b, 100) }},
-	{"sessions", func(b *bench) { sessions(b, 1000) }},
-	{"store", func(b *bench) { store(b, 10_000) }},
-	{"pipeline", pipelines},
-	{"mcp", tools},
-	{"files", files},
-	{"large-transcript", func(b *bench) { transcript(b, 1000) }},
-	{"large-sessions", func(b *bench) { sessions(b, 10_000) }},
-	{"large-store", func(b *bench) { store(b, 100_000) }},
+	{"start", "", start},
+	{"small", "", small},
+	{"no-fsync", "/dev/shm", func(b *bench) { writers(b, ", in memory", 3) }},
+	{"fsync", "", func(b *bench) { writers(b, ", with fsync", 0) }},
+	{"transcript", "", func(b *bench) { transcript(b, 100) }},
+	{"sessions", "", func(b *bench) { sessions(b, 1000) }},
+	{"store", "", func(b *bench) { store(b, 10_000) }},
+	{"pipeline", "", pipelines},
+	{"mcp", "", tools},
+	{"files", "", files},
+	{"large-transcript", "", func(b *bench) { transcript(b, 1000) }},
+	{"large-sessions", "", func(b *bench) { sessions(b, 10_000) }},
+	{"large-store", "", func(b *bench) { store(b, 100_000) }},
 }
 
 const sessionID = "11111111-1111-4111-8111-111111111111"
@@ -60,7 +62,9 @@ func start(b *bench) {
 			"paths:\n  - \"src/part%[1]d/**/*.go\"\n  - \"test/part%[1]d/**\"\n---\n%s", i, strings.Repeat("A rule of some length that the agent must follow.\n", 60)))
 	}
 	event := b.write("../event", fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,"tool_name":"Read","tool_input":{"file_path":"%s/src/part7/a.go"}}`, b.dir, b.dir))
-	b.versus("perclst-hook, 50 skills", cmd("perclst-hook").reading(event), cmd("node -e 0").named("node -e 0"), 0.1)
+	hook, node := cmd("perclst-hook --dir", b.dir).reading(event), cmd("node -e 0").named("node -e 0")
+	b.versus("perclst-hook, 50 skills", hook, node, 0.1)
+	b.versus("perclst-hook, 50 skills, the call that injects one", hook.after(": >~/.perclst/skills/s.json"), node, 0.1)
 }
 
 const (

@@ -32,13 +32,17 @@ func main() {
 	fmt.Println("| work | time | memory | beside | its time | its memory | ratio | target |\n|---|---|---|---|---|---|---|---|")
 	for _, group := range groups {
 		if len(os.Args) < 2 || slices.Contains(os.Args[1:], group.name) {
-			inScratch(group.run)
+			inScratch(group.under, group.run)
 		}
 	}
 }
 
-func inScratch(run func(*bench)) {
-	home := disk.Real(must(os.MkdirTemp("", "perclst-bench-")))
+func inScratch(under string, run func(*bench)) {
+	if under != "" && !disk.Exists(under) {
+		fmt.Printf("| %s | missing | | | | | | |\n", under)
+		return
+	}
+	home := disk.Real(must(os.MkdirTemp(under, "perclst-bench-")))
 	defer os.RemoveAll(home)
 	b := &bench{home: home, dir: home + "/project", model: new(model.Server), patience: 2 * time.Second}
 	server := httptest.NewServer(b.model)
@@ -96,6 +100,8 @@ type job struct {
 	before string // a script to run before each timing
 	// share divides the time, for a job that does one thing many times.
 	share int
+	// less is a program that the job runs for the user, whose own time is taken off.
+	less []job
 }
 
 func cmd(words string, more ...string) job {
@@ -104,6 +110,7 @@ func cmd(words string, more ...string) job {
 
 func (j job) named(name string) job   { j.name = name; return j }
 func (j job) reading(file string) job { j.stdin = file; return j }
+func (j job) without(other job) job   { j.less = []job{other}; return j }
 func (j job) after(script string) job { j.before = script; return j }
 
 type sample struct {
@@ -130,6 +137,10 @@ func (b *bench) once(j job, argv []string) (time.Duration, string) {
 	return time.Since(start) / time.Duration(max(j.share, 1)), stderr.String()
 }
 
+// burst is how long a job repeats before the next has its turn. Straight after a large
+// program, a run of a millisecond or two is a quarter slower for the caches that it left cold.
+const burst = 20 * time.Millisecond
+
 // measure runs the jobs in turn, for b.patience or three rounds, after one that warms up. A program that is missing has no time.
 func (b *bench) measure(jobs ...job) []sample {
 	samples := make([]sample, len(jobs))
@@ -139,12 +150,12 @@ func (b *bench) measure(jobs ...job) []sample {
 			if _, err := exec.LookPath(j.argv[0]); err != nil {
 				continue
 			}
-			if round > 0 {
+			if round == 0 {
+				samples[i].memory = b.peakMemory(j)
+			}
+			for began := time.Now(); round > 0 && time.Since(began) < burst; {
 				took, _ := b.once(j, j.argv)
 				times[i] = append(times[i], took)
-			} else if _, err := exec.LookPath("/usr/bin/time"); err == nil { // a child's own figure starts at its parent's size
-				_, report := b.once(j, append([]string{"/usr/bin/time", "-f", "\n%M"}, j.argv...))
-				_, _ = fmt.Sscan(report[strings.LastIndex(strings.TrimSpace(report), "\n")+1:], &samples[i].memory) // 0 prints as unknown
 			}
 		}
 	}
@@ -154,6 +165,15 @@ func (b *bench) measure(jobs ...job) []sample {
 		}
 	}
 	return samples
+}
+
+// peakMemory asks GNU time, because a child's own figure starts at its parent's size. 0 is unknown.
+func (b *bench) peakMemory(j job) (kilobytes int64) {
+	if _, err := exec.LookPath("/usr/bin/time"); err == nil {
+		_, report := b.once(j, append([]string{"/usr/bin/time", "-f", "\n%M"}, j.argv...))
+		_, _ = fmt.Sscan(report[strings.LastIndex(strings.TrimSpace(report), "\n")+1:], &kilobytes)
+	}
+	return kilobytes
 }
 
 func (s sample) String() string {
@@ -168,7 +188,10 @@ func (s sample) String() string {
 
 // versus prints our time as a multiple of a peer's, which the target says must be at most most; 0 is no target.
 func (b *bench) versus(work string, ours, peer job, most float64) {
-	samples := b.measure(ours, peer)
+	samples := b.measure(append([]job{ours, peer}, ours.less...)...)
+	for _, other := range samples[2:] {
+		samples[0].time -= other.time
+	}
 	ratio, target := "", ""
 	if samples[1].time > 0 {
 		times := float64(samples[0].time) / float64(samples[1].time)

@@ -96,7 +96,13 @@ func extension(name string) string {
 // extensions maps the name of each perclst-NAME on PATH to its program.
 func extensions() map[string]string {
 	found := map[string]string{}
+	var listed []os.FileInfo
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		info, err := os.Stat(dir)
+		if err != nil || !info.IsDir() || slices.ContainsFunc(listed, func(other os.FileInfo) bool { return os.SameFile(info, other) }) { // /bin is often /usr/bin
+			continue
+		}
+		listed = append(listed, info)
 		folder, err := os.Open(dir)
 		if err != nil {
 			continue

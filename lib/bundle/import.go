@@ -40,7 +40,7 @@ func Unpack(r io.Reader, home string) (*Bundle, error) {
 		return nil, err
 	}
 	b := &Bundle{dir: dir}
-	if err = b.extract(tar.NewReader(bufio.NewReaderSize(r, 256<<10))); err == nil {
+	if err = b.extract(tar.NewReader(bufio.NewReader(r))); err == nil {
 		err = b.readManifest()
 	}
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"perclst/lib/jsonscan"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -170,7 +172,7 @@ func parseToolResults(event gjson.Result) ToolResults {
 	results := ToolResults{Parent: event.Get("parent_tool_use_id").Str}
 	for _, block := range event.Get("message.content").Array() {
 		if block.Get("type").Str == "tool_result" {
-			results.Results = append(results.Results, ToolResult{block.Get("tool_use_id").Str, ContentText(block.Get("content")), block.Get("is_error").Bool()})
+			results.Results = append(results.Results, ToolResult{block.Get("tool_use_id").Str, ContentText([]byte(block.Get("content").Raw)), block.Get("is_error").Bool()})
 		}
 	}
 	return results
@@ -192,15 +194,25 @@ func parseRequest(id string, request gjson.Result) Message {
 }
 
 // ContentText returns the text of a message or tool result, which is a string or a list of blocks.
-func ContentText(content gjson.Result) string {
-	if !content.IsArray() {
-		return content.Str
+func ContentText(content []byte) string {
+	s := jsonscan.New(content)
+	if s.Peek() != '[' {
+		return s.Value().String()
 	}
 	var parts []string
-	for _, block := range content.ForEach {
-		switch kind := block.Get("type").Str; kind {
+	for range s.Array() {
+		var typ, text jsonscan.Raw
+		for key := range s.Object() {
+			switch string(key) {
+			case "type":
+				typ = s.Value()
+			case "text":
+				text = s.Value()
+			}
+		}
+		switch kind := typ.String(); kind {
 		case "text":
-			parts = append(parts, block.Get("text").Str)
+			parts = append(parts, text.String())
 		case "image", "document":
 			parts = append(parts, "["+kind+"]")
 		}

@@ -3,8 +3,9 @@ package jsonscan
 import (
 	"bytes"
 	"strconv"
-
-	"github.com/tidwall/gjson"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Raw is a valid value as it is written, or nil. It shares the scanned text's memory.
@@ -18,12 +19,30 @@ func (r Raw) Inner() []byte {
 	return r[1 : len(r)-1]
 }
 
-// String returns a string's text; for another value, "".
+// String returns a string's text; for another value, "". Half of a surrogate pair becomes U+FFFD.
 func (r Raw) String() string {
-	if inner := r.Inner(); bytes.IndexByte(inner, '\\') < 0 {
-		return string(inner)
+	var text strings.Builder
+	rest := r.Inner()
+	text.Grow(len(rest))
+	for {
+		at := bytes.IndexByte(rest, '\\')
+		if at < 0 {
+			text.Write(rest)
+			return text.String()
+		}
+		text.Write(rest[:at])
+		if c := shortEscapes[rest[at+1]]; c != 0 {
+			text.WriteByte(c)
+			rest = rest[at+2:]
+			continue
+		}
+		unit := UnicodeEscape(rest[at:])
+		rest = rest[at+6:]
+		if pair := utf16.DecodeRune(unit, UnicodeEscape(rest)); pair != utf8.RuneError {
+			unit, rest = pair, rest[6:]
+		}
+		text.WriteRune(unit)
 	}
-	return gjson.ParseBytes(r).Str
 }
 
 // True reports whether the value is true.

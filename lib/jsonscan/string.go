@@ -66,7 +66,7 @@ func (s *Scanner) restOfString(i int) (escaped bool) {
 		case c == '"':
 			s.pos = i + 1
 			return escaped
-		case c == '\\' && i+1 < len(data) && shortEscape[data[i+1]]:
+		case c == '\\' && i+1 < len(data) && shortEscapes[data[i+1]] != 0:
 			escaped, i = true, i+2
 		case c == '\\' && UnicodeEscape(data[i:]) >= 0:
 			escaped, i = true, i+6
@@ -86,7 +86,7 @@ func (s *Scanner) restOfString(i int) (escaped bool) {
 	return false
 }
 
-var shortEscape = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 // UnicodeEscape returns the value of the \uXXXX that data starts with, or -1.
 func UnicodeEscape(data []byte) (r rune) {

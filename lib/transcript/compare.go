@@ -80,9 +80,10 @@ func comparePrefix(a, b string) (order int, related bool, err error) {
 			return 0, false, err
 		}
 	}
-	x, y := make([]byte, chunkSize), make([]byte, chunkSize)
-	for at, end := int64(0), min(sizes[0], sizes[1]); at < end; at += chunkSize {
-		n := min(chunkSize, end-at)
+	const step = 32 << 10
+	x, y := make([]byte, step), make([]byte, step)
+	for at, end := int64(0), min(sizes[0], sizes[1]); at < end; at += step {
+		n := min(step, end-at)
 		_, errA := files[0].ReadAt(x[:n], at)
 		_, errB := files[1].ReadAt(y[:n], at)
 		if err := errors.Join(errA, errB); err != nil || !bytes.Equal(x[:n], y[:n]) {

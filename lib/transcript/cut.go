@@ -78,7 +78,7 @@ func CopyUpTo(from, to, uuid string, log *cli.Log) error {
 // Write writes what is kept, under sessionID unless that is "".
 func (c *Cut) Write(w io.Writer, sessionID string) error {
 	out := bufio.NewWriterSize(w, writeSize)
-	in := bufio.NewReaderSize(io.NewSectionReader(c.tree.file.file, 0, 1<<62), chunkSize)
+	in := bufio.NewReaderSize(io.NewSectionReader(c.tree.file.file, 0, 1<<62), writeSize)
 	var position int64
 	// pass moves in to offset, copying if it is told to.
 	pass := func(offset int64, copying bool) error {

@@ -22,7 +22,9 @@ func (r *Redactor) Write(w io.Writer, f *File) error {
 		s := jsonscan.New(e.line)
 		redactValue(&s, rules, false, e)
 		// The API checks a thinking block's signature, so one cannot be edited, only removed.
-		e.removeBlocks(record.blocks, func(b *block) bool { return isThinking(b) && redact(rules, b.text.String()) != b.text.String() })
+		e.removeBlocks(record.blocks, func(b *block) bool {
+			return rules != nil && isThinking(b) && redact(rules, b.text.String()) != b.text.String()
+		})
 		return true
 	})
 }

@@ -33,7 +33,10 @@ var shapes = []string{
 }
 
 // Redactor takes secrets out of text.
-type Redactor struct{ rules []rule }
+type Redactor struct {
+	rules   []rule
+	anchors sieve // by rule, and after them the escapes that may hide one
+}
 
 type rule struct {
 	pattern func() *regexp.Regexp
@@ -59,6 +62,11 @@ func NewRedactor(patterns []string) (*Redactor, error) {
 		prefix, _ := pattern.LiteralPrefix()
 		r.rules = append(r.rules, rule{func() *regexp.Regexp { return pattern }, plainPrefix(prefix), false})
 	}
+	for i, rule := range r.rules {
+		r.anchors.add(i, rule.anchor)
+	}
+	r.anchors.add(len(r.rules), []byte(`\/`))
+	r.anchors.add(len(r.rules)+1, []byte(`\u00`))
 	return r, nil
 }
 
@@ -72,10 +80,12 @@ func plainPrefix(text string) []byte {
 
 // candidates returns the rules that might match in some JSON text.
 func (r *Redactor) candidates(encoded []byte) []rule {
-	disguised := bytes.Contains(encoded, []byte(`\/`)) || escapesLetters(encoded)
+	found := r.anchors.find(encoded)
+	perhaps := func(i int) bool { return found&sieveBit(i) != 0 }
+	disguised := perhaps(len(r.rules)) && bytes.Contains(encoded, []byte(`\/`)) || perhaps(len(r.rules)+1) && escapesLetters(encoded)
 	var rules []rule
-	for _, rule := range r.rules {
-		if disguised || bytes.Contains(encoded, rule.anchor) {
+	for i, rule := range r.rules {
+		if disguised || perhaps(i) && bytes.Contains(encoded, rule.anchor) {
 			rules = append(rules, rule)
 		}
 	}

@@ -10,11 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"perclst/lib/batch"
 	"perclst/lib/claude"
-	"perclst/lib/jsonscan"
 )
 
 // Turn is a prompt and all that followed it, up to the next.
@@ -134,7 +131,7 @@ func (b *turnBuilder) add(n *node, r *record) {
 	case result:
 		for _, block := range r.blocks {
 			if call := b.calls[block.id.String()]; call != nil && block.is("tool_result") {
-				call.Result, call.IsError = new(contentText(block.content)), block.isError
+				call.Result, call.IsError = new(claude.ContentText(block.content)), block.isError
 			}
 		}
 	}
@@ -176,16 +173,14 @@ func (b *turnBuilder) say(r *record, text string) {
 
 func (r *record) text() string {
 	if r.content != nil {
-		return contentText(r.content)
+		return claude.ContentText(r.content)
 	}
 	list := []byte{'['}
 	for _, block := range r.blocks {
 		list = append(append(list, block.whole...), ',')
 	}
-	return contentText(append(list[:max(1, len(list)-1)], ']'))
+	return claude.ContentText(append(list[:max(1, len(list)-1)], ']'))
 }
-
-func contentText(content jsonscan.Raw) string { return claude.ContentText(gjson.ParseBytes(content)) }
 
 func between(text, tag string) string {
 	_, rest, _ := strings.Cut(text, "<"+tag+">")

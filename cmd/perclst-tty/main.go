@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"perclst/lib/cli"
-	"perclst/lib/tty"
+	"perclst/lib/tty/dialog"
 )
 
 func main() {
@@ -14,6 +14,6 @@ func main() {
 		if _, _, err := command.Parse(os.Args[1:]); err != nil {
 			return err
 		}
-		return tty.Serve(os.Stdin, os.Stdout)
+		return dialog.Serve(os.Stdin, os.Stdout)
 	}))
 }

@@ -6,8 +6,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
+// The requests that read and set a terminal's mode.
+const GetTermios, SetTermios = unix.TIOCGETA, unix.TIOCSETA
 
-func dropTypeAhead(terminal *os.File) {
+// DropTypeAhead discards what was typed and not yet read.
+func DropTypeAhead(terminal *os.File) {
 	_ = unix.IoctlSetPointerInt(int(terminal.Fd()), unix.TIOCFLUSH, unix.TCIFLUSH) // fails only on a terminal that is gone
 }

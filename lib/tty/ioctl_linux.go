@@ -6,8 +6,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const getTermios, setTermios = unix.TCGETS, unix.TCSETS
+// The requests that read and set a terminal's mode.
+const GetTermios, SetTermios = unix.TCGETS, unix.TCSETS
 
-func dropTypeAhead(terminal *os.File) {
+// DropTypeAhead discards what was typed and not yet read.
+func DropTypeAhead(terminal *os.File) {
 	_ = unix.IoctlSetInt(int(terminal.Fd()), unix.TCFLSH, unix.TCIFLUSH) // fails only on a terminal that is gone
 }

@@ -18,7 +18,7 @@ func NewKeys(terminal *os.File) *Keys { return &Keys{fd: int(terminal.Fd())} }
 // Poll returns what has been typed, without waiting. It sets the mode each
 // time, because the shell resets it when the job is suspended. Ctrl-C still signals.
 func (k *Keys) Poll() string {
-	mode, err := unix.IoctlGetTermios(k.fd, getTermios)
+	mode, err := unix.IoctlGetTermios(k.fd, GetTermios)
 	if err != nil {
 		return ""
 	}
@@ -27,7 +27,7 @@ func (k *Keys) Poll() string {
 	}
 	mode.Lflag &^= unix.ICANON | unix.ECHO
 	mode.Cc[unix.VMIN], mode.Cc[unix.VTIME] = 0, 0
-	if unix.IoctlSetTermios(k.fd, setTermios, mode) != nil {
+	if unix.IoctlSetTermios(k.fd, SetTermios, mode) != nil {
 		return ""
 	}
 	var typed [256]byte
@@ -38,6 +38,6 @@ func (k *Keys) Poll() string {
 // Restore puts the terminal's mode back.
 func (k *Keys) Restore() {
 	if k != nil && k.found != nil {
-		_ = unix.IoctlSetTermios(k.fd, setTermios, k.found) // fails only on a terminal that is gone
+		_ = unix.IoctlSetTermios(k.fd, SetTermios, k.found) // fails only on a terminal that is gone
 	}
 }

@@ -1,5 +1,4 @@
-// Package tty is perclst-tty, which asks a person one question on the terminal.
-package tty
+package dialog
 
 import (
 	"bufio"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"perclst/lib/cli"
+	"perclst/lib/tty"
 )
 
 // terminal is /dev/tty, set to edit and echo whole lines whatever mode it was found in.
@@ -21,7 +21,7 @@ type terminal struct {
 	file     *os.File
 	lines    *bufio.Reader
 	found    *unix.Termios
-	turn     *Turn
+	turn     *tty.Turn
 	ctx      context.Context
 	question string // the last one asked
 }
@@ -31,17 +31,17 @@ func openTerminal() (*terminal, error) {
 	if err != nil {
 		return nil, cli.Errorf(cli.NoTerminal, "there is no terminal to ask on: %v", err)
 	}
-	t := &terminal{file: file, lines: bufio.NewReader(file), turn: NewTurn()}
+	t := &terminal{file: file, lines: bufio.NewReader(file), turn: tty.NewTurn()}
 	t.turn.Wait()
 	t.ctx, _ = cli.Interruptible() // until here there was nothing to restore
-	if t.found, err = unix.IoctlGetTermios(int(file.Fd()), getTermios); err != nil {
+	if t.found, err = unix.IoctlGetTermios(int(file.Fd()), tty.GetTermios); err != nil {
 		return nil, cli.Errorf(cli.NoTerminal, "the terminal cannot be used: %v", err)
 	}
 	cooked := *t.found
 	cooked.Lflag |= unix.ICANON | unix.ECHO | unix.ECHOE | unix.ISIG
 	cooked.Iflag |= unix.ICRNL
 	cooked.Oflag |= unix.OPOST | unix.ONLCR
-	if err := unix.IoctlSetTermios(int(file.Fd()), setTermios, &cooked); err != nil {
+	if err := unix.IoctlSetTermios(int(file.Fd()), tty.SetTermios, &cooked); err != nil {
 		return nil, cli.Errorf(cli.NoTerminal, "the terminal cannot be used: %v", err)
 	}
 	t.write("\r\x1b[J") // over the status line or live view of a run
@@ -50,10 +50,10 @@ func openTerminal() (*terminal, error) {
 
 func (t *terminal) close() {
 	if t.ctx.Err() != nil {
-		dropTypeAhead(t.file) // half an answer must not reach the shell or the next question
+		tty.DropTypeAhead(t.file) // half an answer must not reach the shell or the next question
 		t.write("\n(question withdrawn)\n")
 	}
-	_ = unix.IoctlSetTermios(int(t.file.Fd()), setTermios, t.found) // fails only on a terminal that is gone
+	_ = unix.IoctlSetTermios(int(t.file.Fd()), tty.SetTermios, t.found) // fails only on a terminal that is gone
 	t.turn.Release()
 }
 
@@ -67,7 +67,7 @@ func (t *terminal) ask(question string) (string, error) {
 	// A long question takes time to draw, and keys typed meanwhile must go too.
 	last := max(0, len(question)-2048)
 	t.write(question[:last])
-	dropTypeAhead(t.file)
+	tty.DropTypeAhead(t.file)
 	return t.read(question[last:])
 }
 

@@ -1,4 +1,4 @@
-package tty
+package dialog
 
 import (
 	"bytes"

@@ -1,0 +1,149 @@
+// Package dialog is perclst-tty, which asks a person one question on the terminal.
+package dialog
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+	"perclst/lib/text"
+	"perclst/lib/tty"
+)
+
+// shortDiff is how many lines of a diff are shown until the user asks for all.
+const shortDiff = 200
+
+type question struct{ tty.Question }
+
+// Serve reads a question from in, asks it, and writes the decision to out: a denial, if it could not be asked.
+func Serve(in io.Reader, out io.Writer) error {
+	var q question
+	if err := cli.ReadRequest(in, &q.Question); err != nil {
+		return err
+	}
+	if q.ToolName == "" {
+		return cli.Errorf(cli.InvalidInput, "request: tool_name is missing")
+	}
+	decision, err := q.ask()
+	if err != nil {
+		decision = tty.Decision{Behavior: tty.Deny}
+	}
+	return cmp.Or(err, cli.WriteJSON(out, decision))
+}
+
+func (q question) ask() (tty.Decision, error) {
+	t, err := openTerminal()
+	if err != nil {
+		return tty.Decision{}, err
+	}
+	defer t.close()
+	if q.ToolName == claude.AskUserQuestion {
+		return q.menus(t)
+	}
+	return q.permission(t)
+}
+
+func (q question) heading(what string) string {
+	who := cmp.Or(q.Title, "The agent")
+	if q.Subagent {
+		who += " (a subagent)"
+	}
+	return "\n" + paint(bold, text.Line(who+" "+what, 0)) + "\n"
+}
+
+func (q question) permission(t *terminal) (tty.Decision, error) {
+	what, prompt := "wants to use "+q.ToolName, "Allow "+text.Line(q.ToolName, 0)
+	if q.ToolName == claude.ExitPlanMode {
+		what, prompt = "has a plan", "Carry it out"
+	}
+	details, isDiff := describe(q.ToolName, q.Input)
+	if len(details) > 20 {
+		prompt += fmt.Sprintf(" (%d lines above)", len(details)) // its start may have scrolled away
+	}
+	keys := "y = allow once, Enter = deny, d = deny with a message"
+	always := strings.Join(q.Rules, ", ")
+	if len(always) > tty.MaxRule {
+		always = ""
+	}
+	if always != "" {
+		keys += "\na = allow for the rest of this session: " + text.Line(always, 0)
+	}
+	shown := details
+	if isDiff && len(details) > shortDiff {
+		shown, keys = details[:shortDiff], keys+fmt.Sprintf("\nv = view the %d lines that are not shown", len(details)-shortDiff)
+	}
+	if q.Reason != "" {
+		keys = text.Line(q.Reason, 0) + "\n" + keys
+	}
+	prompt += "? [y/N] "
+
+	line, err := t.ask(q.heading(what) + strings.Join(shown, "") + keys + "\n" + prompt)
+	for err == nil {
+		switch key, message, _ := strings.Cut(line, " "); {
+		case strings.EqualFold(line, "y"), strings.EqualFold(line, "yes"):
+			return tty.Decision{Behavior: tty.Allow}, nil
+		case always != "" && (strings.EqualFold(line, "a") || strings.EqualFold(line, "always")):
+			return tty.Decision{Behavior: tty.Allow, Always: true}, nil
+		case line == "", strings.EqualFold(line, "n"), strings.EqualFold(line, "no"):
+			return tty.Decision{Behavior: tty.Deny}, nil
+		case strings.EqualFold(key, "d"):
+			if message == "" {
+				message, err = t.read("Message for the agent: ")
+			}
+			return tty.Decision{Behavior: tty.Deny, Message: message}, err
+		case strings.EqualFold(line, "v"):
+			line, err = t.ask(strings.Join(details, "") + prompt)
+		default:
+			line, err = t.read(keys + "\n" + prompt)
+		}
+	}
+	return tty.Decision{}, err
+}
+
+// menus asks each question of an AskUserQuestion call.
+func (q question) menus(t *terminal) (tty.Decision, error) {
+	answers := map[string]string{}
+	for _, question := range gjson.GetBytes(q.Input, "questions").Array() {
+		wording, several := question.Get("question").Str, question.Get("multiSelect").Bool()
+		menu := q.heading("asks") + strings.Join(quote(wording), "")
+		var labels []string
+		for i, option := range question.Get("options").Array() {
+			labels = append(labels, option.Get("label").Str)
+			menu += fmt.Sprintf("  %d. %s  %s\n", i+1, text.Line(labels[i], 0), paint(dim, text.Line(option.Get("description").Str, 0)))
+		}
+		prompt := "Type a number or your own answer (Enter skips): "
+		if several {
+			prompt = "Type numbers such as 1,3 or your own answer (Enter skips): "
+		}
+		line, err := t.ask(menu + prompt)
+		if err != nil {
+			return tty.Decision{}, err
+		}
+		if line != "" {
+			answers[wording] = choose(line, labels, several)
+		}
+	}
+	if len(answers) == 0 {
+		return tty.Decision{Behavior: tty.Deny, Message: "The user chose not to answer."}, nil
+	}
+	return tty.Decision{Behavior: tty.Allow, Answers: answers}, nil
+}
+
+// choose turns option numbers into their labels. Anything else is the user's own answer.
+func choose(line string, labels []string, several bool) string {
+	var chosen []string
+	for word := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
+		n, err := strconv.Atoi(word)
+		if err != nil || n < 1 || n > len(labels) || !several && chosen != nil {
+			return line
+		}
+		chosen = append(chosen, labels[n-1])
+	}
+	return cmp.Or(strings.Join(chosen, ", "), line)
+}

@@ -5,48 +5,109 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
+
+// Line is an assembly line: items are taken one at a time, worked on several
+// at once, and used one at a time in the order in which they were taken.
+type Line[T any] struct {
+	Workers int // the caller is one of them
+	Room    int // for items that have been taken and not used
+
+	Take func() (item T, last bool)
+	Work func(T)
+	Use  func(T) error
+
+	taking sync.Mutex
+	next   *place[T]
+	room   chan struct{}
+	ended  atomic.Bool
+	err    error // belongs to whoever is using an item
+}
+
+// place is ready twice: once its item is worked on, and once the one before it has been
+// used. Whoever brings the second about uses it, so that no worker waits for another.
+type place[T any] struct {
+	item  T
+	ready atomic.Int32
+	next  *place[T]
+}
+
+// Run goes on to the last item or the first error. Call it once.
+func (l *Line[T]) Run() error {
+	l.next, l.room = new(place[T]), make(chan struct{}, l.Room)
+	l.next.ready.Add(1)
+	first := l.take()
+	var helpers sync.WaitGroup
+	for i := 1; i < l.Workers && !l.ended.Load(); i++ {
+		helpers.Go(func() { l.work(l.take()) })
+	}
+	l.work(first)
+	helpers.Wait()
+	return l.err
+}
+
+func (l *Line[T]) work(p *place[T]) {
+	for ; p != nil; p = l.take() {
+		for l.Work(p.item); p.ready.Add(1) == 2; p = p.next {
+			if l.err == nil {
+				l.err = l.Use(p.item)
+			}
+			if l.err != nil {
+				l.ended.Store(true)
+			}
+			<-l.room
+		}
+	}
+}
+
+func (l *Line[T]) take() *place[T] {
+	// Waking a thread costs more than most Takes, so a worker waits awake for that long.
+	for start := time.Now(); !l.taking.TryLock(); {
+		if time.Since(start) > 200*time.Microsecond {
+			l.taking.Lock()
+			break
+		}
+	}
+	defer l.taking.Unlock()
+	if l.room <- struct{}{}; l.ended.Load() {
+		<-l.room
+		return nil
+	}
+	p, last := l.next, false
+	if p.item, last = l.Take(); last {
+		l.ended.Store(true)
+	}
+	p.next = new(place[T])
+	l.next = p.next
+	return p
+}
 
 // Ordered calls work on several items at once, and use on the results one at a
 // time, in the items' order. It holds only a few results, and stops at the first error.
 func Ordered[In, Out any](items []In, work func(In) (Out, error), use func(In, Out) error) error {
-	type outcome struct {
-		value Out
-		err   error
+	if len(items) == 0 {
+		return nil
+	}
+	type job struct {
+		in  In
+		out Out
+		err error
 	}
 	workers := min(runtime.GOMAXPROCS(0), len(items))
-	slots := make([]chan outcome, 8*workers)
-	room := make(chan struct{}, len(slots))
-	for i := range slots {
-		slots[i] = make(chan outcome, 1)
-		room <- struct{}{}
-	}
-	var next atomic.Int64
-	var running sync.WaitGroup
-	for range workers {
-		running.Go(func() {
-			for range room {
-				i := int(next.Add(1)) - 1
-				if i >= len(items) {
-					return
-				}
-				value, err := work(items[i])
-				slots[i%len(slots)] <- outcome{value, err}
+	line := Line[*job]{
+		Workers: workers, Room: 8 * workers,
+		Take: func() (next *job, last bool) {
+			next, items = &job{in: items[0]}, items[1:]
+			return next, len(items) == 0
+		},
+		Work: func(j *job) { j.out, j.err = work(j.in) },
+		Use: func(j *job) error {
+			if j.err != nil {
+				return j.err
 			}
-		})
+			return use(j.in, j.out)
+		},
 	}
-	defer running.Wait()
-	defer close(room)
-	for i, item := range items {
-		done := <-slots[i%len(slots)]
-		if done.err == nil {
-			done.err = use(item, done.value)
-		}
-		if done.err != nil {
-			next.Store(int64(len(items)))
-			return done.err
-		}
-		room <- struct{}{}
-	}
-	return nil
+	return line.Run()
 }

@@ -149,10 +149,13 @@ func (b *Bundle) Add(store *session.Store, r, known *session.Record) (outcome st
 			return "", diverged
 		}
 	}
-	if disk.Exists(arrived) {
-		if _, err := transcript.Mirror(arrived, store.KeptPath(local)); err != nil {
-			return "", err
-		}
+	if longer {
+		_, err = transcript.Mirror(arrived, store.KeptPath(local))
+	} else { // the kept copy stays a link to claude's file, and so goes on growing with it
+		err = transcript.MirrorSideFiles(arrived, store.KeptPath(local))
+	}
+	if err != nil {
+		return "", err
 	}
 	switch {
 	case known == nil:

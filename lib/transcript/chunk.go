@@ -46,15 +46,13 @@ type chunker struct {
 	offset int64
 }
 
+// chunkers keeps their memory for the next file.
 var chunkers = sync.Pool{New: func() any { return new(chunker) }}
 
-// newChunker takes one from chunkers, for the sake of its memory.
-func newChunker(f *File) *chunker {
-	r := chunkers.Get().(*chunker)
+func (r *chunker) start(f *File) {
 	if *r = (chunker{source: f.file, carry: r.carry[:0]}); f.regular {
 		r.source = io.NewSectionReader(f.file, 0, 1<<62)
 	}
-	return r
 }
 
 // read fills c with the next chunk, reusing its memory.

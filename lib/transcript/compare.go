@@ -152,13 +152,22 @@ const (
 )
 
 // Mirror adds the transcript at from and its files to the copy at to, which never loses anything by it.
-func Mirror(from, to string) (likeness Likeness, err error) {
-	for _, name := range Files(from) {
-		if likeness, err = mirrorFile(filepath.Join(filepath.Dir(from), name), filepath.Join(filepath.Dir(to), name)); err != nil {
-			break
+func Mirror(from, to string) (Likeness, error) {
+	if err := MirrorSideFiles(from, to); err != nil {
+		return Lacking, err
+	}
+	return mirrorFile(from, to)
+}
+
+// MirrorSideFiles is Mirror without the transcript itself.
+func MirrorSideFiles(from, to string) error {
+	names := Files(from)
+	for _, name := range names[:len(names)-1] {
+		if _, err := mirrorFile(filepath.Join(filepath.Dir(from), name), filepath.Join(filepath.Dir(to), name)); err != nil {
+			return err
 		}
 	}
-	return likeness, err // the transcript is last
+	return nil
 }
 
 func mirrorFile(theirs, ours string) (Likeness, error) {

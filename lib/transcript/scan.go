@@ -8,9 +8,8 @@ import (
 	"errors"
 	"runtime"
 	"sync"
-	"sync/atomic"
-	"time"
 
+	"perclst/lib/batch"
 	"perclst/lib/cli"
 	"perclst/lib/jsonscan"
 )
@@ -52,47 +51,35 @@ func scan[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) erro
 // scanAll calls parse on several lines at once, and then use on each in file
 // order, one at a time. Both the line and the value are reused afterwards.
 func scanAll[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) error) error {
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
-	s := &scanner[T]{file: f, parse: parse, use: use, chunks: newChunker(f), next: new(place[T]), room: make(chan struct{}, 2*workers)}
-	defer chunkers.Put(s.chunks)
-	s.next.ready.Add(1)
-	var helpers sync.WaitGroup
-	if s.step() && !f.Alone { // most files are one chunk, and need no help
-		for range workers - 1 {
-			helpers.Go(s.work)
-		}
+	chunks := chunkers.Get().(*chunker)
+	defer chunkers.Put(chunks)
+	chunks.start(f)
+	workers, linesBefore := min(runtime.GOMAXPROCS(0), maxWorkers), 0
+	if f.Alone {
+		workers = 1
 	}
-	s.work()
-	helpers.Wait()
-	if errors.Is(s.err, errStop) {
+	err := (&batch.Line[*workspace[T]]{
+		Workers: workers, Room: 2 * workers,
+		Take: func() (*workspace[T], bool) {
+			space, reusable := workspaces.Get().(*workspace[T])
+			if !reusable {
+				space = new(workspace[T])
+			}
+			chunks.read(&space.chunk)
+			return space, space.last
+		},
+		Work: func(space *workspace[T]) { space.parse(parse) },
+		Use: func(space *workspace[T]) error {
+			defer workspaces.Put(space)
+			before := linesBefore
+			linesBefore += space.count
+			return space.use(f, before, use)
+		},
+	}).Run()
+	if errors.Is(err, errStop) {
 		return nil
 	}
-	return s.err
-}
-
-// scanner is one pass over a file.
-type scanner[T any] struct {
-	file  *File
-	parse func([]byte, *T) error
-	use   func(*line, *T) error
-	room  chan struct{} // holds a token for each chunk in memory
-	ended atomic.Bool
-
-	reading sync.Mutex
-	chunks  *chunker
-	next    *place[T]
-
-	// These belong to whoever is using a chunk.
-	lines int
-	err   error
-}
-
-// place is a chunk's place in the file's order. The chunk is ready twice: once it is parsed, and once
-// the one before it has been used. Whoever brings the second about uses it, so no worker waits for another.
-type place[T any] struct {
-	ready atomic.Int32
-	space *workspace[T]
-	next  *place[T]
+	return err
 }
 
 // workspace is the memory for one chunk, which serves file after file.
@@ -101,78 +88,32 @@ type workspace[T any] struct {
 	values []T
 }
 
-func (s *scanner[T]) work() {
-	for s.step() {
-		continue
+func (w *workspace[T]) parse(parse func([]byte, *T) error) {
+	if w.split(); len(w.values) < len(w.lines) {
+		w.values = make([]T, len(w.lines)*5/4)
+	}
+	for i := range w.lines {
+		if l := &w.lines[i]; l.err == nil {
+			l.err = parse(l.bytes, &w.values[i])
+		}
 	}
 }
 
-// step reads and parses one chunk, and reports whether more follow.
-func (s *scanner[T]) step() bool {
-	p := s.take()
-	if p == nil {
-		return false
-	}
-	space := p.space
-	space.split()
-	if len(space.values) < len(space.lines) {
-		space.values = make([]T, len(space.lines)*5/4)
-	}
-	for i := range space.lines {
-		if l := &space.lines[i]; l.err == nil {
-			l.err = s.parse(l.bytes, &space.values[i])
+func (w *workspace[T]) use(f *File, linesBefore int, use func(*line, *T) error) error {
+	for i := range w.lines {
+		l := &w.lines[i]
+		if l.number += linesBefore; errors.Is(l.err, jsonscan.ErrTooDeep) {
+			return cli.Errorf(cli.InvalidInput, "%s is %v", f.where(l.number), l.err)
+		}
+		if err := use(l, &w.values[i]); err != nil {
+			return err
 		}
 	}
-	for ; p.ready.Add(1) == 2; p = p.next {
-		s.consume(p.space)
-		workspaces.Put(p.space)
-		<-s.room
+	if errors.Is(w.err, bytes.ErrTooLarge) {
+		return cli.Errorf(cli.InvalidInput, "%s is longer than the limit of %d MB", f.where(linesBefore+w.count+1), MaxLine>>20)
 	}
-	return !s.ended.Load()
-}
-
-func (s *scanner[T]) take() *place[T] {
-	// Waking a thread takes longer than reading a chunk, so a worker waits awake for that long.
-	for start := time.Now(); !s.reading.TryLock(); {
-		if time.Since(start) > 200*time.Microsecond {
-			s.reading.Lock()
-			break
-		}
+	if f.Progress != nil {
+		f.Progress.Add(int64(len(w.data)))
 	}
-	defer s.reading.Unlock()
-	if s.ended.Load() {
-		return nil
-	}
-	s.room <- struct{}{}
-	p := s.next
-	if p.space, _ = workspaces.Get().(*workspace[T]); p.space == nil {
-		p.space = new(workspace[T])
-	}
-	if s.chunks.read(&p.space.chunk); p.space.last {
-		s.ended.Store(true)
-	}
-	p.next = new(place[T])
-	s.next = p.next
-	return p
-}
-
-func (s *scanner[T]) consume(space *workspace[T]) {
-	for i := 0; i < len(space.lines) && s.err == nil; i++ {
-		l := &space.lines[i]
-		if l.number += s.lines; errors.Is(l.err, jsonscan.ErrTooDeep) {
-			s.err = cli.Errorf(cli.InvalidInput, "%s is %v", s.file.where(l.number), l.err)
-		} else {
-			s.err = s.use(l, &space.values[i])
-		}
-	}
-	s.lines += space.count
-	if s.err == nil && errors.Is(space.err, bytes.ErrTooLarge) {
-		s.err = cli.Errorf(cli.InvalidInput, "%s is longer than the limit of %d MB", s.file.where(s.lines+1), MaxLine>>20)
-	}
-	if s.err = cmp.Or(s.err, space.err); s.err != nil {
-		s.ended.Store(true)
-	}
-	if s.file.Progress != nil {
-		s.file.Progress.Add(int64(len(space.data)))
-	}
+	return w.err
 }

@@ -103,7 +103,7 @@ func summarize(a *app, records []*session.Record, use func(*session.Record, summ
 		}
 		return use(r, row)
 	})
-	return transcript.Sum(counted).Stats(), err
+	return transcript.Sum(counted), err
 }
 
 func summaryCells(id, name string, s *transcript.Stats) []string {

@@ -149,13 +149,10 @@ func (b *Bundle) Add(store *session.Store, r, known *session.Record) (outcome st
 			return "", diverged
 		}
 	}
-	if longer {
-		_, err = transcript.Mirror(arrived, store.KeptPath(local))
-	} else { // the kept copy stays a link to claude's file, and so goes on growing with it
-		err = transcript.MirrorSideFiles(arrived, store.KeptPath(local))
-	}
-	if err != nil {
-		return "", err
+	if disk.Exists(arrived) {
+		if _, err := transcript.Mirror(arrived, store.KeptPath(local), false); err != nil {
+			return "", err
+		}
 	}
 	switch {
 	case known == nil:

@@ -117,10 +117,10 @@ func uuids(path string) (map[id]bool, error) {
 	})
 }
 
-// Absorb gives our copy what only theirs has. Ours loses nothing.
-func (d *Difference) Absorb() error {
+// absorb gives our copy what only theirs has. Ours loses nothing.
+func (d *Difference) absorb(live bool) error {
 	switch {
-	case d.extended && (d.TheirsHasMore || disk.SameDevice(d.ours, d.theirs)):
+	case d.extended && (d.TheirsHasMore || live && disk.SameDevice(d.ours, d.theirs)):
 		return disk.Link(d.theirs, d.ours)
 	case !d.TheirsHasMore:
 		return nil
@@ -152,25 +152,17 @@ const (
 )
 
 // Mirror adds the transcript at from and its files to the copy at to, which never loses anything by it.
-func Mirror(from, to string) (Likeness, error) {
-	if err := MirrorSideFiles(from, to); err != nil {
-		return Lacking, err
-	}
-	return mirrorFile(from, to)
-}
-
-// MirrorSideFiles is Mirror without the transcript itself.
-func MirrorSideFiles(from, to string) error {
-	names := Files(from)
-	for _, name := range names[:len(names)-1] {
-		if _, err := mirrorFile(filepath.Join(filepath.Dir(from), name), filepath.Join(filepath.Dir(to), name)); err != nil {
-			return err
+// If from is live, so that claude may add to it, a file of the copy that is the same becomes a link to it.
+func Mirror(from, to string, live bool) (likeness Likeness, err error) {
+	for _, name := range Files(from) {
+		if likeness, err = mirrorFile(filepath.Join(filepath.Dir(from), name), filepath.Join(filepath.Dir(to), name), live); err != nil {
+			break
 		}
 	}
-	return nil
+	return likeness, err // the transcript is last
 }
 
-func mirrorFile(theirs, ours string) (Likeness, error) {
+func mirrorFile(theirs, ours string, live bool) (Likeness, error) {
 	var err error
 	switch {
 	case disk.SameFile(ours, theirs):
@@ -184,7 +176,7 @@ func mirrorFile(theirs, ours string) (Likeness, error) {
 		if d, err = Compare(ours, theirs); err != nil {
 			return Lacking, err
 		}
-		if err = d.Absorb(); d.OursHasMore {
+		if err = d.absorb(live); d.OursHasMore {
 			return Lacking, err
 		}
 	}

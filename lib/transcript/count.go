@@ -16,7 +16,11 @@ type Counts struct {
 	replies []apiCall
 	calls   []toolCall
 	results []toolResult
+	overall
+}
 
+// overall is what a session has one of.
+type overall struct {
 	context     int
 	cost        *float64
 	inherited   bool // claude forked it, so its cost includes its parent's
@@ -143,11 +147,10 @@ func (c *counter) finish() *Counts {
 			counts.context = call.tokens.Context()
 		}
 	}
-	counts.replies = distinct(&c.seen, counts.replies, later) // only a reply's last line has its whole usage
-	counts.calls = distinct(&c.seen, counts.calls, later)
-	counts.results = distinct(&c.seen, counts.results, func(kept, repeat toolResult) toolResult {
-		repeat.isError = repeat.isError || kept.isError
-		return repeat
+	distinct(&c.seen, []*[]apiCall{&counts.replies}, func(kept, repeat *apiCall) { *kept = *repeat }) // only a reply's last line has its whole usage
+	distinct(&c.seen, []*[]toolCall{&counts.calls}, nil)
+	distinct(&c.seen, []*[]toolResult{&counts.results}, func(kept, repeat *toolResult) {
+		kept.size, kept.isError = repeat.size, kept.isError || repeat.isError
 	})
 	return &counts
 }
@@ -158,22 +161,35 @@ func without[T counted](records []bool, items []T) []T {
 	return slices.DeleteFunc(items, func(item T) bool { return records[item.from().record] })
 }
 
-// distinct leaves one item for each id, where the first was.
-func distinct[T counted](seen *idList, items []T, choose func(kept, repeat T) T) []T {
-	seen.reset(len(items))
-	for _, item := range items {
-		at, isNew := seen.add(item.from().id)
-		if !isNew {
-			item = choose(items[at], item)
-		}
-		items[at] = item
+// distinct leaves each id once in all the lists, where it first was. merge, if not nil, is given each repeat.
+func distinct[T counted](seen *idList, lists []*[]T, merge func(kept, repeat *T)) {
+	total := 0
+	for _, list := range lists {
+		total += len(*list)
 	}
-	return items[:len(seen.ids)]
+	seen.reset(total)
+	var firsts []*T
+	if merge != nil {
+		firsts = make([]*T, total)
+	}
+	for _, list := range lists {
+		items, kept := *list, 0
+		for i := range items {
+			switch at, isNew := seen.add(items[i].from().id); {
+			case isNew:
+				if items[kept] = items[i]; merge != nil {
+					firsts[at] = &items[kept]
+				}
+				kept++
+			case merge != nil:
+				merge(firsts[at], &items[i])
+			}
+		}
+		*list = items[:kept]
+	}
 }
 
-func later[T any](_, repeat T) T { return repeat }
-
-func (c *Counts) span(first, last int64) {
+func (c *overall) span(first, last int64) {
 	if first != 0 {
 		c.first, c.last = min(cmp.Or(c.first, first), first), max(c.last, last)
 	}

@@ -65,25 +65,58 @@ func (s *Share) add(call apiCall) {
 }
 
 // Stats returns the figures.
-func (c *Counts) Stats() *Stats {
+func (c *Counts) Stats() *Stats { return statsOf(c.overall, c) }
+
+func statsOf(all overall, parts ...*Counts) *Stats {
 	s := &Stats{
 		Tools: map[string]int{}, Models: map[string]*Share{}, ErrorsByTool: map[string]int{},
-		CostUSD: c.cost, StartedAt: timeOf(c.first), EndedAt: timeOf(c.last), DurationMS: c.last - c.first,
+		CostUSD: all.cost, StartedAt: timeOf(all.first), EndedAt: timeOf(all.last), DurationMS: all.last - all.first,
 	}
-	s.Tokens.Context, s.Subagents.Tools = c.context, map[string]int{}
-	var kinds [boundary + 1]int
-	for _, e := range c.events {
-		kinds[e.kind]++
+	s.Tokens.Context, s.Subagents.Tools = all.context, map[string]int{}
+	failures := map[id]int{}
+	for _, c := range parts {
+		s.addEvents(c.events)
+		s.addReplies(c.replies)
+		s.addResults(c.results, failures)
 	}
-	s.Interruptions, s.Compactions = kinds[interruption], kinds[boundary]
+	for _, c := range parts { // a fork may hold the result of a call that its parent holds
+		s.addCalls(c.calls, failures)
+	}
+	for _, n := range failures {
+		s.ErrorsByTool["unknown"] += n
+	}
 	t := &s.Turns
-	t.Prompts, t.Commands, t.APICalls, t.ToolCalls, t.ToolResults = kinds[prompt]+kinds[queued], kinds[command], len(c.replies), len(c.calls), len(c.results)
 	t.Total = t.Prompts + t.Commands + t.APICalls + t.ToolCalls + t.ToolResults
-	for _, call := range c.replies {
-		if s.Models[call.model] == nil {
-			s.Models[call.model] = new(Share)
+	if sent := claude.Tokens(s.Tokens.Totals).Context(); sent > 0 {
+		s.CacheHitRate = float64(s.Tokens.CacheRead) / float64(sent)
+	}
+	return s
+}
+
+func (s *Stats) addEvents(events []event) {
+	for _, e := range events {
+		switch e.kind {
+		case interruption:
+			s.Interruptions++
+		case boundary:
+			s.Compactions++
+		case command:
+			s.Turns.Commands++
+		default:
+			s.Turns.Prompts++
 		}
-		s.Models[call.model].add(call)
+	}
+}
+
+func (s *Stats) addReplies(replies []apiCall) {
+	s.Turns.APICalls += len(replies)
+	for _, call := range replies {
+		model := s.Models[call.model]
+		if model == nil {
+			model = new(Share)
+			s.Models[call.model] = model
+		}
+		model.add(call)
 		if s.Tokens.add(call.tokens); call.subagent {
 			s.Subagents.add(call)
 		}
@@ -91,8 +124,12 @@ func (c *Counts) Stats() *Stats {
 			s.Unfinished++
 		}
 	}
-	failures := map[id]int{}
-	for _, outcome := range c.results {
+}
+
+// addResults notes in failures the calls that failed.
+func (s *Stats) addResults(results []toolResult, failures map[id]int) {
+	s.Turns.ToolResults += len(results)
+	for _, outcome := range results {
 		if !outcome.isError {
 			continue
 		}
@@ -101,7 +138,12 @@ func (c *Counts) Stats() *Stats {
 			s.Subagents.ToolErrors++
 		}
 	}
-	for _, call := range c.calls {
+}
+
+// addCalls takes out of failures those that it can name.
+func (s *Stats) addCalls(calls []toolCall, failures map[id]int) {
+	s.Turns.ToolCalls += len(calls)
+	for _, call := range calls {
 		if s.Tools[call.name]++; call.subagent {
 			s.Subagents.ToolCalls++
 			s.Subagents.Tools[call.name]++
@@ -111,11 +153,4 @@ func (c *Counts) Stats() *Stats {
 			delete(failures, call.id)
 		}
 	}
-	for _, n := range failures {
-		s.ErrorsByTool["unknown"] += n
-	}
-	if sent := claude.Tokens(s.Tokens.Totals).Context(); sent > 0 {
-		s.CacheHitRate = float64(s.Tokens.CacheRead) / float64(sent)
-	}
-	return s
 }

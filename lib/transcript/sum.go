@@ -1,28 +1,23 @@
 package transcript
 
-import (
-	"slices"
-	"sync"
-)
+import "sync"
 
-// Sum counts several sessions as one. The cost is unknown if a part of it might be counted twice.
-func Sum(sessions []*Counts) *Counts {
-	sum := new(Counts)
+// Sum counts several sessions as one, and uses up their Counts. The cost is unknown if a part of it might be counted twice.
+func Sum(sessions []*Counts) *Stats {
 	var merging sync.WaitGroup
-	defer merging.Wait()
 	merging.Go(func() {
-		sum.replies = distinct(new(idList), gather(sessions, func(c *Counts) []apiCall { return c.replies }), func(kept, repeat apiCall) apiCall {
-			if repeat.tokens.Output < kept.tokens.Output { // a fork may have been made in mid-reply
-				return kept
+		distinct(new(idList), lists(sessions, func(c *Counts) *[]apiCall { return &c.replies }), func(kept, repeat *apiCall) {
+			if repeat.tokens.Output >= kept.tokens.Output { // a fork may have been made in mid-reply
+				*kept = *repeat
 			}
-			return repeat
 		})
 	})
-	sum.calls = distinct(new(idList), gather(sessions, func(c *Counts) []toolCall { return c.calls }), later)
-	merging.Go(func() {
-		sum.results = distinct(new(idList), gather(sessions, func(c *Counts) []toolResult { return c.results }), later)
-	})
-	sum.events = distinct(new(idList), gather(sessions, func(c *Counts) []event { return c.events }), later)
+	var seen idList
+	distinct(&seen, lists(sessions, func(c *Counts) *[]toolCall { return &c.calls }), nil)
+	distinct(&seen, lists(sessions, func(c *Counts) *[]toolResult { return &c.results }), nil)
+	distinct(&seen, lists(sessions, func(c *Counts) *[]event { return &c.events }), nil)
+	merging.Wait()
+	var sum overall
 	for _, c := range sessions {
 		if c.last > sum.last {
 			sum.context = c.context
@@ -38,13 +33,13 @@ func Sum(sessions []*Counts) *Counts {
 			sum.cost = new(*sum.cost + *c.cost)
 		}
 	}
-	return sum
+	return statsOf(sum, sessions...)
 }
 
-func gather[T any](sessions []*Counts, part func(*Counts) []T) []T {
-	parts := make([][]T, len(sessions))
+func lists[T any](sessions []*Counts, list func(*Counts) *[]T) []*[]T {
+	all := make([]*[]T, len(sessions))
 	for i, c := range sessions {
-		parts[i] = part(c)
+		all[i] = list(c)
 	}
-	return slices.Concat(parts...)
+	return all
 }

@@ -57,7 +57,8 @@ func (r *chunker) start(f *File) {
 
 // read fills c with the next chunk, reusing its memory.
 func (r *chunker) read(c *chunk) {
-	data, end := append(c.data[:0], r.carry...), 0
+	data, end := c.data[:0], 0
+	data = append(data, r.carry...)
 	*c = chunk{offset: r.offset, lines: c.lines[:0]}
 	for end == 0 && !c.last {
 		if cap(data)-len(data) < chunkSize/2 {

@@ -7,7 +7,10 @@ import (
 )
 
 // The requests that read and set a terminal's mode.
-const GetTermios, SetTermios = unix.TIOCGETA, unix.TIOCSETA
+const (
+	GetTermios = unix.TIOCGETA
+	SetTermios = unix.TIOCSETA
+)
 
 // DropTypeAhead discards what was typed and not yet read.
 func DropTypeAhead(terminal *os.File) {

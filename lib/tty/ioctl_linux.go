@@ -7,7 +7,10 @@ import (
 )
 
 // The requests that read and set a terminal's mode.
-const GetTermios, SetTermios = unix.TCGETS, unix.TCSETS
+const (
+	GetTermios = unix.TCGETS
+	SetTermios = unix.TCSETS
+)
 
 // DropTypeAhead discards what was typed and not yet read.
 func DropTypeAhead(terminal *os.File) {

@@ -103,6 +103,7 @@ func sessions(b *bench, count int) {
 	for range count {
 		b.generateTranscript(generate.UUID(random), 380<<10) // about 450 KB once the last turn ends
 	}
+	b.patience = 10 * time.Second
 	b.single("import --all"+size, cmd("perclst import --all"))
 	b.agree("ccusage", "perclst summarize --jq '.total."+ourTokens+"'", theirTokens)
 	b.versus("summarize"+size, cmd("perclst summarize -f json"), cmd(ccusage), 1.0/3)

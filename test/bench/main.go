@@ -143,6 +143,7 @@ const burst = 20 * time.Millisecond
 
 // measure runs the jobs in turn, for b.patience or three rounds, after one that warms up. A program that is missing has no time.
 func (b *bench) measure(jobs ...job) []sample {
+	syscall.Sync() // or the inputs would be on their way to the disk meanwhile
 	samples := make([]sample, len(jobs))
 	times := make([][]time.Duration, len(jobs))
 	for round, start := 0, time.Now(); round < 4 || round < 200 && time.Since(start) < b.patience; round++ {

@@ -71,8 +71,8 @@ func TestEveryRunOfTellingBytes(t *testing.T) {
 		for ; len(run) < 4; n /= len(telling) {
 			run = append(run, telling[n%len(telling)])
 		}
-		for gap := range 17 {
-			agree(t, []byte(`"\n`+strings.Repeat("a", gap)+string(run)+strings.Repeat("b", 20)+`"`))
+		for gap := range 34 {
+			agree(t, []byte(`"\n`+strings.Repeat("a", gap)+string(run)+strings.Repeat("b", 40)+`"`))
 		}
 	}
 }

@@ -20,29 +20,34 @@ func plainStops(word uint64) uint64 {
 	return (((word ^ ones*0x02) - ones*0x21) | ((word ^ ones*'\\') - ones)) &^ word & highs
 }
 
-// textStops marks controls, bare quotes, and what follows a backslash unless it is n, t or a quote.
-// (word^notC)+one marks the ASCII bytes that are not c.
-func textStops(before, word uint64) uint64 {
-	return (((word^notN)+one)&((word^notT)+one)|word)&
-		(((word^notQuote)+one|word)^((before^notBackslash)+one|before)) |
-		(word-space)&^word
+// textStops marks, in the eight bytes after the first, controls, bare quotes, and what follows a
+// backslash unless it is n, t or a quote. (word^notC)+one marks the ASCII bytes that are not c.
+func textStops(nine []byte) uint64 {
+	before, word := binary.LittleEndian.Uint64(nine), binary.LittleEndian.Uint64(nine[1:])
+	unescaped := (before ^ notBackslash) + one | before
+	ascii := ((word^notN)+one)&((word^notT)+one)&(((word^notQuote)+one)^unescaped) | (word - space)
+	return (ascii | word) ^ (word & unescaped) // any other byte is a stop if it is escaped
 }
 
 // skipText passes plain text and the escapes \n, \t and \", which are too common in source code to stop for.
 // rest starts with a byte that has been read and is no backslash. The result starts with the last byte passed.
 func skipText(rest []byte) []byte {
-	load := binary.LittleEndian
-	for ; len(rest) > 16; rest = rest[16:] {
-		first, second := textStops(load.Uint64(rest), load.Uint64(rest[1:])), textStops(load.Uint64(rest[8:]), load.Uint64(rest[9:]))
-		if (first|second)&highs != 0 {
-			passed := bits.TrailingZeros64(first & highs)
-			if passed == 64 {
-				passed += bits.TrailingZeros64(second & highs)
-			}
-			return rest[passed/8:]
+	for ; len(rest) > 32; rest = rest[32:] {
+		if a, b := textStops(rest), textStops(rest[8:]); (a|b)&highs != 0 {
+			return rest[firstStop(a, b):]
+		}
+		if a, b := textStops(rest[16:]), textStops(rest[24:]); (a|b)&highs != 0 {
+			return rest[16+firstStop(a, b):]
 		}
 	}
 	return rest
+}
+
+func firstStop(a, b uint64) int {
+	if a&highs != 0 {
+		return bits.TrailingZeros64(a&highs) / 8
+	}
+	return 8 + bits.TrailingZeros64(b&highs)/8
 }
 
 // string reads a string and reports whether it has escapes.

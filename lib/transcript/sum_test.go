@@ -1,0 +1,41 @@
+package transcript
+
+import (
+	"strings"
+	"testing"
+)
+
+func sum(t *testing.T, contents ...string) *Stats {
+	t.Helper()
+	var sessions []*Counts
+	for _, content := range contents {
+		f, _ := open(t, content)
+		counts, err := f.Count()
+		must(t, err)
+		sessions = append(sessions, counts)
+	}
+	return Sum(sessions)
+}
+
+func figures(s *Stats) []any {
+	return []any{s.Turns, s.Tokens.Totals, s.Tools, s.ErrorsByTool, s.Unfinished}
+}
+
+func TestAForkAddsNothingToItsParent(t *testing.T) {
+	content, _ := generated(t, 5, 200<<10)
+	want, end := figures(stats(t, content)), 0
+	for line := range strings.Lines(content) { // in mid-reply too, and between a call and its result
+		if end += len(line); end%5 == 0 {
+			equal(t, figures(sum(t, content[:end], content)), want)
+			equal(t, figures(sum(t, content, content[:end], content[end:])), want)
+		}
+	}
+	equal(t, sum(t).Turns.Total, 0)
+}
+
+func TestARepeatedRecordCountsForNothing(t *testing.T) {
+	first := user("a", "", "first") + assistant("b", "a", "") + user("c", "b", "second")
+	again := strings.Replace(assistant("b", "a", `{"type":"tool_use","id":"t","name":"Bash"}`), `"output_tokens":5`, `"output_tokens":9`, 1)
+	equal(t, figures(stats(t, first+again)), figures(stats(t, first)))
+	equal(t, prompts(t, first+`{"type":"last-prompt","leafUuid":"b","explicit":true}`+"\n"+user("c", "b", "second")), "[first]")
+}

@@ -71,9 +71,11 @@ func writeSummary(a *app, w io.Writer, records []*session.Record) error {
 	if err != nil {
 		return err
 	}
-	err = write(`],"total":`, total)
+	if err := write(`],"total":`, total); err != nil {
+		return err
+	}
 	fmt.Fprintln(out, "}")
-	return cmp.Or(err, out.Flush())
+	return out.Flush()
 }
 
 // summarize gives use a row for each session, in order, and returns their total.

@@ -49,7 +49,8 @@ func (l *Line[T]) Run() error {
 
 func (l *Line[T]) work(p *place[T]) {
 	for ; p != nil; p = l.take() {
-		for l.Work(p.item); p.ready.Add(1) == 2; p = p.next {
+		l.Work(p.item)
+		for ; p.ready.Add(1) == 2; p = p.next {
 			if l.err == nil {
 				l.err = l.Use(p.item)
 			}
@@ -70,7 +71,8 @@ func (l *Line[T]) take() *place[T] {
 		}
 	}
 	defer l.taking.Unlock()
-	if l.room <- struct{}{}; l.ended.Load() {
+	l.room <- struct{}{}
+	if l.ended.Load() {
 		<-l.room
 		return nil
 	}

@@ -4,6 +4,8 @@ package frontmatter
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,8 +39,8 @@ func Parse(document string) (Header, string, error) {
 		return nil, body, errors.New(yaml.FormatError(err, false, false))
 	}
 	header := Header{}
-	for key, value := range fields {
-		header[strings.ReplaceAll(strings.ToLower(key), "-", "_")] = value
+	for _, key := range slices.Sorted(maps.Keys(fields)) { // so that of Paths and paths, the one that claude reads wins
+		header[strings.ReplaceAll(strings.ToLower(key), "-", "_")] = fields[key]
 	}
 	return header, body, nil
 }

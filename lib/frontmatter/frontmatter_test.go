@@ -60,3 +60,11 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestOfTwoSpellingsTheLowerCaseKeyWins(t *testing.T) {
+	for range 100 {
+		if header, _, err := Parse("---\npaths: right\nPaths: wrong\nPATHS: wrong\n---\n"); err != nil || header.String("paths") != "right" {
+			t.Fatal(header, err)
+		}
+	}
+}

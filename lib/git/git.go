@@ -35,10 +35,10 @@ func (r Repo) With(env ...string) Repo {
 func (r Repo) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command("git", append([]string{"-c", "core.splitIndex=false", "-c", "core.quotePath=false", "--literal-pathspecs"}, args...)...)
 	cmd.Dir, cmd.SysProcAttr = r.Dir, &syscall.SysProcAttr{Setpgid: true}
-	// Inside a git hook, these point at the hook's repository, whatever the directory.
+	// Inside a git hook, these point at the hook's repository, whatever the directory. The last overrides a diff's flags.
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE" || name == "GIT_DIFF_OPTS"
 	})
 	cmd.Env = slices.Concat(inherited, []string{"GIT_OPTIONAL_LOCKS=0"}, r.Env)
 	return cmd
@@ -48,13 +48,14 @@ func (r Repo) Command(args ...string) *exec.Cmd {
 func (r Repo) Feed(input string, args ...string) (string, error) {
 	cmd := r.Command(args...)
 	var output, complaint strings.Builder
-	if cmd.Stdout, cmd.Stderr = &output, &complaint; input != "" {
+	cmd.Stdout, cmd.Stderr = &output, &complaint
+	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}
 	err := cmd.Start()
 	if err == nil {
 		if r.Patience > 0 {
-			defer time.AfterFunc(r.Patience, func() { _ = cmd.Process.Kill() }).Stop()
+			defer time.AfterFunc(r.Patience, func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }).Stop() // the group: git may be a wrapper
 		}
 		err = cmd.Wait()
 	}

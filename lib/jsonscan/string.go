@@ -22,6 +22,8 @@ func plainStops(word uint64) uint64 {
 
 // textStops marks, in the eight bytes after the first, controls, bare quotes, and what follows a
 // backslash unless it is n, t or a quote. (word^notC)+one marks the ASCII bytes that are not c.
+// A c carries into the next byte, so that c^1 there passes for c. That is harmless: after n, t or a
+// quote nothing is escaped, and the ] after a backslash is a stop already.
 func textStops(nine []byte) uint64 {
 	before, word := binary.LittleEndian.Uint64(nine), binary.LittleEndian.Uint64(nine[1:])
 	unescaped := (before ^ notBackslash) + one | before
@@ -82,8 +84,10 @@ func (s *Scanner) restOfString(i int) (escaped bool) {
 			i++
 		}
 		if escaped && data[i-1] != '\\' {
-			if i = len(data) - len(skipText(data[i-1:])); data[i] != '\\' { // a backslash is read again, with its escape
-				i++
+			passed := len(data) - len(skipText(data[i-1:]))
+			i = passed + 1
+			if data[passed] == '\\' { // it is read again, with its escape
+				i = passed
 			}
 		}
 	}

@@ -35,7 +35,8 @@ func Start(cmd *exec.Cmd) (*Child, error) {
 		defer writeEnd.Close()
 		cmd.Stdout, child.Output = writeEnd, output
 	}
-	if cmd.WaitDelay = lastRead; err == nil {
+	cmd.WaitDelay = lastRead
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {

@@ -41,7 +41,7 @@ func (s *Store) keep(r *Record) (full, theirs string, likeness transcript.Likene
 	likeness, err := transcript.Mirror(theirs, kept, true)
 	if err != nil {
 		s.log.Warn("not_kept", "the transcript of session %s could not be kept, and Claude Code may delete it: %v", r.Title(), err)
-		return theirs, theirs, transcript.SameFile
+		return theirs, theirs, transcript.Whole // it is all that there is
 	}
 	return kept, theirs, likeness
 }

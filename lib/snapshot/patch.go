@@ -13,7 +13,7 @@ import (
 
 // A difference past these limits is left for the command that asks for it.
 const (
-	patience    = 200 * time.Millisecond
+	patience    = 100 * time.Millisecond
 	maxRecorded = 1 << 20
 )
 
@@ -38,12 +38,13 @@ func (s *Store) recorded(before, after string) difference {
 }
 
 // glance asks git for a difference, and returns "" if that fails or takes long.
-func (s *Store) glance(before, after string) difference {
+func (s *Store) glance(before, after string, binary bool) difference {
 	repo, err := s.repo()
-	if repo.Patience = patience; err != nil {
+	if err != nil {
 		return ""
 	}
-	output, err := diffTree(repo, before, after, append(patchFlags(true), "--raw", "-z")...)
+	repo.Patience = patience
+	output, err := diffTree(repo, before, after, append(patchFlags(binary), "--raw", "-z")...)
 	if err != nil || output == "" {
 		return ""
 	}
@@ -52,7 +53,7 @@ func (s *Store) glance(before, after string) difference {
 
 // Record stores what a turn changed, so that reading it back takes no git process.
 func (s *Store) Record(turn Turn) {
-	if d := s.glance(turn.Before.Tree, turn.After.Tree); d != "" && len(d) <= maxRecorded {
+	if d := s.glance(turn.Before.Tree, turn.After.Tree, true); d != "" && len(d) <= maxRecorded {
 		_ = disk.WriteFile(s.differencePath(turn.Before.Tree, turn.After.Tree), []byte(d)) // the trees say the same
 	}
 }
@@ -88,7 +89,7 @@ func (s *Store) Patch(turns []Turn, changes []Change, binary bool) (string, erro
 	first, last := turns[0].Before.Tree, turns[len(turns)-1].After.Tree
 	whole := s.recorded(first, last)
 	if whole == "" && last != "" {
-		whole = s.glance(first, last)
+		whole = s.glance(first, last, binary)
 	}
 	patches := whole.patches()
 	var parts []string

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -80,5 +81,27 @@ func TestARecordedTurnNeedsNoGit(t *testing.T) {
 	const want = "diff --git a/f b/f\nnew file mode 100644\nindex 0000000..3e75765\n--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+new\n"
 	if got := must(s.Patch(turns, changes, true)); err != nil || got != want {
 		t.Errorf("got %q (%v)", got, err)
+	}
+}
+
+func TestAPlanFailsOnceGitHasPrunedWhatItNeeds(t *testing.T) {
+	s := newStore(t)
+	t.Setenv("GIT_DIFF_OPTS", "-u0")
+	sh := func(script string) {
+		cmd := exec.Command("sh", "-ec", script)
+		cmd.Dir = s.Root
+		must(cmd.Output())
+	}
+	sh("echo old >f; git add f")
+	turns := []Turn{{Before: must(s.Take())}}
+	sh("echo new >>f")
+	turns[0].After = must(s.Take())
+	s.Record(turns[0])
+	if patch := must(s.Patch(turns, must(s.PlanUndo(turns)).Files, true)); !strings.HasSuffix(patch, "\n old\n+new\n") {
+		t.Errorf("got %q", patch)
+	}
+	sh("git add f; git prune --expire=now")
+	if _, err := s.PlanUndo(turns); err == nil || !strings.Contains(err.Error(), "pruned") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -8,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"perclst/lib/cli"
 	"perclst/lib/git"
@@ -42,6 +45,8 @@ func (s *Store) PlanUndo(turns []Turn) (*Undo, error) {
 			existing, u.modes[c.Path] = append(existing, c.Path), info.Mode()
 		}
 	}
+	var checking errgroup.Group
+	checking.Go(func() error { return s.checkObjects(u.Files) })
 	err = s.private(false, func(repo git.Repo) error {
 		if err := add(repo, existing); err != nil {
 			return err
@@ -53,7 +58,7 @@ func (s *Store) PlanUndo(turns []Turn) (*Undo, error) {
 		}
 		return err
 	})
-	if err != nil {
+	if err := cmp.Or(checking.Wait(), err); err != nil {
 		return nil, err
 	}
 	u.Files = slices.DeleteFunc(u.Files, func(c Change) bool { return u.now[c.Path] == c.before })
@@ -61,6 +66,25 @@ func (s *Store) PlanUndo(turns []Turn) (*Undo, error) {
 		u.Files[i].Conflict = u.Files[i].Conflict || u.now[u.Files[i].Path] != u.Files[i].after
 	}
 	return u, u.checkRoom(root)
+}
+
+// checkObjects makes sure that git still has what the files were: a recorded turn outlives a pruned commit.
+func (s *Store) checkObjects(changes []Change) error {
+	var wanted strings.Builder
+	for _, c := range changes {
+		if _, object, existed := strings.Cut(string(c.before), " "); existed {
+			wanted.WriteString(object + "\n")
+		}
+	}
+	repo, err := s.repo()
+	if err != nil || wanted.Len() == 0 {
+		return err
+	}
+	report, err := repo.Feed(wanted.String(), "cat-file", "--batch-check")
+	if strings.Contains(report, " missing") {
+		return cli.Errorf(cli.Failed, "git has pruned a version of a file that the snapshot needs; no file was changed")
+	}
+	return err
 }
 
 // blocker returns the file or link that stands where a folder above file should be, or "".

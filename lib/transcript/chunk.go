@@ -50,7 +50,8 @@ type chunker struct {
 var chunkers = sync.Pool{New: func() any { return new(chunker) }}
 
 func (r *chunker) start(f *File) {
-	if *r = (chunker{source: f.file, carry: r.carry[:0]}); f.regular {
+	*r = chunker{source: f.file, carry: r.carry[:0]}
+	if f.regular {
 		r.source = io.NewSectionReader(f.file, 0, 1<<62)
 	}
 }

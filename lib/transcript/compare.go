@@ -146,7 +146,7 @@ type Likeness int
 
 // The ways in which it can.
 const (
-	Lacking  Likeness = iota // the copy has records that it does not
+	Lacking  Likeness = iota // it is gone, or the copy has records that it does not
 	Whole                    // it is another file with every record, perhaps trimmed or redacted
 	SameFile                 // the copy is a hard link to it
 )

@@ -2,12 +2,16 @@ package transcript
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sync"
 
 	"perclst/lib/claude"
 	"perclst/lib/text"
 )
+
+// maxCost is where a cost is taken for unknown: it is no real one, and JSON has no infinity for a sum of such.
+const maxCost = 1e15
 
 // Counts is what a session's figures are made of. It goes by ids, so what is
 // repeated in a file, or shared by the sessions of a Sum, is in it once.
@@ -73,7 +77,8 @@ type counter struct {
 var counters = sync.Pool{New: func() any { return &counter{names: map[string]string{}} }}
 
 func (f *File) newCounter(labels bool) *counter {
-	c, lines := counters.Get().(*counter), f.roomForTables()
+	delayCollection()
+	c, lines := counters.Get().(*counter), f.likelyLines()
 	c.labels, c.Counts = labels, Counts{
 		events: emptied(c.events, lines), replies: emptied(c.replies, lines/2), calls: emptied(c.calls, lines/4), results: emptied(c.results, lines/4),
 	}
@@ -100,7 +105,10 @@ func (c *counter) name(value raw) string {
 func (c *counter) count(r *record) {
 	if r.kind == side {
 		if r.is("cost-state") && r.cost != nil && !r.sidechain {
-			c.cost = new(r.cost.Float())
+			c.cost = nil
+			if usd := r.cost.Float(); math.Abs(usd) < maxCost {
+				c.cost = &usd
+			}
 		}
 		return
 	}
@@ -177,7 +185,8 @@ func distinct[T counted](seen *idList, lists []*[]T, merge func(kept, repeat *T)
 		for i := range items {
 			switch at, isNew := seen.add(items[i].from().id); {
 			case isNew:
-				if items[kept] = items[i]; merge != nil {
+				items[kept] = items[i]
+				if merge != nil {
 					firsts[at] = &items[kept]
 				}
 				kept++

@@ -50,13 +50,11 @@ func Open(path string, log *cli.Log) (*File, error) {
 	return &File{Path: path, Size: info.Size(), file: file, regular: info.Mode().IsRegular(), log: log}, nil
 }
 
-// roomForTables returns how many lines to make room for, by the average line of real files.
-// Tables only grow, so the first collection is put off until the heap has 32 MB.
-func (f *File) roomForTables() int {
-	delayCollection()
-	return int(min(f.Size/2000, 1<<20))
-}
+// likelyLines sizes tables up front, by the average line of real files.
+func (f *File) likelyLines() int { return int(min(f.Size/2000, 1<<20)) }
 
+// delayCollection puts the process's next garbage collection off until the heap has 32 MB.
+// Tables only grow, so it would find nothing, and scanning their untouched room is slow.
 var delayCollection = sync.OnceFunc(func() {
 	usual := debug.SetGCPercent(800)
 	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)

@@ -59,6 +59,9 @@ func (r *record) is(typ string) bool { return string(r.typ.Inner()) == typ }
 
 func (r *record) synthetic() bool { return string(r.model.Inner()) == "<synthetic>" }
 
+// lastSecond ends the year 9999, after which a time cannot be printed.
+const lastSecond = 253402300799
+
 func timeOf(milliseconds int64) time.Time {
 	if milliseconds == 0 {
 		return time.Time{}
@@ -93,7 +96,7 @@ func parseRecord(line []byte, r *record) error {
 		case "cwd":
 			r.cwd = s.Value()
 		case "timestamp":
-			if at := new(time.Time); at.UnmarshalText(s.Value().Inner()) == nil {
+			if at := new(time.Time); at.UnmarshalText(s.Value().Inner()) == nil && at.Unix() > 0 && at.Unix() <= lastSecond {
 				r.at = at.UnixMilli()
 			}
 		case "isSidechain":

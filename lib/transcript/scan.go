@@ -59,7 +59,7 @@ func scanAll[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) e
 		workers = 1
 	}
 	err := (&batch.Line[*workspace[T]]{
-		Workers: workers, Room: 2 * workers,
+		Workers: workers, Room: workers + 1,
 		Take: func() (*workspace[T], bool) {
 			space, reusable := workspaces.Get().(*workspace[T])
 			if !reusable {
@@ -89,8 +89,9 @@ type workspace[T any] struct {
 }
 
 func (w *workspace[T]) parse(parse func([]byte, *T) error) {
-	if w.split(); len(w.values) < len(w.lines) {
-		w.values = make([]T, len(w.lines)*5/4)
+	w.split()
+	if len(w.values) < len(w.lines) {
+		w.values = make([]T, len(w.lines)+50) // the next chunk may have a few more
 	}
 	for i := range w.lines {
 		if l := &w.lines[i]; l.err == nil {

@@ -3,6 +3,8 @@ package transcript
 import (
 	"strings"
 	"testing"
+
+	"perclst/lib/cli"
 )
 
 func sum(t *testing.T, contents ...string) *Stats {
@@ -38,4 +40,15 @@ func TestARepeatedRecordCountsForNothing(t *testing.T) {
 	again := strings.Replace(assistant("b", "a", `{"type":"tool_use","id":"t","name":"Bash"}`), `"output_tokens":5`, `"output_tokens":9`, 1)
 	equal(t, figures(stats(t, first+again)), figures(stats(t, first)))
 	equal(t, prompts(t, first+`{"type":"last-prompt","leafUuid":"b","explicit":true}`+"\n"+user("c", "b", "second")), "[first]")
+}
+
+func TestFiguresThatJSONCannotHoldAreUnknown(t *testing.T) {
+	for _, line := range []string{
+		`{"type":"cost-state","totalCostUSD":1e308}`, `{"type":"cost-state","totalCostUSD":-1e999}`,
+		`{"type":"user","timestamp":"0000-01-01T00:00:00+09:00"}`, `{"type":"user","timestamp":"9999-12-31T23:59:59-09:00"}`,
+	} {
+		s := sum(t, line, line)
+		_, err := cli.Marshal(s)
+		equal(t, []any{err, s.CostUSD, s.EndedAt.IsZero()}, "[<nil> <nil> true]")
+	}
 }

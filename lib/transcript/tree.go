@@ -66,7 +66,8 @@ func (f *File) treeTo(leaf id) (*Tree, error) {
 }
 
 func (f *File) newTree() (*Tree, error) {
-	return &Tree{file: f, nodes: make([]node, 0, f.roomForTables())}, f.spool()
+	delayCollection()
+	return &Tree{file: f, nodes: make([]node, 0, f.likelyLines())}, f.spool()
 }
 
 func (t *Tree) add(l *line, r *record) {
@@ -102,16 +103,22 @@ func (t *Tree) add(l *line, r *record) {
 // link indexes the records, and drops those that repeat an earlier one. Like a counter, it waits until all are read.
 func (t *Tree) link() {
 	t.index.reset(len(t.nodes))
-	t.nodes = slices.DeleteFunc(t.nodes, func(n node) bool {
+	kept := t.nodes[:0]
+	for i := range t.nodes {
+		n := &t.nodes[i]
+		name := n.self
 		if n.kind == side {
-			n.self = 0 // nothing descends from it
+			name = 0 // nothing descends from it
 		}
-		_, isNew := t.index.add(n.self)
-		if isNew && n.isMessage() && !n.sidechain && n.number > t.pinnedAt {
+		if _, isNew := t.index.add(name); !isNew {
+			continue
+		}
+		if n.isMessage() && !n.sidechain && n.number > t.pinnedAt {
 			t.pinned = 0
 		}
-		return !isNew
-	})
+		kept = append(kept, *n)
+	}
+	t.nodes = kept
 }
 
 // offsetIn returns where part, which is a slice of whole, starts in it.

@@ -43,5 +43,5 @@ func writers(b *bench, where string, most float64) {
 	b.sh("perclst start EDIT -n edit --yes")
 	// By id, because each rewind adds a session for a look-up by name to read.
 	b.versus("rewind"+where, cmd("perclst rewind "+b.sh("perclst resolve s --jq .id")+" 0"), empty, most)
-	b.versus("rewind --files (runs git seven times)"+where, cmd("perclst rewind "+b.sh("perclst resolve edit --jq .id")+" 1 --files").after("echo x >f"), empty, most)
+	b.versus("rewind --files (runs git)"+where, cmd("perclst rewind "+b.sh("perclst resolve edit --jq .id")+" 1 --files").after("echo x >f"), empty, most)
 }

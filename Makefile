@@ -61,13 +61,15 @@ lint: $(LINT)/golangci-lint $(ACTIONLINT)/actionlint
 
 # A peer that cannot be installed is reported as missing. ONLY=NAME runs one group.
 # ccusage is timed by its native binary, without the Node.js launcher.
+# Ours are timed as installed: a file fresh from the linker is slower to map than a copy.
 bench: build $(CLAUDE_BIN)/claude
 	-@test -d .tools/peers || npm install --prefix .tools/peers --no-audit --no-fund --loglevel=error ccusage@20.0.24 @anthropic-ai/claude-agent-sdk
 	-@test -d .tools/conda || micromamba create -q -y -p "$(CURDIR)/.tools/conda" -c conda-forge jaq jq
 	-@chmod +x .tools/peers/node_modules/@ccusage/*/bin/ccusage
-	@$(BUILD) -o .tools/bench/ ./test/cmd/empty
-	@PATH="$$(echo "$(CURDIR)"/.tools/peers/node_modules/@ccusage/*/bin):$(CURDIR)/.tools/conda/bin:$(CURDIR)/.tools/bench:$$PATH"; \
-		$(WITH_TOOLS) go run ./test/bench $(ONLY)
+	@rm -rf .tools/bench && sh packaging/install.sh install "$(CURDIR)/.tools/bench" 2>/dev/null
+	@$(BUILD) -o .tools/bench/ ./test/cmd/empty && cp .tools/bench/empty .tools/bench/bin/
+	@PATH="$(CURDIR)/.tools/bench/bin:$(CURDIR)/$(CLAUDE_BIN):$$(echo "$(CURDIR)"/.tools/peers/node_modules/@ccusage/*/bin):$(CURDIR)/.tools/conda/bin:$$PATH" \
+		go run ./test/bench $(ONLY)
 
 .tools/claude-%/node_modules/.bin/claude:
 	npm install --prefix .tools/claude-$* --no-audit --no-fund --loglevel=error @anthropic-ai/claude-code@$*

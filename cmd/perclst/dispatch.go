@@ -95,7 +95,8 @@ func extension(name string) string {
 
 // extensions maps the name of each perclst-NAME on PATH to its program.
 func extensions() map[string]string {
-	found := map[string]string{}
+	found, judged := map[string]string{}, map[string]bool{}
+	self, _ := os.Stat(proc.Self()) // nil is the same as no file
 	var listed []os.FileInfo
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		info, err := os.Stat(dir)
@@ -103,17 +104,17 @@ func extensions() map[string]string {
 			continue
 		}
 		listed = append(listed, info)
-		folder, err := os.Open(dir)
-		if err != nil {
-			continue
-		}
-		files, _ := folder.Readdirnames(0) // what cannot be listed is not shown
+		folder, files, _ := disk.List(dir) // what cannot be listed is not shown
 		folder.Close()
 		for _, file := range files {
-			if name, ok := strings.CutPrefix(file, prefix); ok && found[name] == "" {
-				if path := extension(name); path != "" {
-					found[name] = path
-				}
+			name, ok := strings.CutPrefix(file, prefix)
+			if !ok || judged[name] {
+				continue
+			}
+			if program, err := os.Stat(filepath.Join(dir, file)); err == nil && os.SameFile(program, self) { // a built-in's link
+				judged[name] = true
+			} else if path := extension(name); path != "" {
+				found[name], judged[name] = path, true
 			}
 		}
 	}

@@ -29,8 +29,9 @@ const (
 
 // Bundle is one that has been unpacked and found whole.
 type Bundle struct {
-	Records []*session.Record
-	dir     string
+	Records  []*session.Record
+	dir      string
+	manifest string
 }
 
 // Unpack reads a bundle into a private folder under home. Nothing reaches the store until Add.
@@ -73,10 +74,14 @@ func (b *Bundle) extract(archive *tar.Reader) error {
 		case header.Size > maxFileSize:
 			return fmt.Errorf("%q is larger than the limit of %s", header.Name, text.Bytes(maxFileSize))
 		}
-		err = disk.Replace(filepath.Join(b.dir, name), func(w io.Writer) error {
-			_, err := io.Copy(w, archive)
-			return err
-		})
+		if name == manifestName {
+			b.manifest, err = text.Read(archive, maxManifest)
+		} else {
+			err = disk.Replace(filepath.Join(b.dir, name), func(w io.Writer) error {
+				_, err := io.Copy(w, archive)
+				return err
+			})
+		}
 		if err != nil {
 			return fmt.Errorf("%q: %w", header.Name, err)
 		}
@@ -85,12 +90,11 @@ func (b *Bundle) extract(archive *tar.Reader) error {
 }
 
 func (b *Bundle) readManifest() error {
-	document, err := text.ReadFile(filepath.Join(b.dir, manifestName), maxManifest)
-	if err != nil {
+	if b.manifest == "" {
 		return errors.New("it has no readable " + manifestName + ", so perclst export did not write it")
 	}
 	var contents manifest
-	if err := json.Unmarshal([]byte(document), &contents); err != nil {
+	if err := json.Unmarshal([]byte(b.manifest), &contents); err != nil {
 		return fmt.Errorf("%s: %s", manifestName, cli.Explain(err))
 	}
 	if contents.Version != version {

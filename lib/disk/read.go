@@ -31,6 +31,18 @@ func ReadStart(dir *os.File, name string, buffer []byte, enough int) ([]byte, er
 	return buffer, nil
 }
 
+// List returns an open folder and the names in it, in no order. Close it even after an error. Unlike
+// os.ReadDir it neither sorts nor describes them, and unlike os.Open it does not start the poller.
+func List(dir string) (*os.File, []string, error) {
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, &os.PathError{Op: "open", Path: dir, Err: err}
+	}
+	folder := os.NewFile(uintptr(fd), dir)
+	names, err := folder.Readdirnames(0)
+	return folder, names, err
+}
+
 // Tail returns up to size bytes from the end of a file, or none if it cannot be read.
 func Tail(path string, size int64) []byte {
 	file, err := os.Open(path)

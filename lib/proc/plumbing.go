@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -25,13 +26,13 @@ func ExecPath() string {
 }
 
 // Self is the path of this executable.
-func Self() string {
+var Self = sync.OnceValue(func() string {
 	self, _ := os.Executable() // cannot fail on Linux or macOS
 	if resolved, err := filepath.EvalSymlinks(self); err == nil {
 		return resolved
 	}
 	return self
-}
+})
 
 // Plumbing finds a perclst binary: in PERCLST_EXEC_PATH, beside this one, then on PATH.
 func Plumbing(name string) (string, error) {

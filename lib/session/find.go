@@ -32,15 +32,11 @@ func readRecord(dir *os.File, name string, buffer []byte) ([]byte, error) {
 // Select returns the sessions that keep accepts, newest first. A nil keep accepts all.
 // A record that cannot be read is reported and hides no other.
 func (s *Store) Select(keep func(*Record) bool) ([]*Record, error) {
-	dir, err := os.Open(s.Dir)
+	dir, names, err := disk.List(s.Dir)
+	defer dir.Close()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	names, err := dir.Readdirnames(0)
 	if err != nil {
 		return nil, err
 	}

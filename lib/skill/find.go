@@ -45,12 +45,8 @@ func (sc Scope) find(file string, hasty bool) []Skill {
 	first := map[string]string{}
 	off := sc.switchedOff()
 	for _, r := range sc.roots(file) {
-		folder, err := os.OpenFile(r.dir, syscall.O_DIRECTORY|syscall.O_NONBLOCK, 0)
-		if err != nil {
-			continue // most roots do not exist
-		}
+		folder, names, _ := disk.List(r.dir) // most roots do not exist
 		defer folder.Close()
-		names, _ := folder.Readdirnames(0)
 		slices.Sort(names)
 		for _, name := range names {
 			s := Skill{Name: name, Source: r.source, Path: r.dir + "/" + name + "/SKILL.md", Paths: []string{}}

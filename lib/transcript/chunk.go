@@ -15,7 +15,8 @@ const MaxLine = 256 << 20
 
 const (
 	chunkSize = 256 << 10 // stays in the processor's cache between reading and parsing
-	writeSize = 64 << 10  // larger writes take larger blocks of page cache, which a virtual machine is slow to supply
+	peekSize  = 16 << 10
+	writeSize = 64 << 10 // larger writes take larger blocks of page cache, which a virtual machine is slow to supply
 )
 
 var errNotObject = errors.New("not a JSON object")
@@ -42,6 +43,7 @@ type chunk struct {
 // chunker cuts a file into chunks.
 type chunker struct {
 	source io.Reader
+	step   int
 	carry  []byte // the start of a line that the last chunk cut
 	offset int64
 }
@@ -50,7 +52,10 @@ type chunker struct {
 var chunkers = sync.Pool{New: func() any { return new(chunker) }}
 
 func (r *chunker) start(f *File) {
-	*r = chunker{source: f.file, carry: r.carry[:0]}
+	*r = chunker{source: f.file, step: chunkSize, carry: r.carry[:0]}
+	if f.peeking {
+		r.step = peekSize
+	}
 	if f.regular {
 		r.source = io.NewSectionReader(f.file, 0, 1<<62)
 	}
@@ -65,7 +70,7 @@ func (r *chunker) read(c *chunk) {
 		if cap(data)-len(data) < chunkSize/2 {
 			data = slices.Grow(data, max(chunkSize, min(len(data), MaxLine/2)))
 		}
-		n, err := r.source.Read(data[len(data):min(cap(data), len(data)+chunkSize)])
+		n, err := r.source.Read(data[len(data):min(cap(data), len(data)+r.step)])
 		if at := lastNewline(data[len(data) : len(data)+n]); at >= 0 {
 			end = len(data) + at + 1
 		}

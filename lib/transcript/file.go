@@ -27,6 +27,7 @@ type File struct {
 	file    *os.File
 	regular bool
 	log     *cli.Log
+	peeking bool // the first records will probably do
 	scanned bool // its bad lines have been reported
 }
 

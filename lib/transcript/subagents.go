@@ -2,11 +2,12 @@ package transcript
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"perclst/lib/disk"
 )
 
 const agentPrefix = "agent-"
@@ -44,13 +45,13 @@ func flatAgentsOf(path, sessionID string) []string {
 }
 
 func findFlatAgents(dir string) map[string][]string {
-	entries, _ := os.ReadDir(dir) // a folder that cannot be listed shows no subagents
+	folder, names, _ := disk.List(dir) // a folder that cannot be listed shows no subagents
+	folder.Close()
+	names = slices.DeleteFunc(names, func(name string) bool { return !isAgentFile(name) })
+	slices.Sort(names)
 	owners := map[string][]string{}
-	for _, entry := range entries {
-		if !isAgentFile(entry.Name()) {
-			continue
-		}
-		path := filepath.Join(dir, entry.Name())
+	for _, name := range names {
+		path := filepath.Join(dir, name)
 		peek(path, func(r *record) bool {
 			if owner := r.sessionID.String(); owner != "" {
 				owners[owner] = append(owners[owner], path)
@@ -68,7 +69,7 @@ func peek(path string, enough func(*record) bool) (found bool) {
 		return false
 	}
 	defer f.Close()
-	f.Alone = true
+	f.Alone, f.peeking = true, true
 	var r record
 	_ = scanAll(f, func([]byte, *struct{}) error { return nil }, func(l *line, _ *struct{}) error {
 		if found = parseRecord(l.bytes, &r) == nil && enough(&r); found {

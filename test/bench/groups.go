@@ -64,7 +64,7 @@ func start(b *bench) {
 	event := b.write("../event", fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,"tool_name":"Read","tool_input":{"file_path":"%s/src/part7/a.go"}}`, b.dir, b.dir))
 	hook, node := cmd("perclst-hook --dir", b.dir).reading(event), cmd("node -e 0").named("node -e 0")
 	b.versus("perclst-hook, 50 skills", hook, node, 0.1)
-	b.versus("perclst-hook, 50 skills, the call that injects one", hook.after("rm -f ~/.perclst/skills/s.json"), node, 0.1)
+	b.versus("perclst-hook, 50 skills, the call that injects one", hook.creating(b.home+"/.perclst/skills/s.json"), node, 0.1)
 }
 
 const (

@@ -94,10 +94,11 @@ func (b *bench) agree(peer, ours, theirs string) {
 
 // job is a command to time.
 type job struct {
-	name   string
-	argv   []string
-	stdin  string // a file
-	before string // a script to run before each timing
+	name    string
+	argv    []string
+	stdin   string // a file
+	before  string // a script to run before each timing
+	creates string // a file to remove before each timing
 	// share divides the time, for a job that does one thing many times.
 	share int
 	// less is a program that the job runs for the user, whose own time is taken off.
@@ -108,10 +109,11 @@ func cmd(words string, more ...string) job {
 	return job{name: strings.Fields(words)[0], argv: append(strings.Fields(words), more...)}
 }
 
-func (j job) named(name string) job   { j.name = name; return j }
-func (j job) reading(file string) job { j.stdin = file; return j }
-func (j job) without(other job) job   { j.less = []job{other}; return j }
-func (j job) after(script string) job { j.before = script; return j }
+func (j job) named(name string) job    { j.name = name; return j }
+func (j job) reading(file string) job  { j.stdin = file; return j }
+func (j job) without(other job) job    { j.less = []job{other}; return j }
+func (j job) creating(file string) job { j.creates = file; return j }
+func (j job) after(script string) job  { j.before = script; return j }
 
 type sample struct {
 	time   time.Duration
@@ -122,6 +124,7 @@ func (b *bench) once(j job, argv []string) (time.Duration, string) {
 	if j.before != "" {
 		b.sh(j.before)
 	}
+	check(os.RemoveAll(j.creates))
 	var stderr bytes.Buffer
 	c := exec.Command(argv[0], argv[1:]...)
 	c.Dir, c.Env, c.Stderr, c.SysProcAttr = b.dir, b.env, &stderr, &syscall.SysProcAttr{Setsid: true}

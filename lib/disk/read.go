@@ -31,7 +31,7 @@ func ReadStart(dir *os.File, name string, buffer []byte, enough int) ([]byte, er
 	return buffer, nil
 }
 
-// List returns an open folder and the names in it, in no order. Close it even after an error. Unlike
+// List returns an open folder and the names in it, in no order. Unlike
 // os.ReadDir it neither sorts nor describes them, and unlike os.Open it does not start the poller.
 func List(dir string) (*os.File, []string, error) {
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
@@ -40,7 +40,11 @@ func List(dir string) (*os.File, []string, error) {
 	}
 	folder := os.NewFile(uintptr(fd), dir)
 	names, err := folder.Readdirnames(0)
-	return folder, names, err
+	if err != nil {
+		folder.Close()
+		return nil, nil, err
+	}
+	return folder, names, nil
 }
 
 // Tail returns up to size bytes from the end of a file, or none if it cannot be read.

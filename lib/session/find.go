@@ -33,13 +33,13 @@ func readRecord(dir *os.File, name string, buffer []byte) ([]byte, error) {
 // A record that cannot be read is reported and hides no other.
 func (s *Store) Select(keep func(*Record) bool) ([]*Record, error) {
 	dir, names, err := disk.List(s.Dir)
-	defer dir.Close()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
+	defer dir.Close()
 	records := make([]*Record, len(names))
 	read := func(first, step int) {
 		var buffer []byte

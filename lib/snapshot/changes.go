@@ -1,11 +1,14 @@
 package snapshot
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"perclst/lib/git"
 )
@@ -150,4 +153,21 @@ func (s *Store) withFiles(changes []Change, pick func(Change) version, use func(
 	})
 }
 
-func before(c Change) version { return c.before }
+// withBoth is withFiles for the versions before, and meanwhile builds the tree of other versions.
+func (s *Store) withBoth(changes []Change, other func(Change) version, use func(repo git.Repo, before, other string) error) error {
+	var building errgroup.Group
+	var otherTree string
+	building.Go(func() error {
+		return s.withFiles(changes, other, func(_ git.Repo, tree string) error {
+			otherTree = tree
+			return nil
+		})
+	})
+	err := s.withFiles(changes, func(c Change) version { return c.before }, func(repo git.Repo, tree string) error {
+		if err := building.Wait(); err != nil {
+			return err
+		}
+		return use(repo, tree, otherTree)
+	})
+	return cmp.Or(err, building.Wait())
+}

@@ -104,11 +104,9 @@ func (s *Store) Patch(turns []Turn, changes []Change, binary bool) (string, erro
 
 // patchOf builds two trees of just these files.
 func (s *Store) patchOf(changes []Change, binary bool) (patch string, err error) {
-	err = s.withFiles(changes, before, func(_ git.Repo, from string) error {
-		return s.withFiles(changes, func(c Change) version { return c.after }, func(repo git.Repo, to string) error {
-			patch, err = diffTree(repo, from, to, patchFlags(binary)...)
-			return err
-		})
+	err = s.withBoth(changes, func(c Change) version { return c.after }, func(repo git.Repo, from, to string) error {
+		patch, err = diffTree(repo, from, to, patchFlags(binary)...)
+		return err
 	})
 	return patch + "\n", err
 }

@@ -146,11 +146,9 @@ func (u *Undo) Apply() (id string, err error) {
 		return "", err
 	}
 	defer root.Close()
-	err = s.withFiles(u.Files, before, func(repo git.Repo, restored string) error {
+	err = s.withBoth(u.Files, func(c Change) version { return u.now[c.Path] }, func(repo git.Repo, restored, present string) error {
 		saved := strings.ToLower(rand.Text()[:12])
-		err := s.withFiles(u.Files, func(c Change) version { return u.now[c.Path] }, func(_ git.Repo, present string) error {
-			return s.Save(saved, Turn{Before: State{Tree: present, Private: u.modes}, After: State{Tree: restored}})
-		})
+		err := s.Save(saved, Turn{Before: State{Tree: present, Private: u.modes}, After: State{Tree: restored}})
 		if err != nil {
 			return err
 		}

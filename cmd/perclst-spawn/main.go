@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"perclst/lib/cli"
+	"perclst/lib/proc"
 	"perclst/lib/spawn"
 )
 
@@ -17,6 +18,7 @@ func main() {
 		if _, _, err := command.Parse(os.Args[1:]); err != nil {
 			return err
 		}
+		defer proc.Prepare()()
 		return spawn.Serve(os.Stdin, os.Stdout, log)
 	}))
 }

@@ -1,6 +1,9 @@
 package main
 
-import "perclst/lib/run"
+import (
+	"perclst/lib/proc"
+	"perclst/lib/run"
+)
 
 type startCommand struct{ promptFlags }
 
@@ -13,6 +16,7 @@ func (c *startCommand) run(a *app, args []string) error {
 }
 
 func (f *agentFlags) start(a *app, o run.Options) error {
+	defer proc.Prepare()()
 	r, err := run.Start(a.Env, o)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package run
 
 import (
 	"strings"
+	"time"
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
@@ -19,6 +20,9 @@ type snapshots struct {
 	taken    chan struct{} // closes when the first is done
 }
 
+// headStart lets claude be launched before git takes the cores. Its start-up then hides all of git's time.
+const headStart = 10 * time.Millisecond
+
 // startSnapshot works while claude starts.
 func (r *Run) startSnapshot() *snapshots {
 	s := &snapshots{log: r.env.Log, promptID: r.Request.PromptID, taken: make(chan struct{})}
@@ -29,6 +33,7 @@ func (r *Run) startSnapshot() *snapshots {
 		defer close(s.taken)
 		if s.store != nil {
 			s.leave, _ = s.store.Enter() // if it cannot be written, neither can the snapshot
+			time.Sleep(headStart)
 		}
 		s.take(&s.turn.Before)
 	}()

@@ -17,7 +17,7 @@ func (b *bench) oneSession() {
 // small times every command that needs neither claude nor fsync.
 func small(b *bench) {
 	b.oneSession()
-	path := b.generateTranscript(sessionID, 1)
+	path := b.sh("perclst resolve s --jq .transcript_path")
 	for command := range strings.SplitSeq("list,resolve s,show s,analyze s,summarize,grep hi,rewind --list s,export s,sweep --here --dry-run,restore,gc,"+
 		"run --dry-run p.yaml,runs,logs s,wait s,stop s,approve --list,skills,procedures,config,completion bash,version,help", ",") {
 		b.versus(command, cmd("perclst "+command), empty, 3)

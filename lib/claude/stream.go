@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/jsonscan"
-
 	"github.com/tidwall/gjson"
+
+	"perclst/lib/jsonscan"
 )
 
 // Message is one line of claude's output: one of the types below, or a Result.

@@ -106,7 +106,7 @@ func Run(program func(*Log) error) (exit int) {
 	return cmp.Or(failure.Exit, 1)
 }
 
-// growStack does it in one step, while there are few frames to move. Left to deep calls, it is a twentieth of a short command's time.
+// growStack enlarges the stack once, while there are few frames to move. Deep calls would do it several times, at more cost.
 //
 //go:noinline
 func growStack(i int) byte {

@@ -49,9 +49,10 @@ func (sc Scope) find(file string, hasty bool) []Skill {
 		defer folder.Close()
 		slices.Sort(names)
 		for _, name := range names {
-			s := Skill{Name: name, Source: r.source, Path: r.dir + "/" + name + "/SKILL.md", Paths: []string{}}
+			relative := name + "/SKILL.md"
+			s := Skill{Name: name, Source: r.source, Path: r.dir + "/" + relative, Paths: []string{}}
 			if hasty {
-				if start, _ = disk.ReadStart(folder, s.Path[len(r.dir)+1:], start, 1); ruledOut(start, whereabouts) { // an error shows below
+				if start, _ = disk.ReadStart(folder, relative, start, 1); ruledOut(start, whereabouts) { // an error shows below
 					first[s.Name] = cmp.Or(first[s.Name], s.Path)
 					continue
 				}

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -105,14 +106,10 @@ type edit struct {
 }
 
 func (s *Store) edits(before, after string) ([]edit, error) {
-	if listing, _, whole := strings.Cut(string(s.recorded(before, after)), "\x00\x00"); whole {
+	if listing, _, whole := s.recorded(before, after).parts(); whole {
 		return editsIn(listing), nil
 	}
-	repo, err := s.repo()
-	if err != nil {
-		return nil, err
-	}
-	listing, err := diffTree(repo, before, after, "-z")
+	listing, err := s.diffTree(before, after, 0, "-z")
 	return editsIn(listing), err
 }
 
@@ -126,10 +123,16 @@ func editsIn(listing string) (edits []edit) {
 	return edits
 }
 
-func diffTree(repo git.Repo, before, after string, flags ...string) (string, error) {
+// diffTree gives git patience, if that is not 0.
+func (s *Store) diffTree(before, after string, patience time.Duration, flags ...string) (string, error) {
 	if before == after {
 		return "", nil
 	}
+	repo, err := s.repo()
+	if err != nil {
+		return "", err
+	}
+	repo.Patience = patience
 	return repo.Run(slices.Concat([]string{"diff-tree", "-r", "--no-renames"}, flags, []string{before, after})...)
 }
 

@@ -20,6 +20,10 @@ const (
 // difference is what git says of two trees: an entry for each file, two NULs, and their patches in the same order.
 type difference string
 
+func (d difference) parts() (listing, patches string, whole bool) {
+	return strings.Cut(string(d), "\x00\x00")
+}
+
 func patchFlags(binary bool) []string {
 	if binary {
 		return append([]string{"--patch", "--binary"}, git.PlainDiff...)
@@ -39,12 +43,7 @@ func (s *Store) recorded(before, after string) difference {
 
 // glance asks git for a difference, and returns "" if that fails or takes long.
 func (s *Store) glance(before, after string, binary bool) difference {
-	repo, err := s.repo()
-	if err != nil {
-		return ""
-	}
-	repo.Patience = patience
-	output, err := diffTree(repo, before, after, append(patchFlags(binary), "--raw", "-z")...)
+	output, err := s.diffTree(before, after, patience, append(patchFlags(binary), "--raw", "-z")...)
 	if err != nil || output == "" {
 		return ""
 	}
@@ -60,7 +59,7 @@ func (s *Store) Record(turn Turn) {
 
 // patches returns the patch of each edit.
 func (d difference) patches() map[edit]string {
-	listing, rest, _ := strings.Cut(string(d), "\x00\x00")
+	listing, rest, _ := d.parts()
 	patches := map[edit]string{}
 	for _, e := range editsIn(listing) {
 		// No line of a patch's body can start so. A file that became a link has two sections with one heading.
@@ -104,8 +103,8 @@ func (s *Store) Patch(turns []Turn, changes []Change, binary bool) (string, erro
 
 // patchOf builds two trees of just these files.
 func (s *Store) patchOf(changes []Change, binary bool) (patch string, err error) {
-	err = s.withBoth(changes, func(c Change) version { return c.after }, func(repo git.Repo, from, to string) error {
-		patch, err = diffTree(repo, from, to, patchFlags(binary)...)
+	err = s.withBoth(changes, func(c Change) version { return c.after }, func(_ git.Repo, from, to string) error {
+		patch, err = s.diffTree(from, to, 0, patchFlags(binary)...)
 		return err
 	})
 	return patch + "\n", err

@@ -76,8 +76,11 @@ func (s *Store) checkObjects(changes []Change) error {
 			wanted.WriteString(object + "\n")
 		}
 	}
+	if wanted.Len() == 0 {
+		return nil
+	}
 	repo, err := s.repo()
-	if err != nil || wanted.Len() == 0 {
+	if err != nil {
 		return err
 	}
 	report, err := repo.Feed(wanted.String(), "cat-file", "--batch-check")

@@ -18,7 +18,7 @@ func idOf(value raw) id {
 }
 
 // idList numbers distinct ids in the order that they come. They are hashes
-// already, so it takes a third of the time and memory of a map.
+// already, so it needs neither the hashing nor the memory of a map.
 type idList struct {
 	ids   []id
 	slots []int32 // an id's number plus one, at or after the place that its low bits give

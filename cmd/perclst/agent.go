@@ -39,6 +39,12 @@ func (f policyFlags) policy(a *app) (string, error) {
 	return "allow", nil
 }
 
+// scopeFlags say what a run takes in from its project, and what it may leave behind.
+type scopeFlags struct {
+	NoProjectSettings bool `long:"no-project-settings" description:"leave out the project's Claude settings, except its deny rules"`
+	KeepProcesses     bool `long:"keep-processes" description:"leave running the processes that the run started"`
+}
+
 // agentFlags are those of every command that runs a prompt.
 type agentFlags struct {
 	Name   string   `short:"n" long:"name" value-name:"NAME" description:"name the session"`
@@ -50,6 +56,7 @@ type agentFlags struct {
 	policyFlags
 	JSONSchema string `long:"json-schema" value-name:"FILE" description:"require an answer that fits this JSON Schema"`
 	NoSkills   bool   `long:"no-skills" description:"inject no skills"`
+	scopeFlags
 	config.Limits
 	detachFlag
 	render.Silence
@@ -85,6 +92,7 @@ func (f *agentFlags) options(a *app, prompt string, claudeArgs []string) (o run.
 	o.Request = spawn.Request{
 		Prompt: prompt, ClaudeArgs: claudeArgs, Model: f.Model, Effort: f.Effort, NoSkills: f.NoSkills, Limits: f.Limits,
 		AllowedTools: f.AllowedTools, DisallowedTools: f.DisallowedTools, PermissionMode: f.PermissionMode,
+		NoProjectSettings: f.NoProjectSettings, KeepProcesses: f.KeepProcesses,
 	}
 	if o.OnPermission, err = f.policy(a); err != nil || f.JSONSchema == "" {
 		return o, err

@@ -26,6 +26,7 @@ type runCommand struct {
 	Fresh      bool     `long:"fresh" description:"start over, even if the last run did not finish"`
 	Batch      bool     `long:"batch" description:"print plain lines, not the live view"`
 	OutputOnly bool     `long:"output-only" description:"print the last agent's answer and nothing else"`
+	scopeFlags
 	config.Limits
 	detachFlag
 	output
@@ -88,6 +89,7 @@ func (c *runCommand) run(a *app, args []string) error {
 
 func (c *runCommand) options(a *app) (o pipeline.Options, vars map[string]string, err error) {
 	o = pipeline.Options{Model: c.Model, Effort: c.Effort, Fresh: c.Fresh, Jobs: c.Jobs, Limits: c.Limits, Detached: c.Detach}
+	o.NoProjectSettings, o.KeepProcesses = c.NoProjectSettings, c.KeepProcesses
 	if o.OnPermission, err = c.policy(a); err != nil {
 		return o, nil, err
 	}

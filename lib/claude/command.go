@@ -32,6 +32,8 @@ type Options struct {
 	MaxCostUSD      float64
 	ToolServer      []string // a command to attach as the MCP server ServerName
 	Extra           []string // the user's own arguments
+	// NoProjectSettings leaves out the project's Claude settings, except for its deny rules.
+	NoProjectSettings bool
 }
 
 // sessionArgs are the flags that headless and interactive runs share. Each

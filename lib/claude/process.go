@@ -2,14 +2,11 @@ package claude
 
 import (
 	"bufio"
-	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
 
-	"perclst/lib/cli"
 	"perclst/lib/proc"
 )
 
@@ -78,99 +75,3 @@ func Start(o Options) (*Process, error) {
 
 // Stderr returns the end of what claude wrote there. Call it once claude has exited.
 func (p *Process) Stderr() string { return p.stderr.String() }
-
-// CloseInput tells claude that no more prompts will come.
-func (p *Process) CloseInput() { p.outbox <- nil }
-
-// fields is a line of claude's protocol on its way out.
-type fields map[string]any
-
-func (p *Process) send(line fields) {
-	encoded, err := cli.Marshal(line)
-	if err != nil {
-		panic(err) // only our own values and JSON that was already validated come here
-	}
-	p.outbox <- encoded
-}
-
-func (p *Process) request(request fields) {
-	p.send(fields{"type": "control_request", "request_id": rand.Text(), "request": request})
-}
-
-// Hook asks for a callback on an event whose subject matches.
-type Hook struct {
-	Matcher   string   `json:"matcher"`
-	Callbacks []string `json:"hookCallbackIds"`
-}
-
-// Initialize comes before the first prompt. Claude otherwise resumes with the
-// system prompt that the session began with; refresh makes it use this one.
-func (p *Process) Initialize(appendedPrompt string, refresh bool, hooks map[string][]Hook) {
-	request := fields{"subtype": "initialize"}
-	if appendedPrompt != "" {
-		request["appendSystemPrompt"] = appendedPrompt
-	}
-	if refresh {
-		request["systemPromptSnapshot"] = false
-	}
-	if hooks != nil {
-		request["hooks"] = hooks
-	}
-	p.request(request)
-}
-
-// Prompt starts a turn. Claude looks for /commands and @files only in the last
-// block of a message, so data, which goes before it, stays plain text.
-func (p *Process) Prompt(uuid, data, prompt string) {
-	var content any = prompt
-	if data != "" {
-		content = []fields{{"type": "text", "text": data}, {"type": "text", "text": prompt}}
-	}
-	line := fields{"type": "user", "message": fields{"role": "user", "content": content}}
-	if uuid != "" {
-		line["uuid"] = uuid
-	}
-	p.send(line)
-}
-
-// Interrupt ends the turn and its tools.
-func (p *Process) Interrupt() { p.request(fields{"subtype": "interrupt"}) }
-
-// AskCost is answered by a Cost, except on old versions.
-func (p *Process) AskCost() { p.request(fields{"subtype": "get_usage"}) }
-
-// StopTask ends a background task.
-func (p *Process) StopTask(id string) { p.request(fields{"subtype": "stop_task", "task_id": id}) }
-
-// Respond answers a request.
-func (p *Process) Respond(requestID string, response any) {
-	p.send(fields{"type": "control_response", "response": fields{"subtype": "success", "request_id": requestID, "response": response}})
-}
-
-// Refuse answers a request that perclst does not know.
-func (p *Process) Refuse(r UnknownRequest) {
-	p.send(fields{"type": "control_response", "response": fields{"subtype": "error", "request_id": r.RequestID, "error": "unsupported request"}})
-}
-
-// Allow lets a tool run with input, and from now on all that rules cover.
-func (p *Process) Allow(requestID string, input json.RawMessage, rules []string) {
-	response := fields{"behavior": "allow", "updatedInput": input}
-	var added []fields
-	for _, rule := range rules {
-		entry := fields{}
-		tool, content := SplitRule(rule)
-		if entry["toolName"] = tool; content != "" {
-			entry["ruleContent"] = content
-		}
-		added = append(added, entry)
-	}
-	if added != nil {
-		response["updatedPermissions"] = []fields{{"type": "addRules", "behavior": "allow", "destination": "session", "rules": added}}
-	}
-	p.Respond(requestID, response)
-}
-
-// Deny refuses a tool call; the model gets message as its result.
-func (p *Process) Deny(requestID, message string) {
-	p.Respond(requestID, fields{"behavior": "deny", "message": message})
-}

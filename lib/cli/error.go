@@ -19,6 +19,7 @@ const (
 	RetriesExhausted   Code = "retries_exhausted"
 	NoProgress         Code = "no_progress"
 	CheckFailed        Code = "check_failed"
+	NotSaved           Code = "not_saved"
 	Failed             Code = "failed"
 	Internal           Code = "internal"
 	Usage              Code = "usage"
@@ -36,6 +37,7 @@ const (
 	SessionBusy        Code = "session_busy"
 	NameTaken          Code = "name_taken"
 	PermissionRequired Code = "permission_required"
+	UntrustedProject   Code = "untrusted_project"
 	NoTerminal         Code = "no_terminal"
 	LimitReached       Code = "limit_reached"
 	Timeout            Code = "timeout"
@@ -57,7 +59,7 @@ func (c Code) exit() int {
 		return 3
 	case Conflict, SessionBusy, NameTaken:
 		return 4
-	case PermissionRequired, NoTerminal:
+	case PermissionRequired, UntrustedProject, NoTerminal:
 		return 5
 	case LimitReached, Timeout:
 		return 6

@@ -68,6 +68,7 @@ func (r *Run) agentOptions(t *Task, state TaskState, dir string) (o run.Options,
 	o = run.Options{Name: t.Name, Procedure: t.Procedure, Labels: t.Labels, Request: spawn.Request{
 		Model: cmp.Or(t.Model, r.options.Model), Effort: cmp.Or(t.Effort, r.options.Effort), OnPermission: r.options.OnPermission,
 		AllowedTools: t.AllowedTools, DisallowedTools: t.DisallowedTools, Title: "T" + t.String()[1:],
+		NoProjectSettings: r.options.NoProjectSettings, KeepProcesses: r.options.KeepProcesses,
 	}}
 	o.Limits, o.Detached, o.RunID = r.limitsOf(t), r.options.Detached, r.Record.ID
 	if dir != r.env.Dir {

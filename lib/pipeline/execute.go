@@ -24,18 +24,6 @@ type Event struct {
 	To    string     `json:"to,omitempty"`    // with task_retry
 }
 
-// Result is how a run ended.
-type Result struct {
-	Type       string      `json:"type"`
-	Status     string      `json:"status"`
-	RunID      string      `json:"run_id"`
-	Content    string      `json:"content"` // the answer of the last agent that is no reviewer
-	CostUSD    float64     `json:"cost_usd"`
-	DurationMS int64       `json:"duration_ms"`
-	Tasks      []TaskState `json:"tasks"`
-	*cli.Error
-}
-
 // Execute runs the tasks and frees the pipeline. onEvent is called from one goroutine at a time.
 func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error) {
 	started := time.Now()
@@ -53,13 +41,7 @@ func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error)
 	}
 	r.Record.Status = spawn.StatusOf(err)
 	err = cmp.Or(err, r.Record.save(r.env.Store))
-	result := &Result{
-		Type: "result", Status: spawn.StatusOf(err), RunID: r.Record.ID, Content: r.lastAnswer(),
-		CostUSD: r.Record.Cost(), DurationMS: time.Since(started).Milliseconds(), Tasks: r.States(),
-	}
-	if err != nil {
-		result.Error = cli.AsError(err)
-	}
+	result := r.result(started, err)
 	if logErr := r.log.End(result); logErr != nil {
 		r.env.Log.Warn("result_not_saved", "%v", logErr)
 	}

@@ -31,6 +31,9 @@ type Options struct {
 	Detached      bool
 	Fresh         bool
 	Jobs          int
+
+	NoProjectSettings bool
+	KeepProcesses     bool
 }
 
 // Run is a pipeline that is ready to run, holding its locks.

@@ -21,28 +21,30 @@ import (
 
 // Request is the input of perclst-spawn.
 type Request struct {
-	Version          int             `json:"version,omitempty"`
-	Prompt           string          `json:"prompt"`
-	Data             string          `json:"data,omitempty"`
-	PromptID         string          `json:"prompt_id,omitempty"`
-	Cwd              string          `json:"cwd,omitempty"`
-	SessionID        string          `json:"session_id,omitempty"`
-	Resume           bool            `json:"resume,omitempty"`
-	Model            string          `json:"model,omitempty"`
-	Effort           string          `json:"effort,omitempty"`
-	SystemPrompt     string          `json:"system_prompt,omitempty"`
-	SameSystemPrompt bool            `json:"same_system_prompt,omitempty"`
-	AllowedTools     []string        `json:"allowed_tools,omitempty"`
-	DisallowedTools  []string        `json:"disallowed_tools,omitempty"`
-	PermissionMode   string          `json:"permission_mode,omitempty"`
-	OnPermission     string          `json:"on_permission,omitempty"`
-	Limits           config.Limits   `json:"limits,omitzero"`
-	JSONSchema       json.RawMessage `json:"json_schema,omitempty"`
-	NoSkills         bool            `json:"no_skills,omitempty"`
-	Title            string          `json:"title,omitempty"`
-	ConfigDir        string          `json:"config_dir,omitempty"`
-	ClaudeCommand    string          `json:"claude_command,omitempty"`
-	ClaudeArgs       []string        `json:"claude_args,omitempty"`
+	Version           int             `json:"version,omitempty"`
+	Prompt            string          `json:"prompt"`
+	Data              string          `json:"data,omitempty"`
+	PromptID          string          `json:"prompt_id,omitempty"`
+	Cwd               string          `json:"cwd,omitempty"`
+	SessionID         string          `json:"session_id,omitempty"`
+	Resume            bool            `json:"resume,omitempty"`
+	Model             string          `json:"model,omitempty"`
+	Effort            string          `json:"effort,omitempty"`
+	SystemPrompt      string          `json:"system_prompt,omitempty"`
+	SameSystemPrompt  bool            `json:"same_system_prompt,omitempty"`
+	AllowedTools      []string        `json:"allowed_tools,omitempty"`
+	DisallowedTools   []string        `json:"disallowed_tools,omitempty"`
+	PermissionMode    string          `json:"permission_mode,omitempty"`
+	OnPermission      string          `json:"on_permission,omitempty"`
+	Limits            config.Limits   `json:"limits,omitzero"`
+	JSONSchema        json.RawMessage `json:"json_schema,omitempty"`
+	NoSkills          bool            `json:"no_skills,omitempty"`
+	NoProjectSettings bool            `json:"no_project_settings,omitempty"`
+	KeepProcesses     bool            `json:"keep_processes,omitempty"`
+	Title             string          `json:"title,omitempty"`
+	ConfigDir         string          `json:"config_dir,omitempty"`
+	ClaudeCommand     string          `json:"claude_command,omitempty"`
+	ClaudeArgs        []string        `json:"claude_args,omitempty"`
 
 	toolServer []string // the command of perclst-mcp, if the run may use it
 	noTools    bool
@@ -110,5 +112,6 @@ func (r *Request) ClaudeOptions() claude.Options {
 		Command: r.ClaudeCommand, Dir: r.Cwd, SessionID: r.SessionID, Resume: r.Resume, Model: r.Model, Effort: r.Effort,
 		PermissionMode: r.PermissionMode, AllowedTools: r.AllowedTools, DisallowedTools: r.DisallowedTools,
 		JSONSchema: r.JSONSchema, NoTools: r.noTools, ToolServer: r.toolServer, Extra: r.ClaudeArgs,
+		NoProjectSettings: r.NoProjectSettings,
 	}
 }

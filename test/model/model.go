@@ -26,6 +26,8 @@ type Step struct {
 	Text        string            `json:"text,omitempty"`
 	Calls       []Call            `json:"calls,omitempty"`
 	InputTokens int               `json:"input_tokens,omitempty"`
+	Usage       json.RawMessage   `json:"usage,omitempty"` // replaces the usage that ends the reply
+	StopReason  string            `json:"stop_reason,omitempty"`
 	DelayMS     int               `json:"delay_ms,omitempty"`
 	Status      int               `json:"status,omitempty"`
 	ErrorType   string            `json:"error_type,omitempty"`

@@ -55,7 +55,8 @@ func (s Step) write(w http.ResponseWriter, modelName string) {
 		block(`{"type":"tool_use","id":"toolu_`+rand.Text()+`","name":`+quote(call.Name)+`,"input":{}}`,
 			`{"type":"input_json_delta","partial_json":`+quote(string(call.Input))+`}`)
 	}
-	event("message_delta", `,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stop, OutputTokens)
+	usage := cmp.Or(string(s.Usage), fmt.Sprintf(`{"output_tokens":%d}`, OutputTokens))
+	event("message_delta", `,"delta":{"stop_reason":%q},"usage":%s`, cmp.Or(s.StopReason, stop), usage)
 	event("message_stop", "")
 }
 

@@ -69,6 +69,8 @@ type Result struct {
 	PermissionDenials []claude.Denial `json:"permission_denials"`
 	StructuredOutput  json.RawMessage `json:"structured_output"`
 	Usage             Usage           `json:"usage"`
+	TerminalReason    string          `json:"terminal_reason,omitempty"`
+	Warnings          []cli.Message   `json:"warnings,omitempty"`
 	*cli.Error
 }
 

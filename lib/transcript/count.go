@@ -49,7 +49,7 @@ type event struct {
 type apiCall struct {
 	origin
 	model               string
-	tokens              claude.Tokens
+	usage               claude.CallUsage
 	finished, inherited bool
 }
 
@@ -152,7 +152,7 @@ func (c *counter) finish() *Counts {
 	for i := range counts.replies {
 		call := &counts.replies[i]
 		if counts.inherited = counts.inherited || call.inherited; !call.subagent {
-			counts.context = call.tokens.Context()
+			counts.context = call.usage.Context
 		}
 	}
 	distinct(&c.seen, []*[]apiCall{&counts.replies}, func(kept, repeat *apiCall) { *kept = *repeat }) // only a reply's last line has its whole usage

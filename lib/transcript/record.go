@@ -41,7 +41,7 @@ type record struct {
 	blocks                           []block
 	self                             id
 	at                               int64 // Unix milliseconds; 0 if unknown
-	usage                            claude.Tokens
+	usage                            claude.CallUsage
 
 	kind                                             kind
 	sidechain, explicit, finished, manual, inherited bool
@@ -174,7 +174,7 @@ func (r *record) parseMessage(s *jsonscan.Scanner, line []byte) {
 			r.finished = s.Value().Inner() != nil
 		case "usage":
 			start := s.Pos()
-			r.parseUsage(s)
+			r.usage = claude.ReadUsage(s)
 			r.usageText = line[start:s.Pos()]
 		case "content":
 			if s.Peek() == '"' {
@@ -182,21 +182,6 @@ func (r *record) parseMessage(s *jsonscan.Scanner, line []byte) {
 			} else {
 				r.blocks = parseBlocks(s, line, r.blocks)
 			}
-		}
-	}
-}
-
-func (r *record) parseUsage(s *jsonscan.Scanner) {
-	for key := range s.Object() {
-		switch string(key) {
-		case "input_tokens":
-			r.usage.Input = s.Value().Int()
-		case "output_tokens":
-			r.usage.Output = s.Value().Int()
-		case "cache_read_input_tokens":
-			r.usage.CacheRead = s.Value().Int()
-		case "cache_creation_input_tokens":
-			r.usage.CacheCreation = s.Value().Int()
 		}
 	}
 }

@@ -59,9 +59,9 @@ type Share struct {
 	Tokens   Totals `json:"tokens"`
 }
 
-func (s *Share) add(call apiCall) {
+func (s *Share) addCall(tokens claude.Tokens) {
 	s.APICalls++
-	s.Tokens.add(call.tokens)
+	s.Tokens.add(tokens)
 }
 
 // Stats returns the figures.
@@ -111,19 +111,37 @@ func (s *Stats) addEvents(events []event) {
 func (s *Stats) addReplies(replies []apiCall) {
 	s.Turns.APICalls += len(replies)
 	for _, call := range replies {
-		model := s.Models[call.model]
-		if model == nil {
-			model = new(Share)
-			s.Models[call.model] = model
-		}
-		model.add(call)
-		if s.Tokens.add(call.tokens); call.subagent {
-			s.Subagents.add(call)
+		total := call.usage.Total()
+		s.Tokens.add(total)
+		if call.subagent {
+			s.Subagents.addCall(total)
 		}
 		if !call.finished {
 			s.Unfinished++
 		}
+		s.addToModels(call)
 	}
+}
+
+func (s *Stats) addToModels(call apiCall) {
+	replier := s.ensureModel(call.model)
+	replier.addCall(call.usage.Own)
+	for _, pass := range call.usage.Others {
+		if pass.Model == "" {
+			replier.Tokens.add(pass.Tokens)
+		} else {
+			s.ensureModel(pass.Model).addCall(pass.Tokens)
+		}
+	}
+}
+
+func (s *Stats) ensureModel(name string) *Share {
+	share := s.Models[name]
+	if share == nil {
+		share = new(Share)
+		s.Models[name] = share
+	}
+	return share
 }
 
 // addResults notes in failures the calls that failed.

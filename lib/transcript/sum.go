@@ -7,7 +7,7 @@ func Sum(sessions []*Counts) *Stats {
 	var merging sync.WaitGroup
 	merging.Go(func() {
 		distinct(new(idList), lists(sessions, func(c *Counts) *[]apiCall { return &c.replies }), func(kept, repeat *apiCall) {
-			if repeat.tokens.Output >= kept.tokens.Output { // a fork may have been made in mid-reply
+			if repeat.usage.Own.Output >= kept.usage.Own.Output { // a fork may have been made in mid-reply
 				*kept = *repeat
 			}
 		})

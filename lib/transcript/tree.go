@@ -90,7 +90,7 @@ func (t *Tree) add(l *line, r *record) {
 		return
 	}
 	if r.kind == reply && !r.synthetic() {
-		n.reply, n.context = r.replyID(), int32(r.usage.Context())
+		n.reply, n.context = r.replyID(), int32(r.usage.Context)
 	}
 	for i := range r.blocks {
 		b := &r.blocks[i]

@@ -144,7 +144,7 @@ func (b *turnBuilder) reply(r *record) {
 		}
 		return
 	}
-	b.usage[r.replyID()] = r.usage
+	b.usage[r.replyID()] = r.usage.Total()
 	if r.content != nil {
 		b.say(r, r.content.String())
 	}

@@ -10,8 +10,12 @@ func (c *resolveCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
+	path, err := a.Store.Transcript(record)
+	if err != nil {
+		return err
+	}
 	return a.print(struct {
 		sessionView
 		TranscriptPath *string `json:"transcript_path"`
-	}{viewOf(record), text.OrNull(a.Store.Transcript(record))})
+	}{viewOf(record), text.OrNull(path)})
 }

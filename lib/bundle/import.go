@@ -154,7 +154,7 @@ func (b *Bundle) Add(store *session.Store, r, known *session.Record) (outcome st
 		}
 	}
 	if disk.Exists(arrived) {
-		if _, err := transcript.Mirror(arrived, store.KeptPath(local), false); err != nil {
+		if err := transcript.Receive(store.KeptPath(local), arrived); err != nil {
 			return "", err
 		}
 	}

@@ -26,7 +26,7 @@ func Replace(path string, write func(io.Writer) error) error {
 		if err := pending.CloseAtomicallyReplace(); err != nil {
 			return err
 		}
-		return syncDir(filepath.Dir(path))
+		return flush(filepath.Dir(path))
 	})
 }
 
@@ -80,13 +80,13 @@ func WriteFile(path string, data []byte) error {
 	})
 }
 
-func syncDir(path string) error {
-	dir, err := os.Open(path)
+func flush(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	return dir.Sync()
+	defer file.Close()
+	return file.Sync()
 }
 
 // Open opens or creates a private file, making its folder if need be.

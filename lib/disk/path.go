@@ -3,7 +3,6 @@ package disk
 import (
 	"os"
 	"path/filepath"
-	"syscall"
 )
 
 // Exists reports whether anything is at path.
@@ -29,19 +28,12 @@ func Within(dir, path string) (string, bool) {
 	return relative, err == nil && filepath.IsLocal(relative)
 }
 
-func both(a, b string, alike func(a, b os.FileInfo) bool) bool {
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool {
 	first, err := os.Stat(a)
 	if err != nil {
 		return false
 	}
 	second, err := os.Stat(b)
-	return err == nil && alike(first, second)
-}
-
-// SameFile reports whether two paths lead to one file.
-func SameFile(a, b string) bool { return both(a, b, os.SameFile) }
-
-// SameDevice reports whether two files are where one can be a hard link to the other.
-func SameDevice(a, b string) bool {
-	return both(a, b, func(a, b os.FileInfo) bool { return a.Sys().(*syscall.Stat_t).Dev == b.Sys().(*syscall.Stat_t).Dev })
+	return err == nil && os.SameFile(first, second)
 }

@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+	"strings"
 	"time"
 )
 
@@ -14,7 +14,7 @@ import (
 func Remove(paths ...string) (freed int64, err error) {
 	for _, path := range paths {
 		_ = filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
-			if err == nil && info.Mode().IsRegular() && info.Sys().(*syscall.Stat_t).Nlink == 1 {
+			if err == nil && info.Mode().IsRegular() && !Shared(info) {
 				freed += info.Size()
 			}
 			return nil // RemoveAll reports what matters
@@ -38,5 +38,17 @@ func RemoveOlder(dir string, age time.Duration) (int64, error) {
 			old = append(old, filepath.Join(dir, entry.Name()))
 		}
 	}
+	return Remove(old...)
+}
+
+// RemoveStaged removes, anywhere under dir, the half-made copies that a killed Copy left at least age ago.
+func RemoveStaged(dir string, age time.Duration) (int64, error) {
+	var old []string
+	_ = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && strings.HasPrefix(info.Name(), stagedPrefix) && time.Since(info.ModTime()) >= age {
+			old = append(old, path)
+		}
+		return nil // what cannot be listed cannot be removed either
+	})
 	return Remove(old...)
 }

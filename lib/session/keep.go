@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"unicode/utf8"
 
 	"perclst/lib/claude"
@@ -12,47 +13,63 @@ import (
 	"perclst/lib/transcript"
 )
 
+func (s *Store) keptDir() string { return filepath.Join(s.Home, "transcripts") }
+
 // KeptPath is where perclst keeps its own copy of a transcript, because Claude Code deletes its one after 30 days.
 func (s *Store) KeptPath(r *Record) string {
-	return filepath.Join(s.Home, "transcripts", r.ID, r.ClaudeSessionID+transcript.Extension)
+	return filepath.Join(s.keptDir(), r.ID, r.ClaudeSessionID+transcript.Extension)
 }
 
-// Keep brings the kept copy up to date with Claude Code's, and returns the path of the conversation
-// that would resume, or "" if there is none. That is Claude Code's file if its owner has trimmed or redacted it.
+// Keep brings the kept copy up to date with Claude Code's, and returns the path of the conversation that would
+// resume, or "" if there is none. That is Claude Code's file if it has every record: its owner may have redacted it.
 func (s *Store) Keep(r *Record) string {
-	full, theirs, likeness := s.keep(r)
-	if likeness == transcript.Whole {
-		return theirs
-	}
-	return full
+	return s.keep(r, transcript.KnownCopies(r.ClaudeSessionID, r.WorkingDir))
 }
 
-func (s *Store) keep(r *Record) (full, theirs string, likeness transcript.Likeness) {
+func (s *Store) keep(r *Record, copies []string) string {
+	s.converted.Do(s.convert)
 	kept := s.KeptPath(r)
-	if theirs = transcript.Locate(r.ClaudeSessionID, r.WorkingDir); theirs == "" && !disk.Exists(kept) && r.RewindSource != "" {
-		theirs = s.carryOutRewind(r)
-	}
-	if theirs == "" {
-		if !disk.Exists(kept) {
-			kept = ""
+	if len(copies) == 0 && r.RewindSource != "" && !disk.Exists(kept) {
+		if made := s.carryOutRewind(r); made != "" {
+			copies = []string{made}
 		}
-		return kept, "", transcript.Lacking
 	}
-	likeness, err := transcript.Mirror(theirs, kept, true)
+	fullest, err := transcript.Keep(kept, copies)
 	if err != nil {
-		s.log.Warn("not_kept", "the transcript of session %s could not be kept, and Claude Code may delete it: %v", r.Title(), err)
-		return theirs, theirs, transcript.Whole // it is all that there is
+		s.log.Warn("not_kept", "the transcript of session %s could not be kept, and Claude Code may delete it: %v",
+			r.Title(), err)
 	}
-	return kept, theirs, likeness
+	return fullest
+}
+
+// convert gives every session of a store that was kept with hard links its own copies, once.
+func (s *Store) convert() {
+	dir := s.keptDir()
+	done := filepath.Join(dir, ".own-copies")
+	if disk.Exists(done) {
+		return
+	}
+	entries, _ := os.ReadDir(dir) // absent until something is kept
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		if err := transcript.Unshare(filepath.Join(dir, entry.Name())); err != nil {
+			s.log.Warn("not_kept", "some kept transcripts are still hard links to Claude Code's: %v", err)
+			return
+		}
+	}
+	_ = os.WriteFile(done, nil, disk.FileMode) // without it the next process looks again
 }
 
 // carryOutRewind makes the transcript of a rewind that the TypeScript perclst only noted.
 func (s *Store) carryOutRewind(r *Record) string {
 	source := &Record{ID: cmp.Or(r.Metadata.ParentID, r.RewindSource), ClaudeSessionID: r.RewindSource, WorkingDir: r.WorkingDir}
-	from := transcript.Locate(source.ClaudeSessionID, source.WorkingDir)
-	if from == "" && ValidID(source.ID) && disk.Exists(s.KeptPath(source)) {
-		from = s.KeptPath(source)
+	copies := transcript.Copies(source.ClaudeSessionID, source.WorkingDir)
+	if ValidID(source.ID) && disk.Exists(s.KeptPath(source)) {
+		copies = append(copies, s.KeptPath(source))
 	}
+	from, _ := transcript.Fullest(copies) // CopyUpTo reports a file that cannot be read
 	if from == "" {
 		return ""
 	}
@@ -64,32 +81,55 @@ func (s *Store) carryOutRewind(r *Record) string {
 	return to
 }
 
-// Transcript returns the path to give other programs: Claude Code's file if that is whole, else ours, else "".
-func (s *Store) Transcript(r *Record) string {
-	full, theirs, likeness := s.keep(r)
-	if likeness == transcript.Lacking {
-		return full
+// Transcript returns the path to give other programs, or "" if there is no conversation.
+// They may overwrite it, so it is never the kept copy.
+func (s *Store) Transcript(r *Record) (string, error) {
+	kept := s.KeptPath(r)
+	copies := transcript.Copies(r.ClaudeSessionID, r.WorkingDir)
+	fullest := s.keep(r, copies)
+	if fullest != kept {
+		return fullest, nil
 	}
-	return theirs
+	if s.Holder(r.ID) == nil { // a running claude's file must not be replaced
+		theirs := resumePath(r, copies)
+		if transcript.Reinstate(kept, fullest, theirs) == nil {
+			return theirs, nil
+		}
+	}
+	dir, err := disk.TempDir(s.Home)
+	if err != nil {
+		return "", err
+	}
+	spare := filepath.Join(dir, filepath.Base(kept))
+	return spare, transcript.PutBack(kept, spare)
 }
 
 // Reinstate makes sure that claude will find the whole conversation, and reports whether there is one.
 func (s *Store) Reinstate(r *Record) (bool, error) {
-	full, theirs, _ := s.keep(r)
-	if !transcript.HasConversation(full) {
+	copies := transcript.Copies(r.ClaudeSessionID, r.WorkingDir)
+	fullest := s.keep(r, copies)
+	if !transcript.HasConversation(fullest) {
 		return false, nil
 	}
-	// Old versions look only in the directory's own folder. Its name is sure unless the path is long or not ASCII.
+	return true, transcript.Reinstate(s.KeptPath(r), fullest, resumePath(r, copies))
+}
+
+// resumePath is where claude will look for a session. Old versions look only in
+// the directory's own folder, whose name is sure unless the path is long or not ASCII.
+func resumePath(r *Record, copies []string) string {
 	dir := disk.Real(r.WorkingDir)
-	if theirs == "" || len(dir) <= 200 && utf8.RuneCountInString(dir) == len(dir) {
-		theirs = transcript.PathFor(r.ClaudeSessionID, dir)
+	if len(copies) == 0 || len(dir) <= 200 && utf8.RuneCountInString(dir) == len(dir) {
+		return transcript.PathFor(r.ClaudeSessionID, dir)
 	}
-	return true, transcript.Reinstate(full, theirs)
+	return copies[0]
 }
 
 // HasConversation reports whether there is anything to resume.
 func (s *Store) HasConversation(r *Record) bool {
-	return transcript.HasConversation(s.KeptPath(r)) || transcript.HasConversation(transcript.Locate(r.ClaudeSessionID, r.WorkingDir))
+	if transcript.HasConversation(s.KeptPath(r)) {
+		return true
+	}
+	return slices.ContainsFunc(transcript.Copies(r.ClaudeSessionID, r.WorkingDir), transcript.HasConversation)
 }
 
 // NoTranscript is the error for a session whose conversation is nowhere to be found.

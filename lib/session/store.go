@@ -26,7 +26,8 @@ type Store struct {
 	Logs string
 	log  *cli.Log
 
-	projects sync.Map // by working directory, for records that do not name theirs
+	projects  sync.Map // by working directory, for records that do not name theirs
+	converted sync.Once
 }
 
 // Open returns the store that c points to. It touches no file.

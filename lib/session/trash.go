@@ -90,7 +90,7 @@ func (s *Store) purge(id string) (freed int64, err error) {
 	trash := s.Trash()
 	var paths []string
 	if !disk.Exists(s.path(id)) {
-		paths = []string{filepath.Join(s.Home, "transcripts", id), s.RunDir(id), s.ClaimPath(id)}
+		paths = []string{filepath.Join(s.keptDir(), id), s.RunDir(id), s.ClaimPath(id)}
 		if r, _, err := trash.read(id); err == nil {
 			paths = append(paths, skill.LedgerPath(s.Home, r.ClaudeSessionID))
 		}
@@ -167,6 +167,7 @@ func (s *Store) Collect(age time.Duration) (purged int, freed int64, err error) 
 		}
 	}
 	note(disk.RemoveOlder(filepath.Join(s.Home, "tmp"), settled))
+	note(disk.RemoveStaged(s.keptDir(), settled))
 	entries, _ = os.ReadDir(s.Logs)
 	for _, entry := range entries { // logs_dir may hold other things too
 		id := entry.Name()

@@ -135,12 +135,12 @@ func (c *Cut) Save(path string) error {
 			}
 		}
 	}
-	spilled := filepath.Join(SideDir(source), "tool-results")
+	spilled := filepath.Join(SideDir(source), spillFolder)
 	err := filepath.WalkDir(spilled, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return nil // most sessions have none
 		}
-		return disk.Link(file, SideDir(path)+strings.TrimPrefix(file, SideDir(source)))
+		return disk.Copy(file, SideDir(path)+strings.TrimPrefix(file, SideDir(source)))
 	})
 	if err != nil {
 		return err
@@ -168,7 +168,7 @@ func (c *Cut) saveSubagent(from, to, sessionID string, named bool) error {
 		})
 	})
 	if meta := SideDir(from) + ".meta.json"; err == nil && disk.Exists(meta) {
-		return disk.Link(meta, SideDir(to)+".meta.json")
+		return disk.Copy(meta, SideDir(to)+".meta.json")
 	}
 	return err
 }

@@ -3,8 +3,11 @@ package transcript
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf16"
 
@@ -37,21 +40,66 @@ func PathFor(id, dir string) string {
 	return filepath.Join(projectsDir(), string(folder), id+Extension)
 }
 
-// Locate returns Claude Code's own file for a session, or "". The folder's name
-// is only a first guess: versions differ in it, and projects move.
+// Locate returns the fullest of Claude Code's own files for a session, or "".
 func Locate(id, dir string) string {
-	if guess := PathFor(id, dir); disk.Exists(guess) {
-		return guess
-	}
-	var newest os.FileInfo
-	found := ""
-	for _, folder := range Folders() {
-		path := filepath.Join(folder, id+Extension)
-		if info, err := os.Stat(path); err == nil && (newest == nil || info.ModTime().After(newest.ModTime())) {
-			newest, found = info, path
+	path, _ := Fullest(Copies(id, dir)) // whoever reads the file reports what is wrong with it
+	return path
+}
+
+// Copies lists Claude Code's files for a session: the one in the folder of dir, then the others, newest first.
+// Versions differ in the folder's name, projects move, and a run in a worktree has a folder of its own.
+func Copies(id, dir string) []string { return copiesIn(Folders(), id, dir) }
+
+// fewLookups is how many sessions are looked for in every folder before it is cheaper to list the folders.
+const fewLookups = 16
+
+var lookups atomic.Int64
+
+// foldersByName says which folders held a file of each name when it was first called.
+var foldersByName = sync.OnceValue(func() map[string][]string {
+	index := map[string][]string{}
+	for _, path := range Folders() {
+		folder, names, _ := disk.List(path) // not every entry there is a folder
+		folder.Close()
+		for _, name := range names {
+			index[name] = append(index[name], path)
 		}
 	}
-	return found
+	return index
+})
+
+// KnownCopies is Copies for a reader that may go through thousands of sessions.
+// It can miss a second copy that was made in another folder while this process ran.
+func KnownCopies(id, dir string) []string {
+	if lookups.Add(1) > fewLookups {
+		if copies := copiesIn(foldersByName()[id+Extension], id, dir); copies != nil {
+			return copies
+		}
+	}
+	return Copies(id, dir)
+}
+
+func copiesIn(folders []string, id, dir string) []string {
+	usual := PathFor(id, dir)
+	var copies []string
+	for _, folder := range folders {
+		if path := filepath.Join(folder, id+Extension); path != usual && disk.Exists(path) {
+			copies = append(copies, path)
+		}
+	}
+	slices.SortStableFunc(copies, func(a, b string) int { return modified(b).Compare(modified(a)) })
+	if disk.Exists(usual) {
+		return slices.Insert(copies, 0, usual)
+	}
+	return copies
+}
+
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 // Folders lists Claude Code's project folders.

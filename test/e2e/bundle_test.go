@@ -26,7 +26,7 @@ func TestCoreSessionsMoveBetweenMachines(t *testing.T) {
 
 	w.equal(send(w, there).ok().line(), "unchanged") // an older one
 	send(there, there).ok()
-	there.sh(`[ "$(find ~/.perclst/transcripts -name '*.jsonl' -links 1)" = "" ]`).ok() // the kept copy still grows with claude's
+	there.sh(`[ "$(find ~/.perclst/transcripts -name '*.jsonl' -links +1)" = "" ]`).ok()
 	w.equal(send(there, w).ok().line(), "updated")
 	w.equal(w.record("s").Get("[working_dir,allowed_tools]").Raw, `["`+w.dir+`",["Bash"]]`)
 	w.contains(w.ask("s", "TURN-PLAIN at home").Conversation(), "ABROAD")

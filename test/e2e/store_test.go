@@ -105,7 +105,10 @@ func TestTrash(t *testing.T) {
 	w.perclst("delete", "s").ok()
 	w.equal([]any{w.listed("list"), w.listed("restore"), w.exists(theirs)}, "[ s true]")
 	w.equal(w.perclst("import", "--all").ok().stdout, "")
+	halfMade := w.write("~/.perclst/transcripts/"+id+"/.copying-X", "half")
+	w.must(os.Chtimes(halfMade, time.Time{}, time.Now().AddDate(0, 0, -2)))
 	w.equal(w.perclst("gc", "--jq", ".sessions_purged").ok().line(), "0")
+	w.equal(w.exists(halfMade), false)
 	w.perclst("restore", "s").ok()
 	w.equal(w.record("s").Raw, before.Raw)
 
@@ -122,7 +125,7 @@ func TestTrash(t *testing.T) {
 	w.must(os.Remove(theirs))
 	w.must(os.Chtimes(w.path("~/.perclst/trash/"+id+".json"), time.Time{}, time.Now().AddDate(0, 0, -31)))
 	w.equal(w.perclst("gc", "--jq", "[.sessions_purged, .freed_bytes > 1000]").ok().line(), "[1,true]")
-	w.equal(w.sh("cd ~/.perclst && find sessions trash transcripts -type f").ok().stdout, "")
+	w.equal(w.sh("cd ~/.perclst && find sessions trash transcripts -type f ! -name .own-copies").ok().stdout, "")
 }
 
 func TestCoreSessionOutlivesClaudesCopy(t *testing.T) {

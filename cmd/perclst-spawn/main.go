@@ -6,7 +6,6 @@ import (
 	"syscall"
 
 	"perclst/lib/cli"
-	"perclst/lib/proc"
 	"perclst/lib/spawn"
 )
 
@@ -18,7 +17,6 @@ func main() {
 		if _, _, err := command.Parse(os.Args[1:]); err != nil {
 			return err
 		}
-		defer proc.Prepare()()
 		return spawn.Serve(os.Stdin, os.Stdout, log)
 	}))
 }

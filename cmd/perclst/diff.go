@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
 
@@ -29,12 +30,15 @@ func (c *diffCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
+	ctx, _ := cli.Interruptible() // Ctrl-C does not reach git by itself
+	store = store.Until(ctx)
 	changes, large, err := store.Changes(turns)
 	if err != nil {
 		return err
 	}
 	a.warnLarge(large)
 	patch, err := store.Patch(turns, changes, !a.style.Terminal)
+	signal.Reset() // printing may wait for a pager
 	switch {
 	case err != nil:
 		return err

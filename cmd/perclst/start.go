@@ -1,9 +1,6 @@
 package main
 
-import (
-	"perclst/lib/proc"
-	"perclst/lib/run"
-)
+import "perclst/lib/run"
 
 type startCommand struct{ promptFlags }
 
@@ -16,7 +13,6 @@ func (c *startCommand) run(a *app, args []string) error {
 }
 
 func (f *agentFlags) start(a *app, o run.Options) error {
-	defer proc.Prepare()()
 	r, err := run.Start(a.Env, o)
 	if err != nil {
 		return err

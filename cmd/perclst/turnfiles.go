@@ -63,7 +63,8 @@ type undone struct {
 
 // plan returns nil, having printed it, for a dry run.
 func (f undoFlags) plan(a *app, store *snapshot.Store, turns []snapshot.Turn) (*snapshot.Undo, error) {
-	undo, err := store.PlanUndo(turns)
+	ctx, _ := cli.Interruptible() // from here on Ctrl-C stops git, and cannot leave half of the files put back
+	undo, err := store.Until(ctx).PlanUndo(turns)
 	if err != nil {
 		return nil, err
 	}

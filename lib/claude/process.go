@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"os"
-	"os/exec"
-	"syscall"
 
 	"perclst/lib/proc"
 )
@@ -19,37 +17,36 @@ type Process struct {
 	// Messages closes when claude's output ends. After that ReadErr says whether it was cut short.
 	Messages <-chan Message
 	ReadErr  error
-	// Mark is carried by claude and by every tool that it runs.
-	Mark proc.Mark
+	// Mark ends claude and every tool that it ran.
+	Mark struct{ Kill func() }
 
 	stderr proc.Tail
 	outbox chan []byte // nil closes claude's stdin
 }
 
-// Start starts claude in a process group of its own, so that Ctrl-C reaches it
-// only as an interrupt request: on SIGINT it would exit 0.
+// Start starts claude in a session of its own. Ctrl-C then reaches it only as an interrupt request (on SIGINT it
+// would exit 0), and the agent's tools are kept away from the terminal where questions are answered.
 func Start(o Options) (*Process, error) {
 	path, err := Find(o.Command)
 	if err != nil {
 		return nil, err
 	}
 	messages := make(chan Message)
-	p := &Process{Messages: messages, Mark: proc.NewMark(), outbox: make(chan []byte, 1024)}
-	cmd := exec.Command(path, o.headlessArgs()...)
-	cmd.Dir, cmd.Stderr = o.Dir, &p.stderr
-	cmd.Env = append(cmd.Environ(), "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1", p.Mark.Env())
-	// A session of its own also keeps the agent's tools away from the terminal where questions are answered.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	p := &Process{Messages: messages, outbox: make(chan []byte, 1024)}
 	readEnd, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer readEnd.Close()
-	cmd.Stdin = readEnd
-	if p.Child, err = proc.Start(cmd); err != nil {
+	p.Child, err = proc.Command{
+		Path: path, Args: o.headlessArgs(), Dir: o.Dir, Env: []string{"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1"},
+		Owner: proc.NewOwner(true), Stdin: readEnd, Stderr: &p.stderr,
+	}.Start()
+	if err != nil {
 		stdin.Close()
 		return nil, fmt.Errorf("start claude: %w", err)
 	}
+	p.Mark.Kill = p.End
 	go func() {
 		for line := range p.outbox {
 			if line == nil {

@@ -2,6 +2,7 @@
 package git
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
@@ -21,8 +21,8 @@ import (
 type Repo struct {
 	Dir string
 	Env []string
-	// Patience, if set, is when Feed kills git.
-	Patience time.Duration
+
+	ctx context.Context // nil if nothing cuts git short
 }
 
 // With returns the same work tree with more environment.
@@ -31,7 +31,7 @@ func (r Repo) With(env ...string) Repo {
 	return r
 }
 
-// Command prepares a git command. Ctrl-C does not reach it, so that it is never left half done.
+// Command prepares a git command. Ctrl-C does not reach it, so that only Until decides what may be cut short.
 func (r Repo) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command("git", append([]string{"-c", "core.splitIndex=false", "-c", "core.quotePath=false", "--literal-pathspecs"}, args...)...)
 	cmd.Dir, cmd.SysProcAttr = r.Dir, &syscall.SysProcAttr{Setpgid: true}
@@ -52,12 +52,9 @@ func (r Repo) Feed(input string, args ...string) (string, error) {
 	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}
-	err := cmd.Start()
-	if err == nil {
-		if r.Patience > 0 {
-			defer time.AfterFunc(r.Patience, func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }).Stop() // the group: git may be a wrapper
-		}
-		err = cmd.Wait()
+	cut, err := r.run(cmd)
+	if cut {
+		return "", err
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = cli.Errorf(cli.Failed, "git %s: %s (%v)", args[0], text.Head(strings.TrimSpace(complaint.String()), 8000), exit)
@@ -96,7 +93,7 @@ func (r Repo) Path(name string) (string, error) {
 	if path := filepath.Join(r.Dir, ".git", name); disk.Exists(path) { // the usual case, without a process
 		return path, nil
 	}
-	return Repo{Dir: r.Dir}.Run("rev-parse", "--path-format=absolute", "--git-path", name)
+	return Repo{Dir: r.Dir, ctx: r.ctx}.Run("rev-parse", "--path-format=absolute", "--git-path", name)
 }
 
 // WithIndexCopy returns the work tree with a copy of its index in dir. The

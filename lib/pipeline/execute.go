@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"perclst/lib/cli"
+	"perclst/lib/proc"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
 )
@@ -32,13 +33,12 @@ func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error)
 	ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
 	r.onEvent = onEvent
-	err := r.sequence(ctx, r.pipeline.Tasks, r.env.Dir)
+	owner := proc.NewOwner(r.options.KeepProcesses)
+	err := r.sequence(proc.WithOwner(ctx, owner), r.pipeline.Tasks, r.env.Dir)
 	if cause := context.Cause(ctx); err == nil && cause != nil && !cli.Is(cause, cli.LimitReached) { // one reached by the last task stopped nothing
 		err = cause
 	}
-	if err != nil {
-		r.mark.Kill()
-	}
+	owner.End()
 	r.Record.Status = spawn.StatusOf(err)
 	err = cmp.Or(err, r.Record.save(r.env.Store))
 	result := r.result(started, err)
@@ -80,8 +80,8 @@ func (r *Run) sequence(ctx context.Context, tasks []*Task, dir string) error {
 			continue
 		}
 		history[t] = cmp.Or(history[t], new(attempts))
-		if err := history[t].allowRetry(t, rejected, dir); err != nil {
-			if t.AllowFailure {
+		if err := history[t].allowRetry(ctx, t, rejected, dir); err != nil {
+			if t.AllowFailure && !errors.Is(err, context.Cause(ctx)) {
 				r.update(t, func(s *TaskState) { s.Tolerated = true })
 				continue
 			}
@@ -93,13 +93,16 @@ func (r *Run) sequence(ctx context.Context, tasks []*Task, dir string) error {
 	return nil
 }
 
-func (a *attempts) allowRetry(t *Task, rejected *rejection, dir string) error {
+func (a *attempts) allowRetry(ctx context.Context, t *Task, rejected *rejection, dir string) error {
 	hint := "see: " + rejected.log
 	if a.retries == t.Rejected.MaxRetries {
 		return cli.Errorf(cli.RetriesExhausted, "%v used up its retries (%d): %v", t, a.retries, rejected).WithHint(hint)
 	}
 	if t.Rejected.MaxRetries > 2 { // else the retries run out first
-		now := fingerprint(dir, rejected.essence)
+		now := fingerprint(ctx, dir, rejected.essence)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		if a.stalled++; now != a.fingerprint {
 			a.stalled, a.fingerprint = 0, now
 		}

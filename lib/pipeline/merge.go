@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,7 +36,7 @@ func (r *Run) merge(repo git.Repo, base string, trees []worktree) error {
 			err = checkIgnored(repo, present, merged)
 		}
 		if err == nil {
-			_, err = private.Run("read-tree", "-m", "-u", present, merged)
+			_, err = private.Uninterrupted().Run("read-tree", "-m", "-u", present, merged)
 		}
 		return err
 	})
@@ -58,8 +59,8 @@ func checkIgnored(repo git.Repo, present, merged string) error {
 }
 
 // checkLeftovers looks for what a commit does not carry, and so would go with the worktree.
-func (w worktree) checkLeftovers(log *cli.Log) error {
-	repo := git.Repo{Dir: w.dir}
+func (w worktree) checkLeftovers(ctx context.Context, log *cli.Log) error {
+	repo := git.Repo{Dir: w.dir}.Until(ctx)
 	listing, err := repo.Run("ls-files", "--stage", "-z")
 	for _, line := range git.Fields(listing) {
 		if _, path, _ := strings.Cut(line, "\t"); strings.HasPrefix(line, "160000") {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -21,17 +22,18 @@ const (
 )
 
 // fingerprint is equal for two failures if nothing changed between them but the clock.
-func fingerprint(dir, failure string) string {
+// It means nothing once ctx has ended.
+func fingerprint(ctx context.Context, dir, failure string) string {
 	clocks := regexp.MustCompile(`\d\d:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)? ?(ms|µs|ns|s|secs?|seconds)\b|duration_ms:? [\d.]+`)
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q", clocks.ReplaceAllString(failure, ""))
 	if root, inGit := config.GitRoot(dir); inGit {
-		repo := git.Repo{Dir: root}
+		repo := git.Repo{Dir: root}.Until(ctx)
 		if entries, err := repo.Status(); err == nil {
 			head, _ := repo.Run("rev-parse", "HEAD^{tree}") // none before the first commit
 			fmt.Fprint(sum, head)
 			for _, entry := range entries {
-				if entry.Tree != '!' {
+				if entry.Tree != '!' && ctx.Err() == nil {
 					describeFile(sum, filepath.Join(root, entry.Path))
 				}
 			}
@@ -43,7 +45,7 @@ func fingerprint(dir, failure string) string {
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch walked++; {
 		case err != nil:
-		case walked > maxWalked:
+		case walked > maxWalked, ctx.Err() != nil:
 			return fs.SkipAll
 		case !entry.IsDir():
 			describeFile(sum, path)

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,7 +30,7 @@ type worktree struct {
 func (r *Run) inWorktrees(ctx context.Context, group *Task, state TaskState, dir string) error {
 	root, _ := config.GitRoot(dir) // the loader has checked it
 	below, _ := disk.Within(root, dir)
-	repo := git.Repo{Dir: root}
+	repo := git.Repo{Dir: root}.Until(ctx)
 	trees, err := r.addWorktrees(repo, group, &state)
 	if err != nil {
 		return fmt.Errorf("%v: %w", group, err)
@@ -42,12 +43,14 @@ func (r *Run) inWorktrees(ctx context.Context, group *Task, state TaskState, dir
 		}
 	}
 	failure := r.parallel(ctx, group.Tasks, func(t *Task) string { return dirs[t] })
+	saving, stopSaving := git.Linger(ctx)
+	defer stopSaving()
 	for _, tree := range trees { // after a failure too, so that the branches hold the work
-		err = cmp.Or(err, tree.commit())
+		err = cmp.Or(err, tree.commit(saving))
 	}
 	for _, tree := range trees {
 		if failure == nil && err == nil {
-			err = tree.checkLeftovers(r.env.Log)
+			err = tree.checkLeftovers(ctx, r.env.Log)
 		}
 	}
 	if failure == nil && err == nil {
@@ -61,6 +64,7 @@ func (r *Run) inWorktrees(ctx context.Context, group *Task, state TaskState, dir
 	r.update(group, func(s *TaskState) { s.Status = spawn.Completed }) // before the branches go
 	r.worktreeChanges.Lock()
 	defer r.worktreeChanges.Unlock()
+	repo = repo.Uninterrupted()
 	for _, tree := range trees {
 		if _, err = repo.Run("worktree", "remove", "--force", tree.dir); err == nil {
 			_, err = repo.Run("branch", "-D", tree.branch)
@@ -97,14 +101,26 @@ func (r *Run) addWorktrees(repo git.Repo, group *Task, state *TaskState) (trees 
 		if err := os.MkdirAll(filepath.Dir(tree.dir), disk.DirMode); err != nil {
 			return nil, err
 		}
-		if _, err := repo.Run("branch", tree.branch, state.Base); err == nil { // a new branch holds none of the task's earlier work
+		// A new branch holds none of the task's earlier work, so it must be known whether this made one.
+		if _, err := repo.Uninterrupted().Run("branch", tree.branch, state.Base); err == nil {
 			r.restart(t)
 		}
-		if _, err := repo.Run("worktree", "add", "--quiet", "--force", tree.dir, tree.branch); err != nil {
+		if err := tree.checkOut(repo); err != nil {
 			return nil, err
 		}
 	}
 	return trees, nil
+}
+
+// checkOut leaves no half of a worktree: the next run would take the missing files for the task's deletions.
+func (w worktree) checkOut(repo git.Repo) error {
+	existed := disk.Exists(w.dir)
+	// The second --force takes over the lock of a git that was killed here.
+	_, err := repo.Run("worktree", "add", "--quiet", "--force", "--force", w.dir, w.branch)
+	if err != nil && !existed {
+		return errors.Join(err, os.RemoveAll(w.dir))
+	}
+	return err
 }
 
 func (r *Run) restart(branch *Task) {
@@ -150,8 +166,8 @@ func commitTree(repo git.Repo, tree, message string, parents ...string) (string,
 	return repo.With("GIT_AUTHOR_NAME=perclst", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=perclst", "GIT_COMMITTER_EMAIL=").Run(args...)
 }
 
-func (w worktree) commit() error {
-	repo := git.Repo{Dir: w.dir}
+func (w worktree) commit(ctx context.Context) error {
+	repo := git.Repo{Dir: w.dir}.Until(ctx)
 	commit, err := commitAll(repo, "The work of "+w.task.String(), "HEAD")
 	if err == nil {
 		_, err = repo.Run("update-ref", "refs/heads/"+w.branch, commit)

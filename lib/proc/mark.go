@@ -2,52 +2,46 @@ package proc
 
 import (
 	"bytes"
-	"crypto/rand"
 	"os"
 	"strings"
-	"syscall"
-	"time"
 )
 
-// markVariable lists the runs that a process is inside, outermost first.
+// markVariable lists the marks of the runs that a process is inside, outermost first.
 const markVariable = "PERCLST_RUN"
 
-// Mark tags a process and all its descendants through their environment. Tools
-// run in sessions of their own and get reparented, so neither the process group
-// nor the process tree finds them all.
-type Mark string
+// detachedMark stands in for the marks of the runs that a detached run has left.
+const detachedMark = "detached"
 
-// NewMark returns a mark that no process has yet.
-func NewMark() Mark { return Mark(rand.Text()) }
-
-// Env is the environment entry that applies the mark.
-func (m Mark) Env() string {
-	return markVariable + "=" + strings.TrimPrefix(os.Getenv(markVariable)+":"+string(m), ":")
+// markEntry is the environment entry that adds a mark.
+func markEntry(mark string) string {
+	return markVariable + "=" + strings.TrimPrefix(os.Getenv(markVariable)+":"+mark, ":")
 }
 
-// Kill ends every process that carries the mark.
-func (m Mark) Kill() {
-	for start := time.Now(); time.Since(start) < Grace; time.Sleep(20 * time.Millisecond) {
-		signal := syscall.SIGTERM
-		if time.Since(start) > Grace/2 {
-			signal = syscall.SIGKILL
-		}
-		marked := Carrying(string(m))
-		if marked == nil {
-			return
-		}
-		for _, pid := range marked {
-			_ = syscall.Kill(pid, signal) // it may just have exited
+// DetachedEnv is the environment for a run that is to outlive any run that started it.
+// It still counts as inside that one, so that detaching gains an agent no rights.
+func DetachedEnv() []string {
+	if !InsideRun() {
+		return os.Environ()
+	}
+	return append(os.Environ(), markVariable+"="+detachedMark)
+}
+
+// marksOf is nil for a process that has no such variable, or whose environment cannot be read.
+func marksOf(pid int) []string {
+	for entry := range bytes.SplitSeq(environment(pid), []byte{0}) {
+		if marks, found := bytes.CutPrefix(entry, []byte(markVariable+"=")); found {
+			return strings.Split(string(marks), ":")
 		}
 	}
+	return nil
 }
 
 // Carrying lists the processes whose environment holds text.
 func Carrying(text string) []int {
 	var pids []int
-	for _, pid := range processes() {
-		if bytes.Contains(environment(pid), []byte(text)) {
-			pids = append(pids, pid)
+	for _, p := range processTable() {
+		if bytes.Contains(environment(p.PID), []byte(text)) {
+			pids = append(pids, p.PID)
 		}
 	}
 	return pids
@@ -56,10 +50,12 @@ func Carrying(text string) []int {
 // InsideRun reports whether an agent or a pipeline started this process. It asks the
 // ancestors too, so that clearing the variable for one command is not enough.
 func InsideRun() bool {
-	for pid := os.Getpid(); pid > 1; pid = parentOf(pid) {
-		if bytes.Contains(append([]byte{0}, environment(pid)...), []byte("\x00"+markVariable+"=")) {
+	for pid := os.Getpid(); pid > 1; {
+		if marksOf(pid) != nil {
 			return true
 		}
+		p, _ := describe(pid) // one that has gone has no parent
+		pid = p.Parent
 	}
 	return os.Getenv(markVariable) != ""
 }

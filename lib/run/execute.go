@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"syscall"
 	"time"
 
@@ -27,12 +26,14 @@ import (
 // the session. There is always a result; its Err says whether the run failed.
 func (r *Run) Execute(ctx context.Context, onEvent func(spawn.Event)) *spawn.Result {
 	result := new(spawn.Result)
-	files := r.startSnapshot()
+	ctx, stopClock := r.Request.Limits.Deadline(ctx)
+	defer stopClock()
+	files := r.startSnapshot(ctx)
 	err := r.spawn(ctx, files.taken, result, onEvent)
 	if err == nil && r.options.Judge != nil {
 		err = r.options.Judge(result)
 	}
-	files.finish(r.usedTools, r.pauses)
+	files.finish(ctx, r.usedTools, r.pauses)
 	err = r.conclude(result, err)
 	r.claim.Release()
 	if r.notices.Wait(); r.options.RunID == "" { // a pipeline tells of its own end
@@ -80,20 +81,31 @@ func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *spawn.Re
 	if err != nil {
 		return err
 	}
-	request, err := cli.Marshal(r.Request)
+	sent := r.Request
+	owner := proc.OwnerOf(ctx)
+	if owner == nil {
+		owner = proc.NewOwner(sent.KeepProcesses)
+		defer owner.End()
+	} else {
+		sent.KeepProcesses = true // for the pipeline's later tasks; they end with it
+	}
+	request, err := cli.Marshal(sent)
 	if err != nil {
 		return err
 	}
+	readEnd, stdin, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
 	stderr := &proc.Stderr{OnMessage: r.env.Log.Send}
-	mark := proc.NewMark()
-	cmd := exec.Command(path)
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return err
+	child, err := proc.Command{
+		Path: path, Owner: owner, Foreground: true, Stdin: readEnd, Stderr: stderr, Files: []*os.File{r.claim.File},
+	}.Start()
+	readEnd.Close()
+	if err != nil && ctx.Err() != nil { // the same Ctrl-C has hit both
+		return context.Cause(ctx)
 	}
-	cmd.Stderr, cmd.ExtraFiles = stderr, []*os.File{r.claim.File}
-	cmd.Env = append(os.Environ(), mark.Env())
-	child, err := proc.Start(cmd)
 	if err != nil {
 		return err
 	}
@@ -101,7 +113,9 @@ func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *spawn.Re
 	go func() {
 		_, _ = stdin.Write(request) // one that does not read it fails in its own way
 		<-ready
-		stdin.Close()
+		if ctx.Err() == nil { // otherwise the snapshot may have been cut short, and the prompt must not go
+			stdin.Close()
+		}
 	}()
 	defer context.AfterFunc(ctx, func() {
 		child.Signal(syscall.SIGTERM)
@@ -125,12 +139,10 @@ func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *spawn.Re
 		child.Terminate()
 	}
 	<-child.Done
-	switch {
-	case err == nil && child.Err == nil && result.Status == spawn.Completed:
+	if err == nil && child.Err == nil && result.Status == spawn.Completed {
 		return nil
-	case result.Status == "":
-		mark.Kill() // it died, and could not clear up after claude
 	}
+	child.End() // what a failed task left running is of no use to later ones
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -1,11 +1,12 @@
 package run
 
 import (
+	"context"
 	"strings"
-	"time"
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/git"
 	"perclst/lib/snapshot"
 	"perclst/lib/text"
 )
@@ -20,11 +21,8 @@ type snapshots struct {
 	taken    chan struct{} // closes when the first is done
 }
 
-// headStart lets claude be launched before git takes the cores. Its start-up then hides all of git's time.
-const headStart = 10 * time.Millisecond
-
 // startSnapshot works while claude starts.
-func (r *Run) startSnapshot() *snapshots {
+func (r *Run) startSnapshot(ctx context.Context) *snapshots {
 	s := &snapshots{log: r.env.Log, promptID: r.Request.PromptID, taken: make(chan struct{})}
 	if r.env.Config.Snapshots && r.Request.Cwd == disk.Real(r.Record.WorkingDir) { // a pipeline's worktree will be gone
 		s.store = snapshot.Open(r.env.Store.Home, r.Record.Family(), r.Request.Cwd)
@@ -33,25 +31,29 @@ func (r *Run) startSnapshot() *snapshots {
 		defer close(s.taken)
 		if s.store != nil {
 			s.leave, _ = s.store.Enter() // if it cannot be written, neither can the snapshot
-			time.Sleep(headStart)
 		}
-		s.take(&s.turn.Before)
+		s.take(ctx, &s.turn.Before)
 	}()
 	return s
 }
 
-func (s *snapshots) take(state *snapshot.State, pauses ...snapshot.Pause) {
+func (s *snapshots) take(ctx context.Context, state *snapshot.State, pauses ...snapshot.Pause) {
 	if s.store == nil {
 		return
 	}
 	var err error
 	if state.Tree == "" {
-		*state, err = s.store.Take(pauses...)
+		*state, err = s.store.Until(ctx).Take(pauses...)
 	}
 	if err == nil {
 		err = s.store.Save(s.promptID, s.turn)
 	}
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		s.store = nil
+		if s.turn.Before.Tree != "" { // otherwise the prompt is never sent
+			s.log.Warn("snapshot_cut_short", "git was too slow to record the files after this turn; rewinding them needs --force")
+		}
+	} else if err != nil {
 		s.store = nil
 		s.log.Warn("no_snapshot", "this turn's changes to files cannot be rewound: %v", err)
 	} else if state.Large != nil {
@@ -60,14 +62,17 @@ func (s *snapshots) take(state *snapshot.State, pauses ...snapshot.Pause) {
 }
 
 // finish need not look again if the agent used no tool.
-func (s *snapshots) finish(usedTools bool, pauses []snapshot.Pause) {
+func (s *snapshots) finish(ctx context.Context, usedTools bool, pauses []snapshot.Pause) {
 	if <-s.taken; !usedTools {
 		s.turn.After = s.turn.Before
 	}
 	if s.leave != nil {
 		s.turn.Shared = s.leave()
 	}
-	if s.take(&s.turn.After, pauses...); s.store != nil {
+	ctx, cancel := git.Linger(ctx)
+	defer cancel()
+	s.take(ctx, &s.turn.After, pauses...)
+	if s.store != nil {
 		s.store.Record(s.turn)
 	}
 }

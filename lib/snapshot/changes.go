@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -109,7 +108,7 @@ func (s *Store) edits(before, after string) ([]edit, error) {
 	if listing, _, whole := s.recorded(before, after).parts(); whole {
 		return editsIn(listing), nil
 	}
-	listing, err := s.diffTree(before, after, 0, "-z")
+	listing, err := s.diffTree(before, after, "-z")
 	return editsIn(listing), err
 }
 
@@ -123,8 +122,7 @@ func editsIn(listing string) (edits []edit) {
 	return edits
 }
 
-// diffTree gives git patience, if that is not 0.
-func (s *Store) diffTree(before, after string, patience time.Duration, flags ...string) (string, error) {
+func (s *Store) diffTree(before, after string, flags ...string) (string, error) {
 	if before == after {
 		return "", nil
 	}
@@ -132,7 +130,6 @@ func (s *Store) diffTree(before, after string, patience time.Duration, flags ...
 	if err != nil {
 		return "", err
 	}
-	repo.Patience = patience
 	return repo.Run(slices.Concat([]string{"diff-tree", "-r", "--no-renames"}, flags, []string{before, after})...)
 }
 

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,7 +44,9 @@ func (s *Store) recorded(before, after string) difference {
 
 // glance asks git for a difference, and returns "" if that fails or takes long.
 func (s *Store) glance(before, after string, binary bool) difference {
-	output, err := s.diffTree(before, after, patience, append(patchFlags(binary), "--raw", "-z")...)
+	ctx, cancel := context.WithTimeout(s.ctx, patience)
+	defer cancel()
+	output, err := s.Until(ctx).diffTree(before, after, append(patchFlags(binary), "--raw", "-z")...)
 	if err != nil || output == "" {
 		return ""
 	}
@@ -104,7 +107,7 @@ func (s *Store) Patch(turns []Turn, changes []Change, binary bool) (string, erro
 // patchOf builds two trees of just these files.
 func (s *Store) patchOf(changes []Change, binary bool) (patch string, err error) {
 	err = s.withBoth(changes, func(c Change) version { return c.after }, func(_ git.Repo, from, to string) error {
-		patch, err = s.diffTree(from, to, 0, patchFlags(binary)...)
+		patch, err = s.diffTree(from, to, patchFlags(binary)...)
 		return err
 	})
 	return patch + "\n", err

@@ -35,7 +35,7 @@ type State struct {
 	Foreign []string `json:"foreign,omitempty"`
 }
 
-// Turn is the files before and after a prompt. After is empty if the run was killed.
+// Turn is the files before and after a prompt. After is empty if the run was killed, or git was cut short.
 type Turn struct {
 	Root   string `json:"root"`
 	Before State  `json:"before"`
@@ -51,7 +51,8 @@ func (s *Store) objectsDir() string { return filepath.Join(s.dir, "objects") }
 
 // repo is the work tree with our object store, and an index that does not exist.
 func (s *Store) repo() (git.Repo, error) {
-	return git.Repo{Dir: s.Root}.With("GIT_INDEX_FILE=" + filepath.Join(s.dir, "no-index")).WithObjects(s.objectsDir())
+	repo := git.Repo{Dir: s.Root}.Until(s.ctx)
+	return repo.With("GIT_INDEX_FILE=" + filepath.Join(s.dir, "no-index")).WithObjects(s.objectsDir())
 }
 
 // private runs use on repo with a scratch index: a copy of the user's, or an empty one.

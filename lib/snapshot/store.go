@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -21,6 +22,14 @@ import (
 type Store struct {
 	Root      string
 	home, dir string
+	ctx       context.Context
+}
+
+// Until returns the same store, where git is cut short when ctx ends. Putting files back is not, once it has begun.
+func (s *Store) Until(ctx context.Context) *Store {
+	limited := *s
+	limited.ctx = ctx
+	return &limited
 }
 
 // Open returns the store for the work tree that holds dir, or nil if there is none.
@@ -29,7 +38,7 @@ func Open(home, family, dir string) *Store {
 	if !inGit {
 		return nil
 	}
-	return &Store{root, home, filepath.Join(home, "snapshots", family)}
+	return &Store{root, home, filepath.Join(home, "snapshots", family), context.Background()}
 }
 
 // Enter announces a run in the work tree. leave ends it, and reports whether any other overlapped it.
@@ -67,7 +76,7 @@ func (s *Store) Load(id string) (turn Turn, found bool) {
 func Find(home, id string) (*Store, Turn, error) {
 	families, _ := os.ReadDir(filepath.Join(home, "snapshots")) // absent until the first
 	for _, family := range families {
-		s := &Store{home: home, dir: filepath.Join(home, "snapshots", family.Name())}
+		s := &Store{home: home, dir: filepath.Join(home, "snapshots", family.Name()), ctx: context.Background()}
 		if turn, found := s.Load(id); found {
 			s.Root = turn.Root
 			return s, turn, nil

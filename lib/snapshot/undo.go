@@ -164,7 +164,7 @@ func (u *Undo) Apply() (id string, err error) {
 				}
 			}
 		}
-		_, failure := repo.Run("checkout-index", "--all", "--force")
+		_, failure := repo.Uninterrupted().Run("checkout-index", "--all", "--force")
 		return errors.Join(err, failure, u.keepPrivate(root))
 	})
 	return id, err

@@ -28,7 +28,7 @@ type changesOutput struct {
 	Diff      string   `json:"diff"`
 }
 
-func (s *Server) pendingChanges(context.Context, struct{}) (*changesOutput, error) {
+func (s *Server) pendingChanges(ctx context.Context, _ struct{}) (*changesOutput, error) {
 	if _, inGit := config.GitRoot(s.root); !inGit {
 		return nil, errors.New(s.root + " is not a git repository")
 	}
@@ -37,7 +37,7 @@ func (s *Server) pendingChanges(context.Context, struct{}) (*changesOutput, erro
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	repo, err := git.Repo{Dir: s.root}.WithIndexCopy(scratch)
+	repo, err := git.Repo{Dir: s.root}.Until(ctx).WithIndexCopy(scratch)
 	if err == nil {
 		repo, err = repo.WithObjects(scratch)
 	}

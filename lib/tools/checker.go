@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"perclst/lib/cli"
@@ -69,6 +67,9 @@ func (s *Server) check(ctx context.Context, in checkInput) (*checkOutput, error)
 	if err != nil {
 		return nil, err
 	}
+	// Inside a run, what a check leaves running is that run's to end or to keep.
+	owner := proc.NewOwner(proc.InsideRun())
+	defer owner.End()
 	out := new(checkOutput)
 	ran, failed := false, false
 	for _, plan := range []struct {
@@ -87,9 +88,9 @@ func (s *Server) check(ctx context.Context, in checkInput) (*checkOutput, error)
 		})
 		switch *plan.result = (stage{Status: "skipped", Skipped: true, Errors: []string{}, Warnings: []string{}}); {
 		case plan.configured != "":
-			err = plan.result.run(ctx, s.root, plan.configured)
+			err = plan.result.run(ctx, owner, s.root, plan.configured)
 		case script >= 0:
-			err = plan.result.run(ctx, packageDir, s.packageManager(packageDir, m)+" run "+plan.scripts[script])
+			err = plan.result.run(ctx, owner, packageDir, s.packageManager(packageDir, m)+" run "+plan.scripts[script])
 		}
 		if err != nil {
 			return nil, err
@@ -114,13 +115,13 @@ func (s *Server) packageManager(dir string, m manifest) string {
 	return "npm"
 }
 
-func (st *stage) run(ctx context.Context, dir, command string) error {
+func (st *stage) run(ctx context.Context, owner *proc.Owner, dir, command string) error {
 	ctx, cancel := context.WithTimeout(ctx, stageTime)
 	defer cancel()
-	cmd := exec.Command("/bin/sh", "-c", "exec 2>&1\n"+command)
-	cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = append(cmd.Environ(), "CI=true", "NO_COLOR=1") // no watch mode
-	child, err := proc.Start(cmd)
+	child, err := proc.Command{
+		Path: "/bin/sh", Args: []string{"-c", "exec 2>&1\n" + command}, Dir: dir, Owner: owner,
+		Env: []string{"CI=true", "NO_COLOR=1"}, // no watch mode
+	}.Start()
 	if err != nil {
 		return err
 	}
@@ -128,7 +129,7 @@ func (st *stage) run(ctx context.Context, dir, command string) error {
 	defer context.AfterFunc(ctx, child.Terminate)()
 	tail := st.sift(child.Output)
 	<-child.Done
-	st.Status, st.Skipped, st.Command, st.ExitCode = "passed", false, command, new(cmd.ProcessState.ExitCode())
+	st.Status, st.Skipped, st.Command, st.ExitCode = "passed", false, command, new(child.Status.ExitStatus())
 	if child.Err == nil && ctx.Err() == nil {
 		st.Errors = []string{} // in a stage that passed, the word is in a test's name
 		return nil

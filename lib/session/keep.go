@@ -23,10 +23,12 @@ func (s *Store) KeptPath(r *Record) string {
 // Keep brings the kept copy up to date with Claude Code's, and returns the path of the conversation that would
 // resume, or "" if there is none. That is Claude Code's file if it has every record: its owner may have redacted it.
 func (s *Store) Keep(r *Record) string {
-	return s.keep(r, transcript.KnownCopies(r.ClaudeSessionID, r.WorkingDir))
+	fullest, _ := s.keep(r, transcript.KnownCopies(r.ClaudeSessionID, r.WorkingDir))
+	return fullest
 }
 
-func (s *Store) keep(r *Record, copies []string) string {
+// keep also reports whether all is safely kept. If not, it has warned.
+func (s *Store) keep(r *Record, copies []string) (fullest string, safe bool) {
 	s.converted.Do(s.convert)
 	kept := s.KeptPath(r)
 	if len(copies) == 0 && r.RewindSource != "" && !disk.Exists(kept) {
@@ -39,7 +41,7 @@ func (s *Store) keep(r *Record, copies []string) string {
 		s.log.Warn("not_kept", "the transcript of session %s could not be kept, and Claude Code may delete it: %v",
 			r.Title(), err)
 	}
-	return fullest
+	return fullest, err == nil
 }
 
 // convert gives every session of a store that was kept with hard links its own copies, once.
@@ -82,32 +84,32 @@ func (s *Store) carryOutRewind(r *Record) string {
 }
 
 // Transcript returns the path to give other programs, or "" if there is no conversation.
-// They may overwrite it, so it is never the kept copy.
+// They may overwrite it, so it is never the kept copy, nor a file that could not be kept.
 func (s *Store) Transcript(r *Record) (string, error) {
 	kept := s.KeptPath(r)
 	copies := transcript.Copies(r.ClaudeSessionID, r.WorkingDir)
-	fullest := s.keep(r, copies)
-	if fullest != kept {
+	fullest, safe := s.keep(r, copies)
+	if fullest == "" || safe && fullest != kept {
 		return fullest, nil
 	}
-	if s.Holder(r.ID) == nil { // a running claude's file must not be replaced
+	if safe && s.Holder(r.ID) == nil { // a running claude's file must not be replaced
 		theirs := resumePath(r, copies)
 		if transcript.Reinstate(kept, fullest, theirs) == nil {
 			return theirs, nil
 		}
 	}
-	dir, err := disk.TempDir(s.Home)
+	dir, err := os.MkdirTemp("", "perclst-") // the store may be what is full
 	if err != nil {
 		return "", err
 	}
 	spare := filepath.Join(dir, filepath.Base(kept))
-	return spare, transcript.PutBack(kept, spare)
+	return spare, transcript.PutBack(fullest, spare)
 }
 
 // Reinstate makes sure that claude will find the whole conversation, and reports whether there is one.
 func (s *Store) Reinstate(r *Record) (bool, error) {
 	copies := transcript.Copies(r.ClaudeSessionID, r.WorkingDir)
-	fullest := s.keep(r, copies)
+	fullest, _ := s.keep(r, copies)
 	if !transcript.HasConversation(fullest) {
 		return false, nil
 	}

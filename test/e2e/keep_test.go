@@ -96,3 +96,26 @@ func TestCoreSavedOutputIsWhereTheConversationSays(t *testing.T) {
 	there.contains(there.savedOutput("child"), "\n29999\n")
 	w.equal(w.exists("~/.claude"), false)
 }
+
+func TestResolveHandsOutASpareWhenNothingCanBeKept(t *testing.T) {
+	w := newWorld(t)
+	w.perclst("start", "FIRST-TURN", "-n", "s").ok()
+	w.sh("rm -r ~/.perclst/transcripts && touch ~/.perclst/transcripts").ok()
+	w.write(w.record("s").Get("transcript_path").Str, "")
+	w.contains(w.ask("s", "more").Conversation(), "FIRST-TURN")
+}
+
+func TestCoreTheLaterOfTwoBranchesResumes(t *testing.T) {
+	w := newWorld(t)
+	w.perclst("start", "FIRST-TURN", "-n", "s").ok()
+	record := w.record("s")
+	id := record.Get("id").Str
+	shell := w.with("id="+id, "file="+record.Get("transcript_path").Str)
+	shell.sh("cp $file ../base && claude -p EARLY-BRANCH --resume $id && mv $file ../early && cp ../base $file").ok()
+	w.ask("s", "LATE-BRANCH")
+	shell.sh("mkdir ~/.claude/projects/other && cp ../early ~/.claude/projects/other/$id.jsonl").ok()
+	conversation := w.ask("s", "more").Conversation()
+	w.contains(conversation, "FIRST-TURN", "LATE-BRANCH")
+	w.lacks(conversation, "EARLY-BRANCH")
+	w.contains(w.read("~/.perclst/transcripts/"+id+"/"+id+".jsonl"), "EARLY-BRANCH")
+}

@@ -36,7 +36,7 @@ type app struct {
 
 func (c command) execute(argv []string, log *cli.Log) error {
 	flags := c.new()
-	a := &app{Env: run.Env{Log: log}, line: c.line(flags)}
+	a := &app{Env: run.Env{Log: log, Ask: askHere}, line: c.line(flags)}
 	args, dash, err := a.line.Parse(argv)
 	o := flags.format()
 	a.dash, a.json = dash, o.JQ != "" || cli.Spelling(o.Format, []string{"json"}) == "json"
@@ -56,11 +56,14 @@ func (c command) execute(argv []string, log *cli.Log) error {
 			return err
 		}
 	}
-	if d, ok := flags.(interface{ detaches() bool }); ok && d.detaches() && !isDetachedCopy() {
-		return launch(c.name, argv)
+	if d, ok := flags.(interface{ detaches() bool }); ok && d.detaches() {
+		if !isDetachedCopy() {
+			return launch(c.name, argv, log)
+		}
+		a.Ask = askOriginal
 	}
 	// These must work when nothing else does.
-	if c.name != "help" && c.name != "version" && c.name != "doctor" && c.name != "completion" {
+	if !slices.Contains([]string{"help", "version", "doctor", "completion", "trust"}, c.name) {
 		if err := a.open(); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 
 type chatCommand struct {
 	modelFlags
+	NoProjectSettings bool `long:"no-project-settings" description:"leave out the project's Claude settings, except its deny rules"`
 	output
 }
 
@@ -15,7 +16,9 @@ func (c *chatCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	r, err := run.Resume(a.Env, record, run.Options{Request: spawn.Request{Prompt: "(typed in claude)", Model: c.Model, Effort: c.Effort}})
+	r, err := run.Resume(a.Env, record, run.Options{Request: spawn.Request{
+		Prompt: "(typed in claude)", Model: c.Model, Effort: c.Effort, NoProjectSettings: c.NoProjectSettings,
+	}})
 	if err != nil {
 		return err
 	}

@@ -49,6 +49,7 @@ func commands() []command {
 		{"resolve", "SESSION", "Print a session's record as JSON", func() runner { return new(resolveCommand) }},
 		{"skills", "[FILE]", "List skills, and say which would be injected for FILE", func() runner { return new(skillsCommand) }},
 		{"procedures", "[NAME]", "List procedures, or print one", func() runner { return new(proceduresCommand) }},
+		{"trust", "[DIR]", "Let a project's settings run programs and grant tools", func() runner { return new(trustCommand) }},
 		{"config", "", "Print the settings in effect and where each came from", func() runner { return new(configCommand) }},
 		{"doctor", "", "Check claude, the login, the plumbing, the config and the store", func() runner { return new(doctorCommand) }},
 		{"completion", "bash|zsh|fish [-- WORD…]", "Print a shell's completion script, or with WORDs what may complete the last", func() runner { return new(completionCommand) }},

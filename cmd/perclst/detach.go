@@ -3,8 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -13,9 +16,10 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/proc"
 	"perclst/lib/run"
+	"perclst/lib/tty"
 )
 
-// detachedVariable tells a process that it is the detached copy, and that descriptor 3 leads to the original.
+// detachedVariable tells a process that it is the detached copy, with descriptors 3 and 4 leading to the original.
 const detachedVariable = "PERCLST_DETACHED"
 
 type detachFlag struct {
@@ -26,28 +30,79 @@ func (f *detachFlag) detaches() bool { return f.Detach }
 
 // launch runs the same command in a session of its own. That copy has our
 // streams until it has checked its arguments, so it reports its own errors.
-func launch(name string, argv []string) error {
+// It has no terminal, so until then we ask its questions for it.
+func launch(name string, argv []string, log *cli.Log) error {
 	readEnd, writeEnd, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	theirAnswers, answers, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	cmd := exec.Command(proc.Self())
 	cmd.Args = append([]string{"perclst", "--builtin", name}, argv...)
 	cmd.Env, cmd.SysProcAttr = append(os.Environ(), detachedVariable+"=1"), &syscall.SysProcAttr{Setsid: true}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdin, os.Stdout, os.Stderr, []*os.File{writeEnd}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdin, os.Stdout, os.Stderr, []*os.File{writeEnd, theirAnswers}
 	ctx, _ := cli.Interruptible()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	writeEnd.Close()
+	theirAnswers.Close()
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Signal(syscall.SIGTERM) })()
-	if n, _ := readEnd.Read(make([]byte, 1)); n == 1 {
+	if serveCopy(ctx, readEnd, answers, log) {
 		return nil
 	}
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() < 0 {
+	answers.Close() // the copy may be waiting for one
+	err = cmd.Wait()
+	if ctx.Err() != nil || cmd.ProcessState.ExitCode() < 0 {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	return cli.Exit(cmd.ProcessState.ExitCode())
+}
+
+// fromCopy is what the detached copy tells the original.
+type fromCopy struct {
+	Question *tty.Question `json:"question,omitempty"`
+	Running  bool          `json:"running,omitempty"`
+}
+
+// serveCopy answers the copy's questions until it runs or ends, and reports whether it runs.
+func serveCopy(ctx context.Context, messages io.Reader, answers io.Writer, log *cli.Log) bool {
+	decoder := json.NewDecoder(messages)
+	for {
+		var message fromCopy
+		if decoder.Decode(&message) != nil || message.Question == nil {
+			return message.Running
+		}
+		decision, err := tty.Ask(ctx, *message.Question, log)
+		if ctx.Err() != nil {
+			return false
+		}
+		if err != nil { // nobody could be asked
+			decision = tty.Decision{Behavior: tty.Deny}
+		}
+		_ = cli.WriteJSON(answers, decision) // a copy that has ended shows in the next read
+	}
+}
+
+// The copy's ends of its pipes to the original. They are made once, because a File that is dropped closes its descriptor.
+var (
+	toOriginal   = sync.OnceValue(func() *os.File { return os.NewFile(3, "to the original") })
+	fromOriginal = sync.OnceValue(func() *os.File { return os.NewFile(4, "from the original") })
+)
+
+// askOriginal is tty.Ask for the detached copy.
+func askOriginal(_ context.Context, question tty.Question, _ *cli.Log) (tty.Decision, error) {
+	var decision tty.Decision
+	if err := cli.WriteJSON(toOriginal(), fromCopy{Question: &question}); err != nil {
+		return decision, err
+	}
+	if json.NewDecoder(fromOriginal()).Decode(&decision) != nil {
+		return decision, cli.Exit(1) // the original was interrupted, and says so itself
+	}
+	return decision, nil
 }
 
 // isDetachedCopy also hides that from the children.
@@ -56,6 +111,7 @@ func isDetachedCopy() bool {
 		return false
 	}
 	syscall.CloseOnExec(3)
+	syscall.CloseOnExec(4)
 	return os.Unsetenv(detachedVariable) == nil
 }
 
@@ -73,6 +129,7 @@ func (a *app) letGo(id string, described any) {
 	for descriptor, file := range []*os.File{null, null, stderr} {
 		_ = unix.Dup2(int(file.Fd()), descriptor) // both are open
 	}
-	_, _ = syscall.Write(3, []byte{1}) // the original may have been killed
-	_ = syscall.Close(3)
+	_ = cli.WriteJSON(toOriginal(), fromCopy{Running: true}) // the original may have been killed
+	toOriginal().Close()
+	fromOriginal().Close()
 }

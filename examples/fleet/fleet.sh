@@ -1,5 +1,5 @@
 #!/bin/sh
-# fleet.sh HOSTS DIR [START FLAGS]
+# fleet.sh HOSTS DIR [--trust] [START FLAGS]
 # Runs each DIR/*.md on one of the HOSTS (GNU parallel's --sshloginfile), on HEAD of this repository.
 # Results go to DIR/NAME/, and the sessions are imported here. Run it again to finish what is left.
 set -eu

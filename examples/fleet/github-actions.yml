@@ -1,5 +1,6 @@
 # Runs each tasks/*.md as a job of its own. Copy it to .github/workflows/, with job.sh as ci/job.sh.
 # The variable PERCLST_REPOSITORY is where to clone perclst from.
+# --trust lets this repository's Claude settings run. For code from others, such as a pull request, use --no-project-settings.
 name: agents
 on: workflow_dispatch
 permissions:
@@ -40,7 +41,7 @@ jobs:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           TASK: ${{ matrix.task }}
         run: |
-          sh ci/job.sh . "tasks/$TASK.md" result.tar --allowed-tools 'Edit(./**)' --max-cost 5 --timeout 1h
+          sh ci/job.sh . "tasks/$TASK.md" result.tar --trust --allowed-tools 'Edit(./**)' --max-cost 5 --timeout 1h
           tar -xOf result.tar ./result.json | jq -e '.status == "completed"'
       - uses: actions/upload-artifact@v4
         if: always()

@@ -1,6 +1,7 @@
 #!/bin/sh
-# job.sh REPOSITORY TASK.md OUT.tar [START FLAGS]
+# job.sh REPOSITORY TASK.md OUT.tar [--trust] [START FLAGS]
 # Runs one task in a fresh clone, and packs result.json, changes.patch and session.tar.
+# --trust lets the repository's own settings run programs and grant tools, for this job.
 # A failed agent is a result too. It exits non-zero only if trying again might help.
 set -eu
 repository=$1 task=$2 out=$3
@@ -10,6 +11,11 @@ trap 'rm -rf "$work"' EXIT
 git -c advice.detachedHead=false clone --quiet "$repository" "$work/repo"
 base=$(git -C "$work/repo" rev-parse HEAD)
 mkdir "$work/out"
+if [ "${1-}" = --trust ]; then
+	shift
+	trap 'perclst trust --remove "$work/repo" >/dev/null; rm -rf "$work"' EXIT
+	perclst trust "$work/repo" >/dev/null
+fi
 
 status=0
 (cd "$work/repo" && exec perclst start - --name "$(basename "$task" .md)" --label fleet --format json "$@") <"$task" >"$work/out/result.json" || status=$?

@@ -4,7 +4,6 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +31,7 @@ type Options struct {
 	MaxCostUSD      float64
 	ToolServer      []string // a command to attach as the MCP server ServerName
 	Extra           []string // the user's own arguments
-	// NoProjectSettings leaves out the project's Claude settings, except for its deny rules.
+	// NoProjectSettings leaves out the project's Claude settings, except for its Restrictions.
 	NoProjectSettings bool
 }
 
@@ -77,14 +76,18 @@ func (o Options) headlessArgs() []string {
 	}
 	return slices.Concat(
 		[]string{"-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json", "--permission-prompt-tool=stdio"},
-		o.sessionArgs(), o.Extra, limits)
+		o.sessionArgs(), o.Extra, o.settingsArgs(flagSettings{}), limits)
 }
 
 // InteractiveArgs starts claude's own interface, with the text of promptFile (if
 // not "") appended to the system prompt and with the program hook injecting skills.
 func (o Options) InteractiveArgs(promptFile string, promptChanged bool, hook string) []string {
-	run := `"hooks":[{"type":"command","command":` + strconv.Quote(text.ShellQuote(hook)) + `}]`
-	args := append(o.sessionArgs(), fmt.Sprintf(`--settings={"hooks":{%q:[{"matcher":%q,%s}],%q:[{"matcher":"compact",%[3]s}]}}`, PreToolUse, FileTools, run, SessionStart))
+	run := []commandHook{{Type: "command", Command: text.ShellQuote(hook)}}
+	own := flagSettings{Hooks: map[string][]commandHooks{
+		PreToolUse:   {{Matcher: FileTools, Hooks: run}},
+		SessionStart: {{Matcher: "compact", Hooks: run}},
+	}}
+	args := slices.Concat(o.sessionArgs(), o.settingsArgs(own))
 	if promptFile == "" {
 		return args
 	}

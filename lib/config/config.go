@@ -24,6 +24,8 @@ type Config struct {
 	Home    string
 	Project string
 	Trusted bool // the user's config lists Project
+	// Withheld is what the project's config would add if it were trusted.
+	Withheld []Withheld
 
 	SessionsDir     string
 	LogsDir         string
@@ -52,6 +54,28 @@ type layer struct {
 
 // Load reads the user's config, then that of the project that holds dir.
 func Load(dir string, log *cli.Log) (*Config, error) {
+	c, err := loadUser(dir, log)
+	if err != nil {
+		return nil, err
+	}
+	project := layer{"project", c.ProjectFile(), c.Project}
+	if !disk.Exists(project.path) || disk.Real(project.path) == disk.Real(c.UserFile()) {
+		return c, nil
+	}
+	if err := c.merge(project, log); err != nil {
+		return c, err
+	}
+	var ignored []string
+	for _, setting := range c.Withheld {
+		ignored = append(ignored, setting.Key)
+	}
+	if ignored != nil {
+		c.WarnUntrusted(log, project.path, ignored...)
+	}
+	return c, nil
+}
+
+func loadUser(dir string, log *cli.Log) (*Config, error) {
 	home, err := Home()
 	if err != nil {
 		return nil, err
@@ -67,22 +91,15 @@ func Load(dir string, log *cli.Log) (*Config, error) {
 	if err := c.merge(user, log); err != nil {
 		return nil, err
 	}
-	c.Trusted = slices.ContainsFunc(c.TrustedProjects, func(path string) bool { return disk.Real(expand(path, home)) == c.Project })
-	project := layer{"project", filepath.Join(c.Project, ".perclst", "config.json"), c.Project}
-	if !disk.Exists(project.path) || disk.Real(project.path) == disk.Real(user.path) {
-		return c, nil
-	}
-	return c, c.merge(project, log)
+	c.Trusted = c.Trusts(c.Project)
+	return c, nil
 }
 
 // UserFile is the path of the user's config.
 func (c *Config) UserFile() string { return filepath.Join(c.Home, "config.json") }
 
-// WarnUntrusted says that something from the project was ignored, and how to trust it.
-func (c *Config) WarnUntrusted(log *cli.Log, file, what string) {
-	log.Warn("untrusted_project", `%s: %s is ignored because this project is not trusted; to trust it, add %q to "trusted_projects" in %s`,
-		file, what, c.Project, c.UserFile())
-}
+// ProjectFile is the path of the project's config.
+func (c *Config) ProjectFile() string { return filepath.Join(c.Project, ".perclst", "config.json") }
 
 func (c *Config) merge(from layer, log *cli.Log) error {
 	document, err := text.ReadFile(from.path, maxSize)
@@ -134,7 +151,7 @@ func (c *Config) set(k key, from layer, value gjson.Result, where string, log *c
 		log.Warn("user_only_key", "%s: %s is ignored; it counts only in %s", where, k.name, c.UserFile())
 		return nil
 	case !c.Trusted && k.widens != nil && k.widens(value):
-		c.WarnUntrusted(log, where, k.name)
+		c.Withheld = append(c.Withheld, Withheld{k.name, value.Raw})
 		return nil
 	}
 	denied := slices.Clone(c.DisallowedTools)

@@ -52,7 +52,7 @@ func (c *Config) keys() []key {
 				return policy == "allow" || policy != "deny" && c.OnPermission == "deny"
 			},
 		},
-		{name: "trusted_projects", value: &c.TrustedProjects, userOnly: true},
+		{name: trustKey, value: &c.TrustedProjects, userOnly: true},
 		{name: "claude_command", value: &c.ClaudeCommand, widens: always, settle: func(from layer) error {
 			if strings.Contains(c.ClaudeCommand, "/") {
 				c.ClaudeCommand = expand(c.ClaudeCommand, from.base)

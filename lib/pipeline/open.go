@@ -20,6 +20,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/proc"
 	"perclst/lib/run"
+	"perclst/lib/session"
 	"perclst/lib/spawn"
 )
 
@@ -60,6 +61,10 @@ type Run struct {
 
 // Open prepares to run p: from its first unfinished task if its last run in this project did not succeed.
 func Open(p *Pipeline, env run.Env, o Options) (*Run, error) {
+	if err := admit(p, env, o); err != nil {
+		return nil, err
+	}
+	env.Ask = nil // settings that appear later fail their task, and no question interrupts the others
 	o.Limits = o.Limits.Over(env.Config.Limits)
 	r := &Run{spent: map[*Task]float64{}, pipeline: p, options: o, env: env, mark: proc.NewMark(), slots: make(chan struct{}, o.Jobs), states: map[*Task]*TaskState{}}
 	if err := r.open(); err != nil {
@@ -67,6 +72,39 @@ func Open(p *Pipeline, env run.Env, o Options) (*Run, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// admit settles trust before any task runs, for each folder that an agent will start in.
+func admit(p *Pipeline, env run.Env, o Options) error {
+	hasAgent := false
+	names := map[string]bool{}
+	for t := range All(p.Tasks...) {
+		if t.Type == Agent && !t.Done {
+			hasAgent = true
+			names[t.Name] = t.Name != ""
+		}
+	}
+	if !hasAgent {
+		return nil
+	}
+	dirs := []string{env.Dir}
+	if !env.Config.Trusted {
+		continued, err := env.Store.Select(func(r *session.Record) bool {
+			return names[r.Name] && r.Project == env.Config.Project
+		})
+		if err != nil {
+			return err
+		}
+		for _, record := range continued {
+			dirs = append(dirs, record.WorkingDir)
+		}
+	}
+	for _, dir := range config.Union(dirs) {
+		if err := env.Admit(dir, run.Options{Request: spawn.Request{NoProjectSettings: o.NoProjectSettings}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Run) open() error {

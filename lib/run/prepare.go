@@ -3,6 +3,7 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/spawn"
+	"perclst/lib/tty"
 )
 
 // Env is what a run works in.
@@ -27,6 +29,8 @@ type Env struct {
 	Config *config.Config // of Dir's project
 	Store  *session.Store
 	Log    *cli.Log
+	// Ask, if set, can ask the user whether to trust a project.
+	Ask func(context.Context, tty.Question, *cli.Log) (tty.Decision, error)
 }
 
 // Options is what the user asked for. Its empty fields fall back on the session, the
@@ -60,6 +64,9 @@ type Run struct {
 
 // Start prepares the first run of a new session.
 func Start(env Env, o Options) (*Run, error) {
+	if err := env.Admit(cmp.Or(o.Cwd, env.Dir), o); err != nil {
+		return nil, err
+	}
 	record := session.New(env.Dir, env.Config.Project)
 	record.Name, record.Pending = o.Name, true
 	r := &Run{Record: record, env: env}
@@ -86,6 +93,10 @@ func Start(env Env, o Options) (*Run, error) {
 
 // Resume prepares the next run of a session, in its own directory and with its own project's config.
 func Resume(env Env, record *session.Record, o Options) (*Run, error) {
+	env, err := env.enter(record, o)
+	if err != nil {
+		return nil, err
+	}
 	claim, err := env.Store.Claim(record)
 	if err != nil {
 		return nil, err
@@ -102,15 +113,6 @@ func (r *Run) reopen(id string, o Options) (err error) {
 	store := r.env.Store
 	if r.Record, err = store.Get(id); err != nil { // the last run may have ended since it was read
 		return err
-	}
-	if info, err := os.Stat(r.Record.WorkingDir); err != nil || !info.IsDir() {
-		return cli.Errorf(cli.InvalidInput, "session %q runs in %s, which no longer exists", r.Record.Title(), r.Record.WorkingDir).
-			WithHint("move it with: perclst import " + r.Record.ID + " --cwd DIR")
-	}
-	if r.Record.Project != r.env.Config.Project {
-		if r.env.Config, err = config.Load(disk.Real(r.Record.WorkingDir), r.env.Log); err != nil {
-			return err
-		}
 	}
 	if o.Resume, err = store.Reinstate(r.Record.In(o.Cwd)); err != nil {
 		return err
@@ -166,10 +168,14 @@ func (r *Run) plan(o Options) error {
 	kept.Model = cmp.Or(o.Model, kept.Model, p.Model, c.Model)
 	kept.Effort = cmp.Or(o.Effort, kept.Effort, p.Effort, c.Effort)
 	kept.DisallowedTools = config.Union(kept.DisallowedTools, p.DisallowedTools, o.DisallowedTools)
-	if o.AllowedTools != nil || o.RunID != "" { // a task has the tools that its file shows, not those of an earlier one
+	isTask := o.RunID != ""
+	if o.AllowedTools != nil && !isTask {
 		kept.AllowedTools = o.AllowedTools
 	}
 	allowed := kept.AllowedTools
+	if isTask { // it has the tools that its file shows, and they end with it
+		allowed = o.AllowedTools
+	}
 	if allowed == nil { // an empty list allows nothing
 		allowed = config.Union(c.AllowedTools, p.AllowedTools)
 	}
@@ -202,6 +208,10 @@ func (r *Run) plan(o Options) error {
 
 // Fork prepares a run in a new session that starts as a copy of parent.
 func Fork(env Env, parent *session.Record, o Options) (*Run, error) {
+	env, err := env.enter(parent, o)
+	if err != nil {
+		return nil, err
+	}
 	record, err := env.Store.Rewind(parent, 0, o.Name)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"perclst/lib/claude"
 	"perclst/lib/cli"
 	"perclst/lib/proc"
 )
@@ -17,6 +18,15 @@ const (
 
 // MaxRule is the longest rule worth offering: nobody reads more before agreeing to it.
 const MaxRule = 500
+
+// TrustProject stands as the tool of the question whether to trust a project. Its input is a Trust.
+const TrustProject = "TrustProject"
+
+// Trust is a project, and the settings that trusting it would let in.
+type Trust struct {
+	Project  string         `json:"project"`
+	Settings []claude.Power `json:"settings"`
+}
 
 // Question is the input of perclst-tty.
 type Question struct {

@@ -43,10 +43,14 @@ func (q question) ask() (tty.Decision, error) {
 		return tty.Decision{}, err
 	}
 	defer t.close()
-	if q.ToolName == claude.AskUserQuestion {
+	switch q.ToolName {
+	case claude.AskUserQuestion:
 		return q.menus(t)
+	case tty.TrustProject:
+		return q.trust(t)
+	default:
+		return q.permission(t)
 	}
-	return q.permission(t)
 }
 
 func (q question) heading(what string) string {

@@ -1,0 +1,142 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+	"perclst/lib/config"
+	"perclst/lib/disk"
+	"perclst/lib/proc"
+	"perclst/lib/session"
+	"perclst/lib/text"
+	"perclst/lib/tty"
+)
+
+// Admit lets claude start in dir, a folder or worktree of the Config's project, unless it would take
+// powers from a project that nobody has trusted. Then it asks the user, if it can, or refuses.
+// A yes is saved, and from then on the Config and the Store are those of a trusted project.
+func (env Env) Admit(dir string, o Options) error {
+	trustedNow, err := env.admit(dir, o)
+	if trustedNow {
+		*env.Store = *session.Open(env.Config, env.Log)
+	}
+	return err
+}
+
+func (env Env) admit(dir string, o Options) (trustedNow bool, err error) {
+	dir = disk.Real(dir)
+	if o.NoProjectSettings {
+		_, err := claude.ProjectRestrictions(dir)
+		return false, err
+	}
+	if !claude.LoadsProjectSettings(o.ClaudeArgs) {
+		return false, nil
+	}
+	powers := untrustedPowers(env.Config, dir)
+	if len(powers) == 0 {
+		return false, nil
+	}
+	agreed, err := env.askTrust(powers)
+	if err != nil {
+		return false, err
+	}
+	if !agreed {
+		return false, refusal(env.Config, powers)
+	}
+	if _, err := config.SetTrust(env.Config.Project, true); err != nil {
+		return false, err
+	}
+	trusted, err := config.Load(env.Config.Project, env.Log)
+	if err != nil {
+		return false, err
+	}
+	*env.Config = *trusted
+	return true, nil
+}
+
+// enter admits the next run of a session, and returns the Env with the config of the session's own project.
+func (env Env) enter(record *session.Record, o Options) (Env, error) {
+	dir := record.WorkingDir
+	if o.Cwd != "" {
+		dir = o.Cwd
+	}
+	if info, err := os.Stat(record.WorkingDir); err != nil || !info.IsDir() {
+		return env, cli.Errorf(cli.InvalidInput, "session %q runs in %s, which no longer exists",
+			record.Title(), record.WorkingDir).WithHint("move it with: perclst import " + record.ID + " --cwd DIR")
+	}
+	home := disk.Real(record.WorkingDir)
+	if config.Project(home) == env.Config.Project {
+		return env, env.Admit(dir, o)
+	}
+	own, err := config.Load(home, env.Log)
+	if err != nil {
+		return env, err
+	}
+	env.Config = own
+	_, err = env.admit(dir, o) // the store stays that of the project where the command was typed
+	return env, err
+}
+
+// untrustedPowers leaves out those from a folder above the project that is trusted itself.
+func untrustedPowers(c *config.Config, dir string) []claude.Power {
+	if c.Trusted {
+		return nil
+	}
+	powers := claude.ProjectPowers(dir)
+	if len(powers) == 0 || claude.Trusts(c.Project) {
+		return nil
+	}
+	trusted := map[string]bool{}
+	for _, power := range powers {
+		if _, known := trusted[power.Folder]; !known {
+			owner := config.Project(power.Folder)
+			trusted[power.Folder] = c.Trusts(owner) || owner != c.Project && claude.Trusts(owner)
+		}
+	}
+	return slices.DeleteFunc(powers, func(power claude.Power) bool { return trusted[power.Folder] })
+}
+
+func (env Env) askTrust(powers []claude.Power) (bool, error) {
+	if env.Ask == nil || proc.InsideRun() { // an agent or a script must not answer for the user
+		return false, nil
+	}
+	c := env.Config
+	trust := tty.Trust{Project: config.MainCheckout(c.Project), Settings: slices.Clone(powers)}
+	for _, setting := range c.Withheld {
+		trust.Settings = append(trust.Settings, claude.Power{File: c.ProjectFile(), Key: setting.Key, Value: setting.Value})
+	}
+	input, err := cli.Marshal(trust)
+	if err != nil {
+		return false, err
+	}
+	decision, err := env.Ask(context.Background(), tty.Question{ToolName: tty.TrustProject, Input: input}, env.Log)
+	if cli.Is(err, cli.NoTerminal) {
+		return false, nil
+	}
+	return decision.Behavior == tty.Allow, err
+}
+
+// refusal names keys without their values, which may be secrets, and would end up in a log.
+func refusal(c *config.Config, powers []claude.Power) error {
+	const most = 8
+	var names []string
+	for _, power := range powers[:min(most, len(powers))] {
+		file := power.File
+		if relative, inside := disk.Within(c.Project, file); inside {
+			file = relative
+		}
+		names = append(names, fmt.Sprintf("%s (%s)", file, text.Head(power.Key, 80)))
+	}
+	if len(powers) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(powers)-most))
+	}
+	return cli.Errorf(cli.UntrustedProject,
+		"%s is not trusted, and its Claude settings can run programs, set the environment or grant tools: %s",
+		c.Project, strings.Join(names, ", ")).
+		WithHint("pass --no-project-settings to run without them, or read them and run: " + c.TrustCommand())
+}

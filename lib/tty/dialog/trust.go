@@ -1,0 +1,64 @@
+package dialog
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"perclst/lib/cli"
+	"perclst/lib/disk"
+	"perclst/lib/text"
+	"perclst/lib/tty"
+)
+
+// How much of a project's settings the question shows.
+const (
+	mostSettings = 200
+	longestValue = 2000
+)
+
+func (q question) trust(t *terminal) (tty.Decision, error) {
+	var trust tty.Trust
+	if err := json.Unmarshal(q.Input, &trust); err != nil {
+		return tty.Decision{}, cli.Errorf(cli.InvalidInput, "request: input: %s", cli.Explain(err))
+	}
+	project := text.Line(trust.Project, 0)
+	heading := paint(bold, "These settings can run programs, set the environment or grant tools")
+	prompt := fmt.Sprintf("Trust %s from now on? [y/N] ", project)
+
+	line, err := t.ask(heading + "\n" + describeTrust(trust) + "To run without them, pass --no-project-settings.\n" + prompt)
+	for err == nil {
+		switch strings.ToLower(line) {
+		case "y", "yes":
+			return tty.Decision{Behavior: tty.Allow}, nil
+		case "", "n", "no":
+			return tty.Decision{Behavior: tty.Deny}, nil
+		}
+		line, err = t.read(prompt)
+	}
+	return tty.Decision{}, err
+}
+
+func describeTrust(trust tty.Trust) string {
+	var lines []string
+	lastFile := ""
+	cut := len(trust.Settings) > mostSettings
+	for _, setting := range trust.Settings[:min(mostSettings, len(trust.Settings))] {
+		if setting.File != lastFile {
+			lastFile = setting.File
+			name := setting.File
+			if relative, inside := disk.Within(trust.Project, name); inside {
+				name = relative
+			}
+			lines = append(lines, quote(text.Line(name, 0))...)
+		}
+		whole := setting.Key + ": " + setting.Value
+		shown := text.Head(whole, longestValue)
+		cut = cut || shown != whole
+		lines = append(lines, quote("  "+text.Line(shown, 0))...)
+	}
+	if cut {
+		lines = append(lines, "There is more than is shown here. Read the files before you answer.\n")
+	}
+	return strings.Join(lines, "")
+}

@@ -50,11 +50,15 @@ func (r Repo) run(cmd *exec.Cmd) (cut bool, err error) {
 	if err := cmd.Start(); err != nil {
 		return false, err
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
+	var failure error
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		failure = cmd.Wait()
+	}()
 	select {
-	case err := <-ended:
-		return false, err
+	case <-ended:
+		return false, failure
 	case <-r.ctx.Done():
 	}
 	group := -cmd.Process.Pid // its filters and hooks too

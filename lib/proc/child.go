@@ -64,7 +64,7 @@ func (c Command) Start() (*Child, error) {
 		if started.Errno != 0 {
 			return nil, &fs.PathError{Op: "fork/exec", Path: c.Path, Err: started.Errno}
 		}
-		return nil, fmt.Errorf("start %s: its keeper ended first (%v)", c.Path, ended)
+		return nil, fmt.Errorf("start %s: its keeper ended first (%w)", c.Path, ended)
 	}
 	go child.follow(reports, started.Child)
 	if c.Owner != nil {

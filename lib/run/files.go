@@ -48,15 +48,16 @@ func (s *snapshots) take(ctx context.Context, state *snapshot.State, pauses ...s
 	if err == nil {
 		err = s.store.Save(s.promptID, s.turn)
 	}
-	if err != nil && ctx.Err() != nil {
+	switch {
+	case err != nil && ctx.Err() != nil:
 		s.store = nil
 		if s.turn.Before.Tree != "" { // otherwise the prompt is never sent
 			s.log.Warn("snapshot_cut_short", "git was too slow to record the files after this turn; rewinding them needs --force")
 		}
-	} else if err != nil {
+	case err != nil:
 		s.store = nil
 		s.log.Warn("no_snapshot", "this turn's changes to files cannot be rewound: %v", err)
-	} else if state.Large != nil {
+	case state.Large != nil:
 		s.log.Warn("large_files", "files over %s cannot be rewound: %s", text.Bytes(snapshot.MaxFile), text.Head(strings.Join(state.Large, ", "), 500))
 	}
 }

@@ -43,7 +43,8 @@ func launch(name string, argv []string, log *cli.Log) error {
 	cmd := exec.Command(proc.Self())
 	cmd.Args = append([]string{"perclst", "--builtin", name}, argv...)
 	cmd.Env, cmd.SysProcAttr = append(os.Environ(), detachedVariable+"=1"), &syscall.SysProcAttr{Setsid: true}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdin, os.Stdout, os.Stderr, []*os.File{writeEnd, theirAnswers}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.ExtraFiles = []*os.File{writeEnd, theirAnswers}
 	ctx, _ := cli.Interruptible()
 	if err := cmd.Start(); err != nil {
 		return err
@@ -87,7 +88,8 @@ func serveCopy(ctx context.Context, messages io.Reader, answers io.Writer, log *
 	}
 }
 
-// The copy's ends of its pipes to the original. They are made once, because a File that is dropped closes its descriptor.
+// The copy's ends of its pipes to the original. They are made once,
+// because a File that is dropped closes its descriptor.
 var (
 	toOriginal   = sync.OnceValue(func() *os.File { return os.NewFile(3, "to the original") })
 	fromOriginal = sync.OnceValue(func() *os.File { return os.NewFile(4, "from the original") })

@@ -99,8 +99,9 @@ func admit(p *Pipeline, env run.Env, o Options) error {
 			dirs = append(dirs, record.WorkingDir)
 		}
 	}
+	agent := run.Options{Request: spawn.Request{NoProjectSettings: o.NoProjectSettings}}
 	for _, dir := range config.Union(dirs) {
-		if err := env.Admit(dir, run.Options{Request: spawn.Request{NoProjectSettings: o.NoProjectSettings}}); err != nil {
+		if err := env.Admit(dir, agent); err != nil {
 			return err
 		}
 	}

@@ -108,7 +108,8 @@ func (env Env) askTrust(powers []claude.Power) (bool, error) {
 	c := env.Config
 	trust := tty.Trust{Project: config.MainCheckout(c.Project), Settings: slices.Clone(powers)}
 	for _, setting := range c.Withheld {
-		trust.Settings = append(trust.Settings, claude.Power{File: c.ProjectFile(), Key: setting.Key, Value: setting.Value})
+		power := claude.Power{File: c.ProjectFile(), Key: setting.Key, Value: setting.Value}
+		trust.Settings = append(trust.Settings, power)
 	}
 	input, err := cli.Marshal(trust)
 	if err != nil {

@@ -147,6 +147,9 @@ func TestCoreNoProjectSettingsKeepsWhatIsSafe(t *testing.T) {
 		w.equal(w.read("leak"), "\n")
 	}
 	w.contains(w.lastRequest().Conversation(), "HOUSE-RULES")
+	w.model.On("READ", w.goRules())
+	w.perclst("start", "READ", "--no-project-settings").ok()
+	w.contains(w.lastRequest().Conversation(), "GO-RULES")
 	w.perclst("start", "/s", "--no-project-settings")
 	w.equal(w.exists("~/skill"), false)
 

@@ -26,7 +26,8 @@ func (q question) trust(t *terminal) (tty.Decision, error) {
 	heading := paint(bold, "These settings can run programs, set the environment or grant tools")
 	prompt := fmt.Sprintf("Trust %s from now on? [y/N] ", project)
 
-	line, err := t.ask(heading + "\n" + describeTrust(trust) + "To run without them, pass --no-project-settings.\n" + prompt)
+	const alternative = "To run without them, pass --no-project-settings.\n"
+	line, err := t.ask(heading + "\n" + describeTrust(trust) + alternative + prompt)
 	for err == nil {
 		switch strings.ToLower(line) {
 		case "y", "yes":

@@ -30,6 +30,14 @@ type Power struct {
 	Value  string `json:"value"`
 }
 
+// Summary leaves out the value, which may be a secret, but says why a file cannot be read.
+func (p Power) Summary() string {
+	if p.Key == unreadable {
+		return p.Key + ": " + p.Value
+	}
+	return p.Key
+}
+
 // ProjectPowers lists the powers that a claude which starts in dir would take from the project.
 func ProjectPowers(dir string) []Power {
 	var powers []Power

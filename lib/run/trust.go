@@ -131,7 +131,7 @@ func refusal(c *config.Config, powers []claude.Power) error {
 		if relative, inside := disk.Within(c.Project, file); inside {
 			file = relative
 		}
-		names = append(names, fmt.Sprintf("%s (%s)", file, text.Head(power.Key, 80)))
+		names = append(names, fmt.Sprintf("%s (%s)", file, text.Line(power.Summary(), 160)))
 	}
 	if len(powers) > most {
 		names = append(names, fmt.Sprintf("and %d more", len(powers)-most))

@@ -154,6 +154,7 @@ func TestCoreNoProjectSettingsKeepsWhatIsSafe(t *testing.T) {
 	w.equal(w.exists("~/skill"), false)
 
 	w.write(".claude/settings.json", "{")
+	w.perclst("start", "hi").fails(5, "untrusted_project", "cannot be read: line 1: not valid JSON")
 	w.perclst("start", "hi", "--no-project-settings").fails(2, "invalid_config", "settings.json", "deny rules")
 }
 

@@ -56,6 +56,7 @@ type agentFlags struct {
 	policyFlags
 	JSONSchema string `long:"json-schema" value-name:"FILE" description:"require an answer that fits this JSON Schema"`
 	NoSkills   bool   `long:"no-skills" description:"inject no skills"`
+	stdinFlags
 	scopeFlags
 	config.Limits
 	detachFlag
@@ -77,14 +78,23 @@ func (f *promptFlags) options(a *app, args []string, at int) (run.Options, error
 	}
 	prompt := args[at]
 	if prompt == "-" {
+		if f.NoStdin {
+			return run.Options{}, a.line.Usagef("the prompt - is read from stdin, which --no-stdin forbids")
+		}
 		var err error
 		if prompt, err = text.Read(os.Stdin, cli.MaxRequest/2); err != nil {
 			return run.Options{}, cli.Errorf(cli.InvalidInput, "the prompt on stdin: %v", err)
 		}
 	}
 	o, err := f.agentFlags.options(a, prompt, args[at+1:])
+	if err != nil {
+		return o, err
+	}
 	o.Procedure = f.Procedure
-	return o, err
+	if args[at] == "-" {
+		return o, nil
+	}
+	return o, f.addInput(a, &o)
 }
 
 func (f *agentFlags) options(a *app, prompt string, claudeArgs []string) (o run.Options, err error) {
@@ -115,6 +125,7 @@ func (f *agentFlags) options(a *app, prompt string, claudeArgs []string) (o run.
 // execute runs what was prepared, showing it as the flags say.
 func (f *agentFlags) execute(a *app, r *run.Run) error {
 	ctx, stop := cli.Interruptible()
+	f.failOnLateInput(stop)
 	if f.Detach {
 		a.letGo(r.Record.ID, struct {
 			SessionID string `json:"session_id"`

@@ -59,6 +59,9 @@ func (c *shortcutCommand) run(a *app, args []string) error {
 		result.End(nil)
 		return a.report(result, "%s", result.Content)
 	}
+	if err := c.addInput(a, &o); err != nil {
+		return err
+	}
 	o.Prompt = strings.TrimSpace(o.Prompt + "\n\n" + c.Prompt)
 	o.Procedure, o.Labels = c.name, config.Union([]string{c.name}, o.Labels)
 	if c.readOnly {

@@ -81,10 +81,18 @@ func Login(path string) (string, error) {
 		return "", errors.New("not logged in; run claude and type /login, or set ANTHROPIC_API_KEY")
 	case provider != "" && provider != "firstParty":
 		return "the cloud provider " + provider + " is billed", nil
+	case method == "oauth_token" && (variable("ANTHROPIC_AUTH_TOKEN") != "" || variable("CLAUDE_CODE_OAUTH_TOKEN") == ""):
+		return "token from ANTHROPIC_AUTH_TOKEN: billed to whoever issued it", nil
+	case method == "claude.ai", method == "oauth_token": // it wins over the key of an earlier /login
+		return "Claude subscription (" + method + "): counts against its usage limits", nil
 	case source != "":
 		return "API key from " + source + ": billed by the token, not to a subscription", nil
-	case method == "claude.ai" || method == "oauth_token" && os.Getenv("ANTHROPIC_AUTH_TOKEN") == "":
-		return "Claude subscription (" + method + "): counts against its usage limits", nil
 	}
 	return "token (" + method + "): billed to whoever issued it", nil
+}
+
+// variable returns an environment variable as claude sees it: the user's settings can set one too.
+func variable(name string) string {
+	settings, _ := os.ReadFile(filepath.Join(ConfigDir(), "settings.json")) // then it sets none
+	return cmp.Or(gjson.GetBytes(settings, "env."+name).Str, os.Getenv(name))
 }

@@ -61,6 +61,14 @@ func (p *Process) Prompt(uuid, data, prompt string) {
 	p.send(line)
 }
 
+// Remind starts a turn with words that are not the user's. Newer versions record it as part of the turn before.
+func (p *Process) Remind(uuid, text string) {
+	p.send(fields{"type": "user", "uuid": uuid, "isSynthetic": true, "message": fields{"role": "user", "content": text}})
+}
+
+// AskSettings is answered by an InEffect.
+func (p *Process) AskSettings() { p.request(fields{"subtype": "get_settings"}) }
+
 // Interrupt ends the turn and its tools.
 func (p *Process) Interrupt() { p.request(fields{"subtype": "interrupt"}) }
 

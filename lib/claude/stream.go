@@ -11,14 +11,8 @@ import (
 	"perclst/lib/jsonscan"
 )
 
-// Message is one line of claude's output: one of the types below, or a Result.
+// Message is one line of claude's output: one of the types in this package.
 type Message any
-
-// Init opens every turn.
-type Init struct{ SessionID, Model, PermissionMode, Version string }
-
-// Idle says that claude has nothing left to do.
-type Idle struct{}
 
 // Reply is part of a model's reply.
 type Reply struct {
@@ -28,6 +22,9 @@ type Reply struct {
 	Blocks  []Block
 	Context int    // tokens in the request
 	Error   string // claude's name for an API failure; the reply is then its own
+
+	Synthetic bool           // claude wrote it, and no model
+	Command   *CommandOutput // if it is the output of a /command
 }
 
 // Block is thinking, text or a tool call.
@@ -49,33 +46,11 @@ type ToolResult struct {
 	IsError     bool
 }
 
-// Retry announces a wait before the API is tried again.
-type Retry struct {
-	Attempt, MaxRetries, DelayMS, Status int
-	Error                                string
-}
+// Nudge is text that claude sent the main agent in the user's name.
+type Nudge struct{ Text string }
 
 // UsageLimit says that a subscription's limit is used up.
 type UsageLimit struct{ ResetsAt time.Time }
-
-// TaskStarted announces a subagent or a shell.
-type TaskStarted struct {
-	ID    string
-	Shell bool
-}
-
-// TaskEnded follows TaskStarted.
-type TaskEnded struct{ ID string }
-
-// PermissionRequest asks whether a tool may run.
-type PermissionRequest struct {
-	RequestID, ToolUseID, Tool string
-	Input                      json.RawMessage
-	Reason                     string
-	Subagent                   bool
-	OnceOnly                   bool // claude wants no rule made of it
-	suggested                  []gjson.Result
-}
 
 // HookCall is a callback that Initialize asked for.
 type HookCall struct {
@@ -110,7 +85,7 @@ func Parse(line []byte) Message {
 	case "assistant":
 		return parseReply(event)
 	case "user":
-		return parseToolResults(event)
+		return parseUser(event)
 	case "result":
 		return parseResult(event)
 	case "control_request":
@@ -120,6 +95,13 @@ func Parse(line []byte) Message {
 	case "control_response":
 		if total := event.Get("response.response.session.total_cost_usd"); total.Exists() {
 			return Cost{min(total.Float(), math.MaxFloat32)}
+		}
+		if settings := event.Get("response.response.effective"); settings.Exists() {
+			return parseInEffect(settings)
+		}
+	case "auth_status":
+		if failure := event.Get("error").Str; failure != "" {
+			return Warning{"claude_warning", "signing in failed: " + failure}
 		}
 	case "tool_progress", "keep_alive":
 		return Heartbeat{}
@@ -131,31 +113,12 @@ func Parse(line []byte) Message {
 	return Progress{}
 }
 
-func parseSystem(event gjson.Result) Message {
-	switch event.Get("subtype").Str {
-	case "init":
-		return Init{event.Get("session_id").Str, event.Get("model").Str, event.Get("permissionMode").Str, event.Get("claude_code_version").Str}
-	case "session_state_changed":
-		if event.Get("state").Str == "idle" {
-			return Idle{}
-		}
-	case "api_retry":
-		return Retry{number(event, "attempt"), number(event, "max_retries"), number(event, "retry_delay_ms"), number(event, "error_status"), event.Get("error").Str}
-	case "task_started":
-		return TaskStarted{event.Get("task_id").Str, event.Get("task_type").Str == "local_bash"}
-	case "task_notification":
-		return TaskEnded{event.Get("task_id").Str}
-	}
-	return Progress{}
-}
-
 func parseReply(event gjson.Result) Reply {
 	message := event.Get("message")
-	usage := message.Get("usage")
 	reply := Reply{
 		ID: strings.Clone(message.Get("id").Str), Parent: event.Get("parent_tool_use_id").Str,
 		Model: message.Get("model").Str, Error: event.Get("error").Str,
-		Context: number(usage, "input_tokens") + number(usage, "cache_read_input_tokens") + number(usage, "cache_creation_input_tokens"),
+		Context: ContextOf([]byte(message.Get("usage").Raw)), Synthetic: message.Get("model").Str == "<synthetic>",
 	}
 	for _, block := range message.Get("content").Array() {
 		switch kind := block.Get("type").Str; kind {
@@ -165,28 +128,44 @@ func parseReply(event gjson.Result) Reply {
 			reply.Blocks = append(reply.Blocks, Block{Type: kind, ID: strings.Clone(block.Get("id").Str), Name: block.Get("name").Str, Input: object(block, "input")})
 		}
 	}
+	if reply.Synthetic && reply.Error == "" {
+		text := ContentText([]byte(message.Get("content").Raw))
+		// An outcome is given only for a command that did not do its job. Old versions have only the wording.
+		failed := commandOutput(event.Get("local_command_source").Str).Failed || event.Get("local_command_outcome").Exists() ||
+			!event.Get("local_command_source").Exists() && strings.HasPrefix(text, "Error")
+		reply.Command = &CommandOutput{Text: text, Failed: failed}
+	}
 	return reply
 }
 
-func parseToolResults(event gjson.Result) ToolResults {
+func parseUser(event gjson.Result) Message {
 	results := ToolResults{Parent: event.Get("parent_tool_use_id").Str}
 	for _, block := range event.Get("message.content").Array() {
 		if block.Get("type").Str == "tool_result" {
 			results.Results = append(results.Results, ToolResult{block.Get("tool_use_id").Str, ContentText([]byte(block.Get("content").Raw)), block.Get("is_error").Bool()})
 		}
 	}
-	return results
+	if results.Results != nil || results.Parent != "" {
+		return results
+	}
+	text := ContentText([]byte(event.Get("message.content").Raw))
+	if strings.HasPrefix(text, "<local-command-std") {
+		return commandOutput(text)
+	}
+	// Old versions take the error of a failed compaction for its summary.
+	if opening, summary, _ := strings.Cut(text, "\n\n"); strings.HasPrefix(opening, "This session is being continued") {
+		line, _, _ := strings.Cut(summary, "\n")
+		if strings.HasPrefix(strings.TrimPrefix(line, "Failed to authenticate. "), "API Error: ") {
+			return CommandOutput{Text: line, Failed: true}
+		}
+	}
+	return Nudge{text}
 }
 
 func parseRequest(id string, request gjson.Result) Message {
 	switch request.Get("subtype").Str {
 	case "can_use_tool":
-		return PermissionRequest{
-			RequestID: id, ToolUseID: request.Get("tool_use_id").Str, Tool: request.Get("tool_name").Str, Input: object(request, "input"),
-			Reason: request.Get("decision_reason").Str, Subagent: request.Get("agent_id").Exists(),
-			OnceOnly:  request.Get("suppress_always_allow_rule").Bool(),
-			suggested: request.Get(`permission_suggestions.#(type=="addRules")#|#(behavior=="allow")#.rules|@flatten`).Array(),
-		}
+		return parsePermissionRequest(id, request)
 	case "hook_callback":
 		return HookCall{id, request.Get("callback_id").Str, request.Get("input.tool_use_id").Str, object(request, "input")}
 	}

@@ -16,6 +16,22 @@ const (
 	ExitPlanMode    = "ExitPlanMode"
 )
 
+// sandboxNetwork stands for a sandboxed command that wants a host which is not allowed.
+const sandboxNetwork = "SandboxNetworkAccess"
+
+// Schedulers are the tools that promise the agent a later turn, which never comes once claude has exited.
+var Schedulers = []string{"ScheduleWakeup", "CronCreate"}
+
+// StartsInBackground reports whether a call asks for a shell or a monitor that runs on after its result.
+func StartsInBackground(tool string, input json.RawMessage) bool {
+	return tool == "Monitor" || tool == "Bash" && gjson.GetBytes(input, "run_in_background").Bool()
+}
+
+// OnlyTidies reports whether calling tool can be part of a turn that only stops background tasks.
+func OnlyTidies(tool string) bool {
+	return tool == "TaskStop" || tool == "ToolSearch" || tool == "StructuredOutput"
+}
+
 // FileTools matches the tools that touch one file.
 const FileTools = "Read|Write|Edit|MultiEdit|NotebookEdit"
 

@@ -84,7 +84,7 @@ func loadUser(dir string, log *cli.Log) (*Config, error) {
 		Home: home, Project: Project(dir),
 		SessionsDir: filepath.Join(home, "sessions"), LogsDir: filepath.Join(home, "logs"),
 		HeaderColor: "#D97757", ClaudeCommand: "claude",
-		Limits: Limits{-1, -1, -1, -1, -1, -1}, Snapshots: true,
+		Limits: DefaultLimits(), Snapshots: true,
 		sources: map[string][]layer{},
 	}
 	user := layer{"user", c.UserFile(), home}

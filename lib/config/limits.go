@@ -23,6 +23,13 @@ type Limits struct {
 	Timeout          cli.Duration `json:"timeout,omitempty" long:"timeout" value-name:"TIME" nonzero:"true" description:"stop after this long, such as 30m"`
 	IdleTimeout      cli.Duration `json:"idle_timeout,omitempty" long:"idle-timeout" value-name:"TIME" nonzero:"true" description:"stop if nothing happens for this long"`
 	WaitOnLimit      cli.Duration `json:"wait_on_limit,omitempty" long:"wait-on-limit" value-name:"TIME" nonzero:"true" description:"wait up to this long at a usage limit or an overload"`
+	// BackgroundWait is a pointer because 0 means something here.
+	BackgroundWait *cli.Duration `json:"background_wait,omitempty" long:"background-wait" value-name:"TIME" description:"wait up to this long for a background command (default 30m)"`
+}
+
+// DefaultLimits returns the limits of a run that sets none.
+func DefaultLimits() Limits {
+	return Limits{-1, -1, -1, -1, -1, -1, new(cli.Duration(30 * time.Minute))}
 }
 
 // Over returns l with what it does not set taken from base.
@@ -30,6 +37,7 @@ func (l Limits) Over(base Limits) Limits {
 	return Limits{
 		cmp.Or(l.MaxMessages, base.MaxMessages), cmp.Or(l.MaxContextTokens, base.MaxContextTokens), cmp.Or(l.MaxCost, base.MaxCost),
 		cmp.Or(l.Timeout, base.Timeout), cmp.Or(l.IdleTimeout, base.IdleTimeout), cmp.Or(l.WaitOnLimit, base.WaitOnLimit),
+		cmp.Or(l.BackgroundWait, base.BackgroundWait),
 	}
 }
 
@@ -41,6 +49,7 @@ func (l *Limits) keys() []key {
 		{name: "limits.timeout", value: &l.Timeout, widens: loosens(l.Timeout)},
 		{name: "limits.idle_timeout", value: &l.IdleTimeout, widens: loosens(l.IdleTimeout)},
 		{name: "limits.wait_on_limit", value: &l.WaitOnLimit},
+		{name: "limits.background_wait", value: &l.BackgroundWait},
 	}
 }
 

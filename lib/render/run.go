@@ -26,7 +26,7 @@ type Run struct {
 	mu       sync.Mutex // Status is called while events arrive
 	started  time.Time
 	activity string
-	lastText string
+	shown    string // the main agent's text since its last tool call
 }
 
 // NewRun starts the clock of a run.
@@ -65,11 +65,14 @@ func (r *Run) Event(e spawn.Event) string {
 		}
 	case "text":
 		if lines = strings.Split(text.Safe(e.Text), "\n"); e.Parent == "" {
-			r.lastText = e.Text
+			r.shown += e.Text
 		} else {
 			lines = each(r.Dim, "", excerpt(e.Text, width))
 		}
 	case "tool_use":
+		if e.Parent == "" {
+			r.shown = ""
+		}
 		r.activity = "running " + e.ToolName
 		lines = []string{r.Accent("●") + " " + text.Line(claude.ToolLabel(e.ToolName, e.Input), width)}
 	case "tool_result":
@@ -92,6 +95,9 @@ func (r *Run) Event(e spawn.Event) string {
 	case "wait":
 		r.activity = "waiting until " + e.Until.Local().Format("2006-01-02 15:04:05") + " (" + e.Error + ")"
 		lines = []string{text.Line(r.activity, 0)}
+	case "background":
+		r.activity = "waiting for " + taskList(e.Tasks)
+		lines = []string{r.Dim(text.Line(r.activity, width))}
 	case "retry":
 		wait := Millis(int64(e.DelayMS))
 		r.activity = fmt.Sprintf("API error %d %s: retry %d of %d in %s", e.ErrorStatus, e.Error, e.Attempt, e.MaxRetries, wait)
@@ -134,14 +140,29 @@ func Answer(result *spawn.Result) string {
 	return result.Content
 }
 
+func (r *Run) justShown(answer string) bool {
+	return strings.HasSuffix(strings.TrimSpace(r.shown), strings.TrimSpace(answer))
+}
+
+func taskList(tasks []spawn.Task) string {
+	var descriptions []string
+	for _, task := range tasks {
+		descriptions = append(descriptions, task.Description)
+	}
+	return strings.Join(descriptions, ", ")
+}
+
 // Result returns the lines that end a run.
 func (r *Run) Result(result *spawn.Result) string {
 	var out strings.Builder
-	if answer := Answer(result); answer != "" && strings.TrimSpace(answer) != strings.TrimSpace(r.lastText) {
+	if answer := Answer(result); answer != "" && !r.justShown(answer) {
 		out.WriteString(text.Safe(answer) + "\n")
 	}
 	for _, denial := range result.PermissionDenials {
 		out.WriteString(r.Bad("denied: "+text.Line(claude.ToolLabel(denial.ToolName, denial.ToolInput), 500)) + "\n")
+	}
+	if result.StoppedTasks != nil {
+		out.WriteString(r.Bad("stopped: "+text.Line(taskList(result.StoppedTasks), 500)) + "\n")
 	}
 	u := result.Usage
 	if r.Usage || u.Context() == 0 {

@@ -44,6 +44,7 @@ type Event struct {
 	QuestionID string    `json:"question_id,omitempty"` // question
 	Until      time.Time `json:"until,omitzero"`        // wait
 	CostUSD    float64   `json:"cost_usd,omitempty"`    // cost
+	Tasks      []Task    `json:"tasks,omitempty"`       // background
 
 	// Parent is set on a subagent's events: the tool call that started it.
 	Parent string `json:"parent_tool_use_id,omitempty"`
@@ -71,7 +72,14 @@ type Result struct {
 	Usage             Usage           `json:"usage"`
 	TerminalReason    string          `json:"terminal_reason,omitempty"`
 	Warnings          []cli.Message   `json:"warnings,omitempty"`
+	StoppedTasks      []Task          `json:"stopped_tasks,omitempty"`
 	*cli.Error
+}
+
+// Task is a command, monitor or subagent in the background.
+type Task struct {
+	ID          string `json:"task_id"`
+	Description string `json:"description"`
 }
 
 // Usage is this run's tokens, and how full the context is at its end.

@@ -34,7 +34,7 @@ type answer struct {
 }
 
 func (r *run) decide(request claude.PermissionRequest) {
-	r.permissions.queue = append(r.permissions.queue, request)
+	r.permissions.queue = append(r.permissions.queue, r.settings.Complete(request))
 	r.askNext()
 }
 
@@ -69,7 +69,7 @@ func (r *run) standingAnswer(request claude.PermissionRequest) (decision tty.Dec
 		return tty.Decision{Behavior: tty.Allow}, "rule"
 	case request.Tool == claude.AskUserQuestion && (policy == "allow" || policy == "deny"):
 		return tty.Decision{Behavior: tty.Deny, Message: "Nobody answers questions in this run. Use your own judgement, and say what you assumed."}, "policy"
-	case policy == "allow":
+	case policy == "allow" && !request.NeedsPerson:
 		return tty.Decision{Behavior: tty.Allow}, "policy"
 	case policy == "deny":
 		return tty.Decision{Behavior: tty.Deny, Message: "This run denies every call that needs permission."}, "policy"
@@ -166,20 +166,29 @@ func (p *permissions) failure(run *Request) error {
 		return p.whyNot
 	}
 	var tools, rules []string
+	hint := "run it on a terminal, or with --yes to let the agent go on by itself"
+	ruleWouldDo := true
 	for _, request := range p.unanswered {
 		tools = append(tools, request.Tool)
-		if exact := request.Rules(); exact != nil && len(exact[0]) <= tty.MaxRule {
+		switch exact := request.Rules(); {
+		case request.Tool == claude.AskUserQuestion:
+		case request.NeedsPerson:
+			hint = "only a person can allow this: run it on a terminal, or with --on-permission wait and perclst approve"
+			ruleWouldDo = false
+		case request.OnceOnly:
+			ruleWouldDo = false
+		case exact != nil && len(exact[0]) <= tty.MaxRule:
 			rules = append(rules, exact...)
-		} else if request.Tool != claude.AskUserQuestion && request.Tool != claude.ExitPlanMode {
+		default:
 			rules = append(rules, request.Tool)
 		}
 	}
-	hint := "run it on a terminal, or with --yes to let the agent go on by itself"
-	if rules != nil {
+	if rules != nil && ruleWouldDo {
 		hint = AllowHint
 		for _, rule := range config.Union(rules, run.AllowedTools) { // the flag replaces the list
 			hint += " " + text.ShellQuote(rule)
 		}
 	}
-	return cli.Errorf(cli.PermissionRequired, "%s needed an answer, and there is no terminal to ask on", strings.Join(config.Union(tools), ", ")).WithHint(hint)
+	names := strings.Join(config.Union(tools), ", ")
+	return cli.Errorf(cli.PermissionRequired, "%s needed an answer, and there is no terminal to ask on", names).WithHint(hint)
 }

@@ -71,6 +71,10 @@ func (r *Request) Check() error {
 	case r.JSONSchema != nil && (r.JSONSchema[0] != '{' || len(r.JSONSchema) > maxSchema):
 		return invalid("the JSON schema must be an object of at most %d KB", maxSchema>>10)
 	}
+	if r.PromptID == "" { // it is how the prompt is found in the transcript
+		r.PromptID = FollowUpID(uuid.NewString(), 0)
+	}
+	r.Limits = r.Limits.Over(config.DefaultLimits())
 	r.OnPermission = cmp.Or(r.OnPermission, "ask")
 	if err := config.Choose(&r.OnPermission, config.PermissionPolicies); err != nil {
 		return invalid("on_permission %v", err)

@@ -1,19 +1,19 @@
 package spawn
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
 
 	"perclst/lib/claude"
+	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/proc"
+	"perclst/lib/transcript"
 )
 
-// quietEnd is how long claude may stay silent after its last result before it counts as done.
-const quietEnd = 3 * time.Second
-
-// run is one claude process. Only the loop's goroutine touches it, but for the atomic field.
+// run is one claude process. Only the loop's goroutine touches it, but for the atomic fields.
 type run struct {
 	*job
 	request *Request
@@ -22,25 +22,32 @@ type run struct {
 	stop    context.CancelCauseFunc // ends the run early, with the reason
 
 	skills     skills
+	settings   *claude.InEffect
 	costBefore *float64
 	idle       *time.Timer
 
-	announced    string // the session
-	inTurn       bool
-	tasks        map[string]claude.TaskStarted
-	quiet        *time.Timer
-	closing      bool
-	stoppedTasks bool        // claude may report one as ended and exit before its children have
-	forced       atomic.Bool // we signalled claude, so its exit status says nothing
+	announced     string // the session
+	old           bool   // claude is older than the tested version
+	turn          turn
+	work          background
+	proof         transcript.Proof
+	failure       *cli.Error // of the first turn that failed
+	stoppedByHook bool
+	results       int
+
+	closing bool
+	atRest  atomic.Bool // claude is idle, so only its exit is left
+	forced  atomic.Bool // we signalled claude, so its exit status says nothing
 }
 
 // attempt runs one claude process to its end.
 func (j *job) attempt(ctx context.Context, request *Request) error {
-	r := &run{job: j, request: request, tasks: map[string]claude.TaskStarted{}, quiet: stoppedTimer(), idle: stoppedTimer()}
+	r := &run{job: j, request: request, work: newBackground(), idle: stoppedTimer()}
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
 	j.tally.beginProcess()
 	options := request.ClaudeOptions()
+	options.DisallowedTools = config.Union(options.DisallowedTools, claude.Schedulers)
 	if budget := float64(request.Limits.MaxCost); budget > 0 {
 		if options.MaxCostUSD = budget - j.tally.earlier.CostUSD; options.MaxCostUSD <= 0 {
 			return config.Reached("max_cost", budget)
@@ -50,11 +57,13 @@ func (j *job) attempt(ctx context.Context, request *Request) error {
 	if err != nil {
 		return err
 	}
+	r.proof = transcript.NewProof(request.SessionID, request.Cwd)
 	if r.claude, err = claude.Start(options); err != nil {
 		return err
 	}
 	changed := r.request.Resume && r.request.SystemPrompt != "" && !r.request.SameSystemPrompt
 	r.claude.Initialize(r.request.SystemPrompt, changed, hooks)
+	r.claude.AskSettings()
 	r.askCost()
 	go func(q Request) {
 		if err := j.ready(); err != nil {
@@ -67,16 +76,17 @@ func (j *job) attempt(ctx context.Context, request *Request) error {
 	defer context.AfterFunc(r.ctx, func() {
 		r.claude.Interrupt()
 		r.claude.CloseInput()
-		r.forceAfter(proc.Grace)
+		if !r.claude.ExitsWithin(proc.Grace) && r.atRest.Load() {
+			r.awaitExit(ctx) // a limit of its own ended the turn, and nobody is in a hurry
+		}
+		r.forceAfter(0)
 	})()
 
 	r.loop()
 	r.withdrawQuestions()
 	r.forceAfter(quietEnd)
 	err = r.outcome()
-	if r.ctx.Err() != nil || r.forced.Load() || r.inTurn || r.stoppedTasks || len(r.tasks) > 0 {
-		r.claude.Mark.Kill()
-	}
+	r.claude.Mark.Kill()
 	return err
 }
 
@@ -99,10 +109,12 @@ func (r *run) loop() {
 			r.restartIdleClock()
 		case <-r.idle.C:
 			r.stop(config.Reached("idle_timeout", r.request.Limits.IdleTimeout))
-		case <-r.quiet.C:
-			if !r.inTurn && !r.subagentsRunning() {
-				r.finish()
-			}
+		case <-r.work.quiet.C:
+			r.work.reportDue = false
+			r.work.idle = r.work.idle || !r.work.sendsState
+			r.review()
+		case <-r.work.limit.C:
+			r.stop(r.waitedTooLong())
 		case <-stopping:
 			stopping = nil
 			r.finish()
@@ -111,6 +123,8 @@ func (r *run) loop() {
 }
 
 func (r *run) handle(message claude.Message) {
+	r.turn.evidence.Note(message)
+	r.turn.answer.Note(message)
 	switch m := message.(type) {
 	case claude.Init:
 		r.begin(m)
@@ -132,35 +146,48 @@ func (r *run) handle(message claude.Message) {
 		r.callHook(m)
 	case claude.UnknownRequest:
 		r.claude.Refuse(m)
+	case claude.InEffect:
+		r.settings = &m
+	case claude.Warning:
+		r.warn(m.Code, m.Text)
+	case claude.Notice:
+		r.log.Notice("claude_notice", "%s", m.Text)
+	case claude.Compacted:
+		r.proof.Compacted(m.UUID)
+	case claude.TranscriptLost:
+		r.failure = cmp.Or(r.failure, notSaved(m.Cause))
 	case claude.TaskStarted:
-		r.tasks[m.ID] = m
+		r.taskStarted(m)
 	case claude.TaskEnded:
-		delete(r.tasks, m.ID)
-		r.quiet.Reset(quietEnd)
+		r.taskEnded(m)
+	case claude.State:
+		r.stateChanged(m)
 	case claude.Result:
-		r.inTurn = false
-		r.quiet.Reset(quietEnd)
-		if !r.closing || r.ctx.Err() != nil {
-			r.tally.last = &m
-		}
-		r.tally.count(m, r.skills.held)
-	case claude.Idle:
-		r.finish()
+		r.endTurn(m)
 	}
 }
 
 func (r *run) begin(m claude.Init) {
-	if r.closing {
+	if r.work.stopped != nil || r.ctx.Err() != nil {
 		r.claude.Interrupt() // old versions start a turn to report the shell that we stopped
 		return
 	}
-	r.inTurn = true
-	result := &r.tally.result
+	r.old = claude.Older(m.Version, claude.TestedVersion)
+	r.turn.open = true
+	r.turn.answer.Unannounced = r.old
+	r.work.idle = false
+	r.work.reminding = false
+	r.work.reportDue = false
+	r.work.pause()
+	for _, warning := range m.Warnings {
+		r.warn(warning.Code, warning.Text)
+	}
 	if r.announced == m.SessionID {
 		return
 	}
 	r.announced = m.SessionID
-	result.SessionID, result.Model = m.SessionID, m.Model
+	r.tally.result.SessionID = m.SessionID
+	r.tally.result.Model = m.Model
 	r.emit(Event{Type: "init", SessionID: m.SessionID, Model: m.Model, PermissionMode: m.PermissionMode, ClaudeVersion: m.Version})
 	r.forgetLostSkills(m)
 }
@@ -170,8 +197,12 @@ func (r *run) reply(m claude.Reply) {
 	if m.Error != "" {
 		return // the result repeats it as the error
 	}
+	if m.Parent == "" && !m.Synthetic && r.work.stopped == nil {
+		r.proof.Replied(m.ID)
+	}
 	for _, block := range m.Blocks {
 		if block.Type == "tool_use" {
+			r.work.called(block)
 			r.tally.open(block, m)
 		} else if block.Text == "" {
 			continue
@@ -188,6 +219,9 @@ func (r *run) toolResults(m claude.ToolResults) {
 			Content: result.Content, IsError: result.IsError && !held, Held: held, Parent: m.Parent,
 		})
 		delete(r.skills.parts, result.ID)
+	}
+	if m.Parent == "" {
+		r.work.reportDue = false // reports go to the model beside tool results
 	}
 	r.askCost()
 	if m.Results != nil {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -30,9 +31,11 @@ type job struct {
 	// ready waits until the input has ended, which is when the prompt may go.
 	ready func() error
 
-	backoff     time.Duration
-	tally       tally
-	permissions permissions
+	firstPromptID string
+	followUps     int
+	backoff       time.Duration
+	tally         tally
+	permissions   permissions
 }
 
 // Serve reads a request from in and writes its events to out, the result last.
@@ -77,9 +80,10 @@ func (j *job) read(in io.Reader, request *Request) error {
 }
 
 func (j *job) work(ctx context.Context, request Request) error {
-	limits, firstPromptID := request.Limits, request.PromptID
+	limits := request.Limits
+	j.firstPromptID = request.PromptID
 	var giveUp time.Time
-	for waits := 0; ; waits++ {
+	for {
 		progress := j.tally.lastReply
 		err := j.attempt(ctx, &request)
 		if err == nil {
@@ -87,7 +91,7 @@ func (j *job) work(ctx context.Context, request Request) error {
 		}
 		failure := cli.AsError(err)
 		if j.tally.result.SessionID != "" {
-			request.SessionID, request.Resume, request.Data, request.PromptID = j.tally.result.SessionID, true, "", FollowUpID(firstPromptID, waits+1)
+			request.SessionID, request.Resume, request.Data, request.PromptID = j.tally.result.SessionID, true, "", j.nextPromptID()
 		}
 		if failure.Limit == "max_messages" || failure.Limit == "max_context_tokens" {
 			j.summarise(ctx, request)
@@ -132,11 +136,28 @@ func sleepUntil(ctx context.Context, until time.Time) error {
 func (j *job) summarise(ctx context.Context, request Request) {
 	request.Prompt, request.OnPermission, request.JSONSchema, request.NoSkills = summaryPrompt, "deny", nil, true
 	request.AllowedTools, request.toolServer, request.noTools = nil, nil, true
-	request.Limits = config.Limits{IdleTimeout: request.Limits.IdleTimeout}
+	request.Limits = config.Limits{IdleTimeout: request.Limits.IdleTimeout, BackgroundWait: new(cli.Duration(0))}
 	j.permissions.unanswered = nil // the limit is what the run reports
+	defer func(reason string) { j.tally.result.TerminalReason = reason }(j.tally.result.TerminalReason)
 	if err := j.attempt(ctx, &request); err != nil && ctx.Err() == nil {
-		j.log.Warn("no_summary", "the agent gave no summary: %v", err)
+		j.warn("no_summary", "the agent gave no summary: "+err.Error())
 	}
+}
+
+func (j *job) nextPromptID() string {
+	j.followUps++
+	return FollowUpID(j.firstPromptID, j.followUps)
+}
+
+// warn tells the user at once, and again in the result.
+func (j *job) warn(code, text string) {
+	warning := cli.Message{Status: "warning", Warning: text, Code: code}
+	warnings := &j.tally.result.Warnings
+	if slices.ContainsFunc(*warnings, func(known cli.Message) bool { return known.Warning == text }) {
+		return
+	}
+	*warnings = append(*warnings, warning)
+	j.log.Send(warning)
 }
 
 // FollowUpID returns the uuid of the nth prompt that perclst-spawn adds to the

@@ -4,16 +4,13 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 )
 
 // tally builds the Result from claude's messages.
 type tally struct {
 	result           Result
 	earlier          claude.Spending // by the processes before this one
-	last             *claude.Result  // the one that the run is judged by
 	lastReply        string
-	apiError         string
 	resetsAt         time.Time
 	authFailures     int
 	subagentMessages int             // two for each tool call: its reply and its result
@@ -32,7 +29,7 @@ func (t *tally) reply(m claude.Reply) {
 	if m.Parent != "" {
 		return
 	}
-	t.apiError, t.authFailures = m.Error, 0
+	t.authFailures = 0
 	if m.Context == 0 || m.ID == t.lastReply {
 		return
 	}
@@ -70,9 +67,6 @@ func (t *tally) count(m claude.Result, held map[string]bool) {
 	if size := m.Window(result.Model); size > 0 {
 		result.Usage.ContextSize = size
 	}
-	if m.StructuredOutput != nil {
-		result.StructuredOutput = m.StructuredOutput
-	}
 	for _, denial := range m.Denials {
 		if !held[denial.ToolUseID] {
 			t.deny(denial)
@@ -87,12 +81,4 @@ func (t *tally) deny(denial claude.Denial) {
 		}
 	}
 	t.result.PermissionDenials = append(t.result.PermissionDenials, denial)
-}
-
-func (t *tally) failure() *cli.Error {
-	failure := t.last.Failure(t.apiError)
-	if failure.Retryable {
-		failure.ResetsAt = t.resetsAt
-	}
-	return failure
 }

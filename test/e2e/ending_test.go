@@ -29,6 +29,7 @@ func TestCoreAPIFailures(t *testing.T) {
 		code, mentioned string
 	}{
 		{401, "authentication_error", "invalid x-api-key", 8, "auth_failed", "API key"},
+		{403, "permission_error", "OAuth authentication is currently not allowed for this organization", 8, "auth_failed", ""},
 		{400, "invalid_request_error", "Your credit balance is too low", 8, "billing", "balance"},
 		{429, "rate_limit_error", "slow down", 7, "rate_limited", "slow down"},
 		{529, "overloaded_error", "Overloaded", 7, "overloaded", "verloaded"},
@@ -69,15 +70,9 @@ func TestCoreEndingsThatClaudeDecides(t *testing.T) {
 	w.model.On("CUE", bash("ls"), bash("ls"), bash("ls"))
 	w.perclst("start", "CUE", "--", "--max-turns", "1").fails(6, "limit_reached")
 	w.perclst("start", "CUE", "--", "--max-budget-usd", "0.00001").fails(6, "limit_reached")
-	w.write(".claude/settings.json", `{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"exit 2"}]}]}}`)
+	w.userHook("UserPromptSubmit", "exit 2")
 	w.perclst("start", "CUE").fails(1, "agent_failed", "never reached the model")
-}
-
-func TestCoreBackgroundShellCannotHangTheRun(t *testing.T) {
-	w := newWorld(t)
-	w.model.On("CUE", calls(call("Bash", "command", "(sleep 1000 &); sleep 1000", "run_in_background", true)), say("started"))
-	w.equal(w.perclst("start", "CUE", "--yes", "--output-only").ok().stdout, "started")
-	w.awaitNoProcess()
+	w.perclst("start", "/etc/hosts: what is this?").fails(1, "agent_failed", "never reached the model")
 }
 
 func TestBackgroundSubagentFinishesAndCanAsk(t *testing.T) {
@@ -96,7 +91,9 @@ const fakeStart = `echo '{"type":"system","subtype":"init","session_id":"1111111
 echo 'not json'; echo '{"type":"from-the-future"}'
 `
 
-const fakeResult = `echo '{"type":"result","subtype":"success","is_error":false,"result":"fine"}'
+const fakeResult = `read -r _; read -r _; read -r prompt
+mkdir -p ~/.claude/projects/p; echo "$prompt" >~/.claude/projects/p/11111111-1111-4111-8111-111111111111.jsonl
+echo '{"type":"result","subtype":"success","is_error":false,"result":"fine","terminal_reason":"completed"}'
 `
 
 func TestMisbehavingClaude(t *testing.T) {
@@ -110,6 +107,7 @@ func TestMisbehavingClaude(t *testing.T) {
 		"exits 0 with no result":    {fakeStart, 1},
 		"dies in a second turn":     {fakeStart + fakeResult + fakeStart, 1},
 		"fails after a result":      {fakeStart + fakeResult + "exit 3", 1},
+		"is idle with no result":    {fakeStart + `echo '{"type":"system","subtype":"session_state_changed","state":"idle"}'; cat >/dev/null`, 1},
 		"is killed":                 {fakeStart + "sleep 1000 & kill -9 $$", 1},
 		"closes output, then hangs": {fakeStart + "exec sleep 1000 >&-", 1},
 	} {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -71,7 +72,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request := Request{gjson.ParseBytes(body)}
 	s.mu.Lock()
 	s.requests = append(s.requests, request)
-	step := s.pick(request)
+	step := s.pick(request).naming(request)
 	s.mu.Unlock()
 	select {
 	case <-time.After(time.Duration(step.DelayMS) * time.Millisecond):
@@ -105,6 +106,23 @@ func (s *Server) pick(request Request) Step {
 		}
 	}
 	return Step{Text: "ok"}
+}
+
+// TaskID in a call's input stands for the id that claude gave the newest background command.
+const TaskID = "$TASK_ID"
+
+var taskIDs = regexp.MustCompile(`background with ID: (\w+)`)
+
+func (s Step) naming(request Request) Step {
+	found := taskIDs.FindAllStringSubmatch(request.Raw, -1)
+	if found == nil {
+		return s
+	}
+	s.Calls = slices.Clone(s.Calls)
+	for i, call := range s.Calls {
+		s.Calls[i].Input = json.RawMessage(strings.ReplaceAll(string(call.Input), TaskID, found[len(found)-1][1]))
+	}
+	return s
 }
 
 // Request is the body of one API call.

@@ -1,0 +1,4 @@
+package cli
+
+// bytesWaiting is the request FIONREAD, which x/sys does not name here.
+const bytesWaiting = 0x4004667f

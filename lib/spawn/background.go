@@ -1,0 +1,184 @@
+package spawn
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"perclst/lib/claude"
+	"perclst/lib/cli"
+	"perclst/lib/config"
+)
+
+// quietEnd is how long a turn that may be due gets to show itself.
+const quietEnd = 3 * time.Second
+
+// background is the work that goes on between turns, and so decides when the run is over.
+type background struct {
+	tasks   []*task
+	wanted  map[string]bool // the tool calls that asked for the background
+	stopped []Task          // by us, at the end
+
+	sendsState bool
+	idle       bool
+	reportDue  bool // a task has ended, and the model has not heard of it yet
+	reminding  bool // the reminder is on its way
+	tidying    bool // since the reminder, the agent has only stopped tasks
+
+	waitingSince time.Time // zero while a turn runs
+	limit, quiet *time.Timer
+}
+
+type task struct {
+	Task
+	shell    bool
+	own      bool // the agent put it in the background, and may have forgotten it
+	reminded bool
+	waited   time.Duration
+}
+
+func newBackground() background {
+	return background{wanted: map[string]bool{}, limit: stoppedTimer(), quiet: stoppedTimer()}
+}
+
+func (b *background) called(call claude.Block) {
+	if claude.StartsInBackground(call.Name, call.Input) {
+		b.wanted[call.ID] = true
+	}
+	b.tidying = b.tidying && claude.OnlyTidies(call.Name)
+}
+
+// pause stops the clocks, because claude is at work again.
+func (b *background) pause() {
+	b.quiet.Stop()
+	b.limit.Stop()
+	if b.waitingSince.IsZero() {
+		return
+	}
+	for _, t := range b.tasks {
+		t.waited += time.Since(b.waitingSince)
+	}
+	b.waitingSince = time.Time{}
+}
+
+func (b *background) list() []Task {
+	var tasks []Task
+	for _, t := range b.tasks {
+		tasks = append(tasks, t.Task)
+	}
+	return tasks
+}
+
+func (b *background) onlyShells() bool {
+	return !slices.ContainsFunc(b.tasks, func(t *task) bool { return !t.shell })
+}
+
+// needsReminder holds the reminder back while other work will wake the agent anyway: it may need its server then.
+func (b *background) needsReminder() bool {
+	allOwn := !slices.ContainsFunc(b.tasks, func(t *task) bool { return !t.own })
+	return allOwn && slices.ContainsFunc(b.tasks, func(t *task) bool { return !t.reminded })
+}
+
+func (r *run) taskStarted(m claude.TaskStarted) {
+	b := &r.work
+	b.pause()
+	b.tasks = slices.DeleteFunc(b.tasks, func(t *task) bool { return t.ID == m.ID })
+	b.tasks = append(b.tasks, &task{Task: Task{m.ID, m.Description}, shell: m.Shell, own: b.wanted[m.ToolUseID]})
+	r.review()
+}
+
+func (r *run) taskEnded(m claude.TaskEnded) {
+	b := &r.work
+	i := slices.IndexFunc(b.tasks, func(t *task) bool { return t.ID == m.ID })
+	if i < 0 {
+		return
+	}
+	b.pause()
+	b.tasks = slices.Delete(b.tasks, i, i+1)
+	if !m.Stopped {
+		b.reportDue = true
+		b.tidying = false
+	}
+	r.review()
+}
+
+func (r *run) stateChanged(m claude.State) {
+	r.work.sendsState = true
+	r.work.idle = m.Idle
+	r.atRest.Store(m.Idle)
+	if !m.Idle {
+		r.work.pause()
+	}
+	r.review()
+}
+
+// review decides, between turns, whether to finish, to remind the agent of its tasks, or to wait.
+func (r *run) review() {
+	b := &r.work
+	// Old versions are not idle while a shell runs.
+	awaitsShells := (r.old || !b.sendsState) && len(b.tasks) > 0 && b.onlyShells()
+	wait := *r.request.Limits.BackgroundWait
+	switch {
+	case r.closing, b.reminding:
+	case b.idle && (r.turn.open || r.results == 0): // no result will come
+		r.finish()
+	case r.turn.open, r.results == 0:
+	case !b.sendsState && !b.idle && len(b.tasks) == 0:
+		b.quiet.Reset(quietEnd)
+	case !b.idle && !awaitsShells:
+	case r.failure != nil:
+		r.finish()
+	case b.reportDue && (len(b.tasks) == 0 || wait == 0):
+		b.quiet.Reset(quietEnd) // claude may say that it is idle just before it takes up the report
+	case len(b.tasks) == 0, wait == 0:
+		r.finish()
+	case !b.reportDue && b.needsReminder():
+		r.remind()
+	default:
+		r.await(time.Duration(wait))
+	}
+}
+
+func (r *run) remind() {
+	var reminder strings.Builder
+	reminder.WriteString("You have ended your turn, and these background tasks are still running:\n")
+	for _, t := range r.work.tasks {
+		t.reminded = true
+		fmt.Fprintf(&reminder, "- %s: %q\n", t.ID, strings.ReplaceAll(t.Description, "@", "(at)")) // @ would inline a file
+	}
+	reminder.WriteString("Stop those that you do not need, such as a server or a watcher, with TaskStop. " +
+		"The rest will be waited for, and you will be told when each ends. Do not repeat your answer.")
+	r.work.pause()
+	r.work.idle = false
+	r.work.tidying = true
+	r.work.reminding = true
+	r.claude.Remind(r.nextPromptID(), reminder.String())
+}
+
+// await gives each task the whole limit, and counts only the time in which the agent waits for it.
+func (r *run) await(limit time.Duration) {
+	b := &r.work
+	if !b.waitingSince.IsZero() {
+		return
+	}
+	if b.reportDue {
+		b.quiet.Reset(quietEnd)
+	} else {
+		r.emit(Event{Type: "background", Tasks: b.list()})
+	}
+	b.waitingSince = time.Now()
+	if limit < 0 {
+		return
+	}
+	var longest time.Duration
+	for _, t := range b.tasks {
+		longest = max(longest, t.waited)
+	}
+	b.limit.Reset(limit - longest)
+}
+
+func (r *run) waitedTooLong() *cli.Error {
+	return config.Reached("background_wait", *r.request.Limits.BackgroundWait).
+		WithHint("--background-wait sets how long to wait for background commands; 0 stops them at the end")
+}

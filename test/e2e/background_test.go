@@ -1,0 +1,87 @@
+package e2e
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"perclst/test/model"
+)
+
+const reminder = "these background tasks are still running"
+
+// untilFile is a command that lasts until the file exists. Claude does not move a plain sleep to the background.
+func untilFile(name string) string { return "sh -c 'until [ -e " + name + " ]; do sleep 0.05; done'" }
+
+func inBackground(command string) model.Step {
+	return calls(call("Bash", "command", command, "run_in_background", true))
+}
+
+func (w *world) awaitBackgroundWait(session string) {
+	w.Helper()
+	w.eventually("the run waits", func() bool {
+		return strings.Contains(w.perclst("logs", session, "--format", "json").stdout, `"type":"background"`)
+	})
+}
+
+func TestCoreCommandThatOutlastsItsTimeoutIsWaitedFor(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("CUE", calls(call("Bash", "command", untilFile("go")+"; touch built", "timeout", 1000)), say("waiting"), say("it built"))
+	w.perclst("start", "CUE", "-n", "s", "--yes", "-d").ok()
+	w.awaitBackgroundWait("s")
+	w.write("go", "")
+	w.equal(w.perclst("wait", "s").ok().line(), "it built")
+	w.equal(w.exists("built"), true)
+	w.lacks(w.lastRequest().Conversation(), reminder)
+}
+
+func TestCoreAgentIsToldOnceOfItsOwnShells(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("CUE", inBackground("(sleep 1000 &); sleep 1000"), say("the answer"))
+	stop := model.Call{Name: "TaskStop", Input: json.RawMessage(`{"task_id":"` + model.TaskID + `"}`)}
+	w.model.On(reminder, calls(stop), say("I stopped it."))
+	got := w.perclst("start", "CUE", "--yes", "-n", "s", "-f", "json").ok().json()
+	w.equal(got.Get("[content,stopped_tasks]").Raw, `["the answer"]`)
+	w.equal(w.processes(), "[]")
+	w.equal(w.perclst("show", "s", "--jq", ".[0].prompt").ok().line(), "CUE")
+
+	w.model.On("KEEP", inBackground(untilFile("go")), say("started"))
+	w.model.On(reminder, say("I need it."), say("it ended"))
+	w.perclst("start", "KEEP", "--yes", "-n", "kept", "-d").ok()
+	w.awaitBackgroundWait("kept")
+	w.write("go", "")
+	w.equal(w.perclst("wait", "kept").ok().line(), "it ended")
+	w.equal(strings.Count(w.lastRequest().Conversation(), reminder), 1)
+}
+
+func TestCoreBackgroundWaitBoundsTheRun(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("CUE", inBackground("sleep 1000"), say("started"))
+	summary := "[content,limit,stopped_tasks.#.description]"
+	got := w.perclst("start", "CUE", "--yes", "--background-wait", "1s", "-f", "json").fails(6, "limit_reached")
+	w.equal(got.json().Get(summary).Raw, `["started","background_wait",["sleep 1000"]]`)
+	w.equal(w.processes(), "[]")
+
+	w.write("~/.perclst/config.json", `{"limits":{"background_wait":0}}`)
+	w.equal(w.perclst("start", "CUE", "--yes", "-f", "json").ok().json().Get(summary).Raw, `["started",["sleep 1000"]]`)
+	w.lacks(w.lastRequest().Conversation(), reminder)
+	w.equal(w.processes(), "[]")
+}
+
+func TestMonitorIsWaitedFor(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("CUE", calls(call("Monitor", "description", "log", "command", untilFile("go")+"; echo EVENT-7", "timeout_ms", 60000)), say("armed"))
+	w.perclst("start", "CUE", "--yes", "-n", "s", "-d").ok()
+	w.awaitBackgroundWait("s")
+	w.write("go", "")
+	w.perclst("wait", "s").ok()
+	w.contains(w.lastRequest().Conversation(), reminder, "EVENT-7")
+}
+
+func TestSlowPromptHookDropsNoReport(t *testing.T) {
+	w := newWorld(t)
+	w.userHook("UserPromptSubmit", "if [ -e once ]; then sleep 5; fi; touch once")
+	w.model.On("PARENT", subagent("CHILD", true), say("launched"), say("it reported"))
+	w.model.On("CHILD", model.Step{Text: "REPORT", DelayMS: 1000})
+	w.equal(w.perclst("start", "PARENT", "--output-only").ok().stdout, "it reported")
+}

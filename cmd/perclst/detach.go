@@ -42,7 +42,8 @@ func launch(name string, argv []string, log *cli.Log) error {
 	}
 	cmd := exec.Command(proc.Self())
 	cmd.Args = append([]string{"perclst", "--builtin", name}, argv...)
-	cmd.Env, cmd.SysProcAttr = append(os.Environ(), detachedVariable+"=1"), &syscall.SysProcAttr{Setsid: true}
+	cmd.Env = append(proc.DetachedEnv(), detachedVariable+"=1")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.ExtraFiles = []*os.File{writeEnd, theirAnswers}
 	ctx, _ := cli.Interruptible()

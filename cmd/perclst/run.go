@@ -12,7 +12,6 @@ import (
 	"perclst/lib/config"
 	"perclst/lib/pipeline"
 	"perclst/lib/pipeline/view"
-	"perclst/lib/proc"
 	"perclst/lib/render"
 	"perclst/lib/text"
 )
@@ -36,9 +35,6 @@ func (c *runCommand) run(a *app, args []string) error {
 	o, vars, err := c.options(a)
 	if err != nil {
 		return err
-	}
-	if !c.DryRun {
-		defer proc.Prepare()()
 	}
 	p, err := pipeline.Load(args[0], vars, a.Config, a.Log)
 	if err != nil {

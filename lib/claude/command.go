@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"perclst/lib/cli"
+	"perclst/lib/proc"
 	"perclst/lib/text"
 )
 
@@ -33,6 +34,8 @@ type Options struct {
 	Extra           []string // the user's own arguments
 	// NoProjectSettings leaves out the project's Claude settings, except for its Restrictions.
 	NoProjectSettings bool
+	// Owner is the run that claude and its tools belong to.
+	Owner *proc.Owner
 }
 
 // sessionArgs are the flags that headless and interactive runs share. Each

@@ -17,8 +17,6 @@ type Process struct {
 	// Messages closes when claude's output ends. After that ReadErr says whether it was cut short.
 	Messages <-chan Message
 	ReadErr  error
-	// Mark ends claude and every tool that it ran.
-	Mark struct{ Kill func() }
 
 	stderr proc.Tail
 	outbox chan []byte // nil closes claude's stdin
@@ -39,14 +37,13 @@ func Start(o Options) (*Process, error) {
 	}
 	defer readEnd.Close()
 	p.Child, err = proc.Command{
-		Path: path, Args: o.headlessArgs(), Dir: o.Dir, Env: []string{"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1"},
-		Owner: proc.NewOwner(true), Stdin: readEnd, Stderr: &p.stderr,
+		Path: path, Args: o.headlessArgs(), Dir: o.Dir, Env: environment(),
+		Owner: o.Owner, Stdin: readEnd, Stderr: &p.stderr,
 	}.Start()
 	if err != nil {
 		stdin.Close()
 		return nil, fmt.Errorf("start claude: %w", err)
 	}
-	p.Mark.Kill = p.End
 	go func() {
 		for line := range p.outbox {
 			if line == nil {
@@ -68,6 +65,16 @@ func Start(o Options) (*Process, error) {
 		p.ReadErr = lines.Err()
 	}()
 	return p, nil
+}
+
+// environment is what a headless claude gets on top of ours.
+func environment() []string {
+	added := []string{"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1"}
+	// Claude stops a background command after 30 minutes, before background_wait can. Two hours is the most that it takes.
+	if os.Getenv("BASH_DEFAULT_BACKGROUND_TIMEOUT_MS") == "" {
+		added = append(added, "BASH_DEFAULT_BACKGROUND_TIMEOUT_MS=7200000")
+	}
+	return added
 }
 
 // Stderr returns the end of what claude wrote there. Call it once claude has exited.

@@ -18,7 +18,6 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
-	"perclst/lib/proc"
 	"perclst/lib/run"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
@@ -45,7 +44,6 @@ type Run struct {
 	options  Options
 	env      run.Env
 	claims   []*disk.Claim
-	mark     proc.Mark
 	log      *run.Log
 	slots    chan struct{}
 	onEvent  func(Event)
@@ -66,7 +64,7 @@ func Open(p *Pipeline, env run.Env, o Options) (*Run, error) {
 	}
 	env.Ask = nil // settings that appear later fail their task, and no question interrupts the others
 	o.Limits = o.Limits.Over(env.Config.Limits)
-	r := &Run{spent: map[*Task]float64{}, pipeline: p, options: o, env: env, mark: proc.NewMark(), slots: make(chan struct{}, o.Jobs), states: map[*Task]*TaskState{}}
+	r := &Run{spent: map[*Task]float64{}, pipeline: p, options: o, env: env, slots: make(chan struct{}, o.Jobs), states: map[*Task]*TaskState{}}
 	if err := r.open(); err != nil {
 		r.release()
 		return nil, err

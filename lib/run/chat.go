@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
@@ -46,8 +46,10 @@ func (r *Run) chat(onTerminal bool) error {
 		}
 	}
 	options := r.Request.ClaudeOptions()
-	cmd := exec.Command(options.Command, options.InteractiveArgs(promptFile, !r.Request.SameSystemPrompt, hook)...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = options.Dir, os.Stdin, os.Stdout, os.Stderr
+	cmd := proc.Command{
+		Path: options.Command, Args: options.InteractiveArgs(promptFile, !r.Request.SameSystemPrompt, hook),
+		Dir: options.Dir, Foreground: true, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+	}
 	if !onTerminal {
 		cmd.Stderr = nil // its complaint would not name the cause
 	}
@@ -55,12 +57,15 @@ func (r *Run) chat(onTerminal bool) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGQUIT) // the keyboard is claude's now
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	child, err := proc.Start(cmd)
+	child, err := cmd.Start()
 	if err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, child.Terminate)()
-	switch <-child.Done; {
+	for !child.ExitsWithin(10 * time.Second) {
+		r.keep()
+	}
+	switch {
 	case ctx.Err() != nil:
 		return cli.Signalled(syscall.SIGTERM)
 	case child.Err != nil:

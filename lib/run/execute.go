@@ -164,8 +164,8 @@ func (r *Run) remember(event spawn.Event) {
 		r.notify(Notification{Event: session.Waiting, Status: session.Waiting, QuestionID: event.QuestionID, ToolName: event.ToolName, Until: event.Until})
 	case event.Type == "permission" && event.Rules != nil:
 		r.update(func(record *session.Record) { record.AlwaysAllowed = config.Union(record.AlwaysAllowed, event.Rules) })
-	case event.Type == "tool_result" && !r.kept:
-		r.kept = r.env.Store.Keep(r.Record.In(r.Request.Cwd)) != ""
+	case event.Type == "tool_result":
+		r.keep()
 	case event.Type == "init":
 		if r.begun = true; event.SessionID != r.Record.ClaudeSessionID && session.ValidID(event.SessionID) {
 			r.follow(event.SessionID)
@@ -186,6 +186,9 @@ func (r *Run) follow(claudeSessionID string) {
 	r.update(func(record *session.Record) { record.ClaudeSessionID = claudeSessionID })
 }
 
+// keep is called as the run goes, so that a kill leaves little that only claude has.
+func (r *Run) keep() { r.env.Store.Keep(r.Record.In(r.Request.Cwd)) }
+
 func (r *Run) update(change func(*session.Record)) {
 	record, err := r.env.Store.Update(r.Record.ID, change)
 	if err != nil {
@@ -200,7 +203,7 @@ func (r *Run) finish(status string) error {
 	if status != session.Completed && (r.forked && !r.begun || r.Record.Pending && !store.HasConversation(r.Record)) {
 		return store.Abandon(r.Record)
 	}
-	store.Keep(r.Record.In(r.Request.Cwd))
+	r.keep()
 	unstarted := r.Record.Unstarted && !store.HasConversation(r.Record)
 	record, err := store.Update(r.Record.ID, func(record *session.Record) {
 		record.Metadata.Status, record.Pending, record.Unstarted = status, false, unstarted

@@ -52,14 +52,14 @@ type Run struct {
 	Record  *session.Record
 	Request spawn.Request
 
-	env                            Env
-	claim                          *disk.Claim
-	options                        Options
-	log                            *Log
-	forked, begun, kept, usedTools bool
-	pauses                         []snapshot.Pause
-	earlierStatus                  string
-	notices                        sync.WaitGroup
+	env                      Env
+	claim                    *disk.Claim
+	options                  Options
+	log                      *Log
+	forked, begun, usedTools bool
+	pauses                   []snapshot.Pause
+	earlierStatus            string
+	notices                  sync.WaitGroup
 }
 
 // Start prepares the first run of a new session.

@@ -47,6 +47,7 @@ func (j *job) attempt(ctx context.Context, request *Request) error {
 	defer r.stop(nil)
 	j.tally.beginProcess()
 	options := request.ClaudeOptions()
+	options.Owner = j.owner
 	options.DisallowedTools = config.Union(options.DisallowedTools, claude.Schedulers)
 	if budget := float64(request.Limits.MaxCost); budget > 0 {
 		if options.MaxCostUSD = budget - j.tally.earlier.CostUSD; options.MaxCostUSD <= 0 {
@@ -86,7 +87,9 @@ func (j *job) attempt(ctx context.Context, request *Request) error {
 	r.withdrawQuestions()
 	r.forceAfter(quietEnd)
 	err = r.outcome()
-	r.claude.Mark.Kill()
+	if err != nil || r.work.stopped != nil {
+		r.claude.End() // claude may report a task as stopped, and exit before its children have
+	}
 	return err
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/proc"
 )
 
 const (
@@ -27,6 +28,7 @@ const (
 type job struct {
 	out    io.Writer
 	log    *cli.Log
+	owner  *proc.Owner
 	cancel context.CancelCauseFunc
 	// ready waits until the input has ended, which is when the prompt may go.
 	ready func() error
@@ -52,7 +54,9 @@ func Serve(in io.Reader, out io.Writer, log *cli.Log) error {
 		ctx, j.cancel = cli.Interruptible()
 		ctx, stopClock := request.Limits.Deadline(ctx)
 		defer stopClock()
+		j.owner = proc.NewOwner(request.KeepProcesses)
 		err = j.work(ctx, request)
+		j.owner.End()
 	}
 	result := &j.tally.result
 	result.SessionID = cmp.Or(result.SessionID, request.SessionID)

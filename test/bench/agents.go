@@ -50,7 +50,8 @@ func (b *bench) ownMemory(done <-chan struct{}) (peak int) {
 		for _, pid := range proc.Carrying("HOME=" + b.home) {
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // it may have ended
 			var size int
-			if _, rest, found := strings.Cut(string(status), "VmHWM:"); found && strings.HasPrefix(string(status), "Name:\tperclst") {
+			ours := strings.HasPrefix(string(status), "Name:\tperclst") || strings.HasPrefix(string(status), "Name:\trun-keeper")
+			if _, rest, found := strings.Cut(string(status), "VmHWM:"); found && ours {
 				must(fmt.Sscan(rest, &size))
 			}
 			total += size

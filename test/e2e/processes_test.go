@@ -121,3 +121,38 @@ func TestAnInterruptedCheckoutIsMadeAgain(t *testing.T) {
 	w.perclst("run", file).ok()
 	w.equal(w.read("a")+w.read("b"), "a\na\n")
 }
+
+func TestADetachedRunOutlivesTheRunThatStartedIt(t *testing.T) {
+	for _, starter := range []string{"agent", "script"} {
+		t.Run(starter, func(t *testing.T) {
+			w := newWorld(t)
+			w.model.On("VICTIM", bash("touch made"))
+			w.perclst("start", "VICTIM", "-d", "--name", "victim").ok()
+			approve := "env -u PERCLST_RUN perclst approve --allow " + w.awaitQuestion("touch made")
+			w.model.On("INNER", bash(leaveServer+"; until [ -e go ]; do sleep 0.1; done; "+approve+" 2>refusal"))
+			detach := "perclst start INNER -d --yes --name inner && until [ -e server ]; do sleep 0.1; done"
+			if starter == "agent" {
+				w.model.On("OUTER", bash(detach))
+				w.perclst("start", "OUTER", "--yes").ok()
+			} else {
+				w.pipeline("type: script, command: " + toJSON(detach)).ok()
+			}
+			server := w.pidIn("server")
+			w.equal(w.stillRuns(server), true)
+			w.write("go", "")
+			w.perclst("wait", "inner").ok()
+			w.contains(w.read("refusal"), "inside a perclst run")
+			w.equal(w.stillRuns(server), false)
+			w.perclst("stop", "victim").ok()
+			w.awaitNoProcess()
+		})
+	}
+}
+
+func TestSpawnAloneEndsItsProcesses(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("SERVE", bash(leaveServer))
+	w.feed(`{"prompt":"SERVE","allowed_tools":["Bash"]}`, "perclst-spawn").ok()
+	w.equal(w.stillRuns(w.pidIn("server")), false)
+	w.awaitNoProcess()
+}

@@ -3,6 +3,7 @@ package main
 import (
 	"path/filepath"
 
+	"perclst/lib/claude"
 	"perclst/lib/skill"
 )
 
@@ -15,7 +16,8 @@ func (c *skillsCommand) run(a *app, args []string) error {
 			file = filepath.Join(a.Dir, file)
 		}
 	}
-	return table(a, skill.Scope{Dir: a.Dir}.Find(file), []string{"SKILL", "FROM", "INJECTED", "WHY"}, func(s skill.Skill) []string {
+	skills := skill.Find(claude.SkillScope{Dir: a.Dir}, file)
+	return table(a, skills, []string{"SKILL", "FROM", "INJECTED", "WHY"}, func(s skill.Skill) []string {
 		injected := "no"
 		if s.Inject {
 			injected = "yes"

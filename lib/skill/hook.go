@@ -19,7 +19,7 @@ import (
 
 // Hook is perclst-hook.
 type Hook struct {
-	Scope
+	claude.SkillScope
 	Reply      string `long:"reply" value-name:"ID" description:"the model's reply that made this call; its other writes are held too"`
 	MaxContext int    `long:"max-context" value-name:"N" base:"10" description:"hold the call if the rules are longer than this (default 10000)"`
 }
@@ -64,9 +64,9 @@ func (h Hook) inject(input claude.HookInput, log *cli.Log) claude.HookOutput {
 	}
 	h.Dir, _ = filepath.Abs(cmp.Or(h.Dir, os.Getenv("CLAUDE_PROJECT_DIR"), input.Cwd)) // an empty Dir matches nothing
 	if !filepath.IsAbs(file) {
-		file = h.absolute(filepath.Join(input.Cwd, file))
+		file = h.Absolute(filepath.Join(input.Cwd, file))
 	}
-	skills := slices.DeleteFunc(h.find(file, true), func(s Skill) bool {
+	skills := slices.DeleteFunc(Find(h.SkillScope, file), func(s Skill) bool {
 		if s.broken {
 			log.Warn("bad_skill", "%s is %s", s.Path, s.Reason)
 		}

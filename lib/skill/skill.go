@@ -17,15 +17,16 @@ const maxSize = 1 << 20
 // Skill is one SKILL.md.
 type Skill struct {
 	Name        string   `json:"name"`
-	Source      string   `json:"source"` // user, project, added or nested
+	Source      string   `json:"source"` // managed, user, project, added, nested or plugin
 	Path        string   `json:"path"`
 	Description string   `json:"description"`
 	Paths       []string `json:"paths"`
 	Inject      bool     `json:"inject"`
 	Reason      string   `json:"reason"`
 
-	body   string
-	broken bool
+	body      string
+	pluginDir string
+	broken    bool
 }
 
 // read fills in the skill, leaving Reason empty if it is rules for its Paths.
@@ -74,5 +75,8 @@ func runsCommands(body string) bool {
 func (s *Skill) rules(sessionID string) string {
 	dir := filepath.Dir(s.Path)
 	body := strings.NewReplacer("${CLAUDE_SKILL_DIR}", dir, "${CLAUDE_SESSION_ID}", cmp.Or(sessionID, "unknown")).Replace(s.body)
+	if s.pluginDir != "" {
+		body = strings.ReplaceAll(body, "${CLAUDE_PLUGIN_ROOT}", s.pluginDir)
+	}
 	return "# Skill: " + s.Name + "\nBase directory for this skill: " + dir + "\n\n" + body + "\n"
 }

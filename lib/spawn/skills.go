@@ -28,11 +28,8 @@ type skills struct {
 }
 
 func (r *run) skillHooks() (map[string][]claude.Hook, error) {
-	extra := r.request.ClaudeArgs
-	off := slices.ContainsFunc(extra, func(arg string) bool {
-		return arg == "--bare" || arg == "--safe-mode" || arg == "--disable-slash-commands"
-	})
-	if off || r.request.NoSkills {
+	scope, on := claude.SkillScopeArgs(r.request.ClaudeArgs)
+	if !on || r.request.NoSkills {
 		return nil, nil
 	}
 	if _, err := proc.Plumbing("perclst-hook"); err != nil {
@@ -41,13 +38,9 @@ func (r *run) skillHooks() (map[string][]claude.Hook, error) {
 	r.skills = skills{parts: map[string][]claude.HookOutput{}, held: map[string]bool{}}
 	// A part may lose a tenth of its size to ending at a line break.
 	r.skills.args = []string{"--dir=" + r.request.Cwd, fmt.Sprint("--max-context=", hookParts*partSize*9/10)}
-	for _, flag := range []string{"--add-dir", "--settings", "--setting-sources"} {
-		for _, value := range claude.FlagValues(extra, flag) {
-			if value == "" {
-				value = "none"
-			}
-			r.skills.args = append(r.skills.args, flag+"="+value)
-		}
+	r.skills.args = append(r.skills.args, scope...)
+	if r.request.NoProjectSettings { // the project's own skills are only text, and still come
+		r.skills.args = append(r.skills.args, "--no-project-plugins")
 	}
 	callbacks := make([]string, hookParts)
 	for i := range callbacks {

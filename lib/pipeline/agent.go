@@ -17,14 +17,16 @@ import (
 	"perclst/lib/run"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
+	"perclst/lib/text"
 )
 
 func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) error {
-	o, err := r.agentOptions(t, state, dir)
+	review := newReview(t, r.pipeline.Vars, dir)
+	o, err := r.agentOptions(t, review.prompt(t), state, dir)
 	if err != nil {
 		return err
 	}
-	review := newReview(t, r.pipeline.Vars, dir, &o)
+	review.equip(&o)
 	log, err := disk.Open(state.Log, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
 		return err
@@ -49,7 +51,11 @@ func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) e
 	_, _ = log.WriteString(view.Result(result))
 	r.spend(t, spentBefore+result.CostUSD)
 	r.update(t, func(s *TaskState) {
-		if s.CostUSD += result.CostUSD; result.Err() == nil {
+		s.CostUSD += result.CostUSD
+		s.PermissionDenials = append(s.PermissionDenials, result.PermissionDenials...)
+		s.Warnings = withWarnings(s.Warnings, result.Warnings)
+		s.Review = ""
+		if result.Err() == nil {
 			s.Feedback, s.FeedbackLog = "", ""
 		}
 	})
@@ -58,13 +64,28 @@ func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) e
 			result.Hint = "pass --yes, or give the task at " + t.where + " the allowed_tools" + rules
 		}
 	}
-	if err := cmp.Or(result.Err(), r.saveAnswer(t, render.Answer(result))); err != nil {
+	saveErr := r.saveAnswer(t, render.Answer(result)) // a failed agent's too
+	if err := result.Err(); err != nil {
 		return err
 	}
-	return review.verdict(result, prepared.Request.DisallowedTools, state.Log)
+	if saveErr != nil || review == nil {
+		return saveErr
+	}
+	given, err := review.verdict(result, prepared.Request.DisallowedTools)
+	if err != nil {
+		return err
+	}
+	r.update(t, func(s *TaskState) { s.Review = given.feedback })
+	if given.approved {
+		return nil
+	}
+	return &rejection{
+		account: "A reviewer rejected the work:\n" + text.Fenced(given.excerpt), essence: given.feedback,
+		summary: "rejected: " + text.Line(given.excerpt, 200), log: state.Log,
+	}
 }
 
-func (r *Run) agentOptions(t *Task, state TaskState, dir string) (o run.Options, failure error) {
+func (r *Run) agentOptions(t *Task, template string, state TaskState, dir string) (o run.Options, failure error) {
 	o = run.Options{Name: t.Name, Procedure: t.Procedure, Labels: t.Labels, Request: spawn.Request{
 		Model: cmp.Or(t.Model, r.options.Model), Effort: cmp.Or(t.Effort, r.options.Effort), OnPermission: r.options.OnPermission,
 		AllowedTools: t.AllowedTools, DisallowedTools: t.DisallowedTools, Title: "T" + t.String()[1:],
@@ -77,7 +98,7 @@ func (r *Run) agentOptions(t *Task, state TaskState, dir string) (o run.Options,
 	if state.FeedbackLog != "" {
 		o.Granted = append(o.Granted, claude.FileRule(false, state.FeedbackLog))
 	}
-	o.Prompt, o.Data = compose(t.Prompt, func(p piece) string {
+	o.Prompt, o.Data = compose(template, func(p piece) string {
 		if p.kind == variable {
 			return r.pipeline.Vars[p.name]
 		}

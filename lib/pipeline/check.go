@@ -1,9 +1,12 @@
 package pipeline
 
 import (
+	"fmt"
 	"maps"
+	"os"
 	"slices"
 
+	"perclst/lib/claude"
 	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/procedure"
@@ -111,13 +114,19 @@ func (c *checker) agent(t *Task, earlier *scope) {
 	if err := config.Choose(&t.Effort, config.Efforts); err != nil {
 		c.fail(t.where, "effort %v", err)
 	}
+	if _, err := claude.CleanRules(t.AllowedTools, false); err != nil {
+		c.fail(t.where, "allowed_tools: %v", err)
+	}
+	if _, err := claude.CleanRules(t.DisallowedTools, true); err != nil {
+		c.fail(t.where, "disallowed_tools: %v", err)
+	}
 	for _, label := range t.Labels {
 		if err := session.CheckName("label", label); err != nil {
 			c.fail(t.where, "%v", err)
 		}
 	}
 	if _, loaded := c.procedures[t.Procedure]; t.Procedure != "" && !loaded && len(c.problems) < maxProblems {
-		_, c.procedures[t.Procedure] = procedure.Load(c.config, t.Procedure, c.log)
+		c.procedures[t.Procedure] = c.checkProcedure(t.Procedure)
 	}
 	if err := c.procedures[t.Procedure]; err != nil {
 		c.fail(t.where, "%v; %s", err, cli.AsError(err).Hint)
@@ -131,6 +140,44 @@ func (c *checker) agent(t *Task, earlier *scope) {
 			c.fail(t.where, "%s names no agent or script that runs before this one; %s", piece.text, text.Suggest(piece.name, earlier.all()))
 		case piece.kind == malformed:
 			c.fail(t.where, "%s must be ${{ vars.KEY }} or ${{ tasks.NAME.output }}", piece.text)
+		}
+	}
+}
+
+func (c *checker) checkProcedure(name string) error {
+	p, err := procedure.Load(c.config, name, c.log)
+	if err != nil {
+		return err
+	}
+	if _, err := claude.CleanRules(p.AllowedTools, false); err != nil {
+		return fmt.Errorf("procedure %s: %w", name, err)
+	}
+	if _, err := claude.CleanRules(p.DisallowedTools, true); err != nil {
+		return fmt.Errorf("procedure %s: %w", name, err)
+	}
+	return nil
+}
+
+// variables refuses the scripts that may run and read a variable which nobody gave.
+// A task marked done runs only if a retry passes over it.
+func (c *checker) variables(tasks []*Task, retried bool) {
+	backTo := len(tasks) // the earliest task that a later one can send the run back to
+	for i, t := range slices.Backward(tasks) {
+		again := retried || i >= backTo
+		if t.Done && !again {
+			continue
+		}
+		if t.Rejected != nil && t.Rejected.MaxRetries > 0 {
+			backTo = min(backTo, t.Rejected.target)
+		}
+		c.variables(t.Tasks, again)
+		for _, key := range requiredVars(t.Command) {
+			_, given := c.vars[key]
+			_, inherited := os.LookupEnv(varPrefix + key)
+			if !given && !inherited {
+				c.fail(t.where, "$%s%s needs --var %s=VALUE, or a default as in ${%s%s:-VALUE}; %s",
+					varPrefix, key, key, varPrefix, key, text.Suggest(key, slices.Sorted(maps.Keys(c.vars))))
+			}
 		}
 	}
 }

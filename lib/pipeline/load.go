@@ -34,7 +34,11 @@ func Load(file string, vars map[string]string, c *config.Config, log *cli.Log) (
 	l := &loader{digest: sha256.New()}
 	p := &Pipeline{File: file, Vars: vars, Tasks: l.file(file, "", "")}
 	if l.problems == nil {
-		(&checker{loader: l, vars: vars, config: c, log: log, procedures: map[string]error{}}).sequence(p.Tasks, &scope{})
+		check := &checker{loader: l, vars: vars, config: c, log: log, procedures: map[string]error{}}
+		check.sequence(p.Tasks, &scope{})
+		if vars != nil {
+			check.variables(p.Tasks, false)
+		}
 	}
 	if l.problems != nil {
 		return nil, cli.Errorf(cli.InvalidPipeline, "%s", strings.Join(l.problems, "\n"))

@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"slices"
 	"time"
 
+	"perclst/lib/claude"
 	"perclst/lib/cli"
 	"perclst/lib/spawn"
 )
@@ -16,6 +18,11 @@ type Result struct {
 	CostUSD    float64     `json:"cost_usd"`
 	DurationMS int64       `json:"duration_ms"`
 	Tasks      []TaskState `json:"tasks"`
+
+	// Those of all the agents. Each task also lists its own.
+	PermissionDenials []claude.Denial `json:"permission_denials"`
+	Warnings          []cli.Message   `json:"warnings,omitempty"`
+
 	*cli.Error
 }
 
@@ -23,9 +30,24 @@ func (r *Run) result(started time.Time, err error) *Result {
 	result := &Result{
 		Type: "result", Status: spawn.StatusOf(err), RunID: r.Record.ID, Content: r.lastAnswer(),
 		CostUSD: r.Record.Cost(), DurationMS: time.Since(started).Milliseconds(), Tasks: r.States(),
+		PermissionDenials: []claude.Denial{},
+	}
+	for _, task := range result.Tasks {
+		result.PermissionDenials = append(result.PermissionDenials, task.PermissionDenials...)
+		result.Warnings = withWarnings(result.Warnings, task.Warnings)
 	}
 	if err != nil {
 		result.Error = cli.AsError(err)
 	}
 	return result
+}
+
+// withWarnings adds the warnings that known lacks.
+func withWarnings(known, more []cli.Message) []cli.Message {
+	for _, warning := range more {
+		if !slices.Contains(known, warning) {
+			known = append(known, warning)
+		}
+	}
+	return known
 }

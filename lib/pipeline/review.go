@@ -13,7 +13,6 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
-	"perclst/lib/text"
 )
 
 const verdictSchema = `{"type":"object","required":["approved","feedback"],"properties":{` +
@@ -24,39 +23,72 @@ const verdictSchema = `{"type":"object","required":["approved","feedback"],"prop
 // by writing to the file that its task names. A nil review is an ordinary agent's.
 type review struct {
 	file      string
+	template  string // the task, with the file's absolute path
 	before    os.FileInfo
 	tried     bool     // to write the file
 	redirects []string // the commands that write it
 }
 
-// newReview also adds to o what the verdict needs.
-func newReview(t *Task, vars map[string]string, dir string, o *run.Options) *review {
+// verdict is what a reviewer decided.
+type verdict struct {
+	approved bool
+	feedback string
+	excerpt  string // as much of the feedback as goes into a prompt
+}
+
+func newReview(t *Task, vars map[string]string, dir string) *review {
 	if t.Rejected == nil {
 		return nil
 	}
 	v := new(review)
 	// The template is searched, not the prompt: no task's output may choose a file to be writable.
 	for line := range strings.Lines(t.Prompt) {
-		if key, value, _ := strings.Cut(line, ":"); strings.EqualFold(strings.TrimSpace(key), "ng_output_path") && v.file == "" {
-			for _, p := range pieces(strings.Trim(strings.TrimSpace(value), "\"'`")) {
-				if p.kind == variable {
-					p.text = vars[p.name]
-				}
-				v.file += p.text
+		key, value, _ := strings.Cut(line, ":")
+		if v.file == "" && strings.EqualFold(strings.TrimSpace(key), "ng_output_path") {
+			v.file = verdictFile(value, vars, dir)
+			if v.file != "" {
+				line = key + ": " + strings.ReplaceAll(v.file, "${{", "$${{") + "\n"
 			}
 		}
+		v.template += line
 	}
-	if v.file == "" {
-		o.JSONSchema = json.RawMessage(verdictSchema)
-		return v
-	}
-	if !filepath.IsAbs(v.file) {
-		v.file = filepath.Join(dir, v.file)
-	}
-	_ = os.MkdirAll(filepath.Dir(v.file), 0o755) // if this fails so does the write, which is noticed
-	v.before, _ = os.Stat(v.file)                // nil if it is not there
-	o.Granted = append(o.Granted, claude.FileRule(true, v.file), claude.FileRule(false, v.file))
+	v.before, _ = os.Stat(v.file) // nil if it is not there
 	return v
+}
+
+// verdictFile returns the absolute path that the value of an ng_output_path line stands for, or "".
+func verdictFile(value string, vars map[string]string, dir string) string {
+	var file string
+	for _, p := range pieces(strings.Trim(strings.TrimSpace(value), "\"'`")) {
+		if p.kind == variable {
+			p.text = vars[p.name]
+		}
+		file += p.text
+	}
+	if file == "" || filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(dir, file)
+}
+
+// prompt is the task's text. A reviewer is told the absolute path, since it may change directory or guess another.
+func (v *review) prompt(t *Task) string {
+	if v == nil {
+		return t.Prompt
+	}
+	return v.template
+}
+
+// equip gives a reviewer what it needs for its verdict.
+func (v *review) equip(o *run.Options) {
+	switch {
+	case v == nil:
+	case v.file == "":
+		o.JSONSchema = json.RawMessage(verdictSchema)
+	default:
+		_ = os.MkdirAll(filepath.Dir(v.file), 0o755) // if this fails so does the write, which is noticed
+		o.Granted = append(o.Granted, claude.FileRule(true, v.file), claude.FileRule(false, v.file))
+	}
 }
 
 func (v *review) watch(event spawn.Event) {
@@ -75,36 +107,31 @@ func (v *review) watch(event spawn.Event) {
 	}
 }
 
-// verdict returns nil for an approval, a *rejection, or an error if there is no verdict.
-func (v *review) verdict(result *spawn.Result, disallowed []string, log string) error {
-	if v == nil {
-		return nil
-	}
-	var feedback string
+// verdict fails if the reviewer gave none.
+func (v *review) verdict(result *spawn.Result, disallowed []string) (verdict, error) {
 	if v.file == "" {
-		var given struct {
-			Approved *bool
-			Feedback string
-		}
-		if json.Unmarshal(result.StructuredOutput, &given) != nil || given.Approved == nil {
-			return cli.Errorf(cli.AgentFailed, "the reviewer gave no verdict")
-		}
-		if feedback = given.Feedback; *given.Approved {
-			return nil
-		}
-	} else {
-		if !v.written() {
-			return v.checkSilence(result, disallowed)
-		}
-		var err error
-		if feedback, err = excerpt(v.file, valueSize); err != nil {
-			return err
-		}
+		return structuredVerdict(result.StructuredOutput)
 	}
-	return &rejection{
-		account: "A reviewer rejected the work:\n" + text.Fenced(feedback), essence: feedback,
-		summary: "rejected: " + text.Line(feedback, 200), log: log,
+	if !v.written() {
+		return verdict{approved: true, feedback: result.Content}, v.checkSilence(result, disallowed)
 	}
+	whole, err := excerpt(v.file, maxFileSize)
+	if err != nil {
+		return verdict{}, err
+	}
+	part, err := excerpt(v.file, valueSize)
+	return verdict{feedback: whole, excerpt: part}, err
+}
+
+func structuredVerdict(output json.RawMessage) (verdict, error) {
+	var given struct {
+		Approved *bool
+		Feedback string
+	}
+	if json.Unmarshal(output, &given) != nil || given.Approved == nil {
+		return verdict{}, cli.Errorf(cli.AgentFailed, "the reviewer gave no verdict")
+	}
+	return verdict{approved: *given.Approved, feedback: given.Feedback, excerpt: given.Feedback}, nil
 }
 
 func (v *review) written() bool {
@@ -112,8 +139,11 @@ func (v *review) written() bool {
 	return err == nil && (v.before == nil || !os.SameFile(now, v.before) || !now.ModTime().Equal(v.before.ModTime()) || now.Size() != v.before.Size())
 }
 
-// checkSilence takes an unwritten file as approval only from a reviewer that could have written it.
+// checkSilence takes an unwritten file as approval only from a reviewer that answered, and could have written it.
 func (v *review) checkSilence(result *spawn.Result, disallowed []string) error {
+	if strings.TrimSpace(result.Content) == "" {
+		return cli.Errorf(cli.AgentFailed, "the reviewer gave no verdict: its reply was empty")
+	}
 	denied := slices.ContainsFunc(result.PermissionDenials, func(d claude.Denial) bool {
 		return strings.Contains(string(d.ToolInput), filepath.Base(v.file))
 	})

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"perclst/lib/claude"
 	"perclst/lib/cli"
 	"perclst/lib/disk"
 	"perclst/lib/session"
@@ -51,6 +52,11 @@ type TaskState struct {
 	ExitCode   *int    `json:"exit_code,omitempty"`
 	Error      string  `json:"error,omitempty"`
 	Tolerated  bool    `json:"allowed_failure,omitempty"`
+
+	// What an agent met with, in all its attempts.
+	PermissionDenials []claude.Denial `json:"permission_denials,omitempty"`
+	Warnings          []cli.Message   `json:"warnings,omitempty"`
+	Review            string          `json:"review,omitempty"` // the whole feedback of a reviewer's last verdict
 
 	// What a continued run must know.
 	Feedback    string `json:"feedback,omitempty"` // for an agent that has yet to act on it

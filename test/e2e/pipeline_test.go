@@ -41,7 +41,7 @@ func TestCoreExampleUntilTestsPass(t *testing.T) {
 	w.model.On("GOAL", say("nothing to do"))
 	w.equal(w.perclst(append(args, "--output-only")...).ok().stdout, "nothing to do")
 	w.contains(w.lastRequest().Conversation(), "fixed")
-	w.equal(w.record("implementer").Get("allowed_tools").Raw, `["Edit(./**)"]`)
+	w.equal(w.record("implementer").Get("allowed_tools").Array(), "[]") // they ended with the task
 	w.in("../other").perclst("run", example("until-tests-pass"), "--var", "goal=GOAL", "--var", "test=true").ok()
 	w.lacks(w.lastRequest().Conversation(), "fixed")
 }

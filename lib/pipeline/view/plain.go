@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"perclst/lib/claude"
 	"perclst/lib/disk"
 	"perclst/lib/pipeline"
 	"perclst/lib/render"
@@ -68,6 +69,9 @@ func (p *Plain) Event(e pipeline.Event) string {
 		if failed := e.State.Status == spawn.Failed; e.State.Type == pipeline.Script && (failed || !p.Brief) {
 			lines = tail(e.State.Log, 20, 200)
 		}
+		if e.State.Status == spawn.Failed && e.State.Review != "" {
+			lines = strings.Split(text.Safe(e.State.Review), "\n")
+		}
 		return lead + strings.Join(append(lines, summary(p.Style, *e.State, 0)), "\n"+lead) + "\n"
 	}
 	if p.Brief {
@@ -103,6 +107,9 @@ func summary(style render.Style, s pipeline.TaskState, width int) string {
 	if s.Tolerated {
 		facts = append(facts, "allowed")
 	}
+	if len(s.PermissionDenials) > 0 {
+		facts = append(facts, text.Count(len(s.PermissionDenials), "denial"))
+	}
 	if s.Attempts > 1 {
 		facts = append(facts, text.Count(s.Attempts, "attempt"))
 	}
@@ -115,10 +122,18 @@ func summary(style render.Style, s pipeline.TaskState, width int) string {
 	return paint(mark) + " " + text.Line(strings.Join(append([]string{s.Title}, facts...), " · "), max(0, width-2))
 }
 
-// Result is the last line of a run.
+// Result ends a run's output: the calls that its agents were denied, and its status.
 func Result(style render.Style, result *pipeline.Result) string {
-	return style.Accent(fmt.Sprintf("Run %.8s %s", result.RunID, result.Status)) +
-		fmt.Sprintf(" · %s · %s\n", render.Millis(result.DurationMS), render.Cost(result.CostUSD))
+	var out strings.Builder
+	for _, task := range result.Tasks {
+		for _, denial := range task.PermissionDenials {
+			label := text.Line(claude.ToolLabel(denial.ToolName, denial.ToolInput), 200)
+			fmt.Fprintf(&out, "%s denied: %s\n", style.Dim("["+task.ID+"]"), label)
+		}
+	}
+	out.WriteString(style.Accent(fmt.Sprintf("Run %.8s %s", result.RunID, result.Status)))
+	fmt.Fprintf(&out, " · %s · %s\n", render.Millis(result.DurationMS), render.Cost(result.CostUSD))
+	return out.String()
 }
 
 // tail returns a log's last lines, each safe and at most width cells wide.

@@ -2,68 +2,123 @@ package transcript
 
 import (
 	"io"
-	"slices"
-	"strings"
+	"regexp"
 
+	"perclst/lib/cli"
 	"perclst/lib/jsonscan"
+	"perclst/lib/secret"
 )
 
-// structural are the fields that hold a transcript together, or are not text. A user's pattern may well match them.
-var structural = []string{
-	"type", "subtype", "role", "uuid", "parentUuid", "logicalParentUuid", "leafUuid", "sessionId", "id", "tool_use_id", "toolUseID", "name", "model",
-	"sourceToolAssistantUUID", "requestId", "promptId", "agentId", "timestamp", "version", "signature", "media_type", "data", "base64",
-	"headUuid", "anchorUuid", "tailUuid", "uuids", "allUuids", "stop_reason",
+// Redactor takes secrets out of text.
+type Redactor struct {
+	patterns []*regexp.Regexp
+}
+
+// NewRedactor hides what lib/secret finds, and what the user's regular expressions match.
+func NewRedactor(patterns []string) (*Redactor, error) {
+	r := new(Redactor)
+	for _, source := range patterns {
+		pattern, err := regexp.Compile(source)
+		if err != nil {
+			return nil, cli.Errorf(cli.Usage, "--pattern: %v", err)
+		}
+		if pattern.MatchString("") {
+			return nil, cli.Errorf(cli.Usage, "--pattern %q matches empty text", source)
+		}
+		r.patterns = append(r.patterns, pattern)
+	}
+	return r, nil
+}
+
+// Text returns text without its secrets.
+func (r *Redactor) Text(text string) string { return r.field("", text) }
+
+func (r *Redactor) field(name, text string) string {
+	// The user's patterns are written for the original text, so they go first.
+	for _, pattern := range r.patterns {
+		if pattern.MatchString(text) {
+			text = pattern.ReplaceAllLiteralString(text, secret.Mark)
+		}
+	}
+	return secret.HideField(name, text)
 }
 
 // Write writes f with the secrets gone from every string of every record: claude stores most text two or three times.
 func (r *Redactor) Write(w io.Writer, f *File) error {
 	return f.rewrite(w, func(record *record, e *edits) bool {
-		rules := r.candidates(e.line)
-		s := jsonscan.New(e.line)
-		redactValue(&s, rules, false, e)
+		walk := redaction{redactor: r, scanner: jsonscan.New(e.line), edits: e}
+		walk.value("", false)
 		// The API checks a thinking block's signature, so one cannot be edited, only removed.
-		e.removeBlocks(record.blocks, func(b *block) bool {
-			return rules != nil && isThinking(b) && redact(rules, b.text.String()) != b.text.String()
-		})
+		e.removeBlocks(record.blocks, func(b *block) bool { return isThinking(b) && r.changes(b.text.String()) })
 		return true
 	})
 }
 
-// redactValue spares no field of a tool's input or output, where any key may be the tool's own.
-func redactValue(s *jsonscan.Scanner, rules []rule, toolData bool, e *edits) {
-	switch s.Peek() {
-	case '"':
-		value := s.Value()
-		if rules == nil {
-			return
+func (r *Redactor) changes(text string) bool { return r.field("thinking", text) != text }
+
+// redaction is the walk through one record.
+type redaction struct {
+	redactor *Redactor
+	scanner  jsonscan.Scanner
+	edits    *edits
+}
+
+// value redacts the next value, which is that of the field with this name, or an item of it.
+func (w *redaction) value(name string, inToolData bool) {
+	switch first := w.scanner.Peek(); {
+	case first == '{':
+		w.object(inToolData)
+	case first == '[':
+		for range w.scanner.Array() {
+			w.value(name, inToolData)
 		}
+	case first == '"':
+		value := w.scanner.Value()
 		text := value.String()
-		if clean := redact(rules, text); clean != text {
-			e.replace(value, quote(clean))
+		if clean := w.redactor.field(name, text); clean != text {
+			w.edits.replace(value, quote(clean))
 		}
-	case '[':
-		for range s.Array() {
-			redactValue(s, rules, toolData, e)
+	case inToolData: // a password may be a number
+		value := w.scanner.Value()
+		if secret.HideField(name, string(value)) == secret.Mark {
+			w.edits.replace(value, quote(secret.Mark))
 		}
 	default:
-		for key := range s.Object() {
-			name := string(key)
-			if toolData && s.Peek() == '"' && namesASecret(name) {
-				if value := s.Value(); len(value.Inner()) >= 6 {
-					e.replace(value, quote(redacted))
-				}
-				continue
-			}
-			// A progress record's "data" is an object, where an image's is a string.
-			if spared := s.Peek() != '{' && slices.Contains(structural, name); !spared || toolData && name != "base64" && name != "agentId" {
-				redactValue(s, rules, toolData || name == "input" || name == "toolUseResult", e)
-			}
-		}
+		w.scanner.Value()
 	}
 }
 
-func namesASecret(key string) bool {
-	key = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(key), "_", ""), "-", "")
-	return slices.ContainsFunc([]string{"password", "passwd", "secret", "token", "apikey", "accesskey", "privatekey", "authorization"},
-		func(ending string) bool { return strings.HasSuffix(key, ending) })
+func (w *redaction) object(inToolData bool) {
+	var label string // lists of headers and of variables have the form {"name": …, "value": …}
+	for key := range w.scanner.Object() {
+		// A progress record's "data" is an object, where an image's is a string.
+		if w.scanner.Peek() != '{' && isSpared(key, inToolData) {
+			continue
+		}
+		name := string(key)
+		switch {
+		case inToolData && (name == "name" || name == "key") && w.scanner.Peek() == '"':
+			ahead := w.scanner
+			label = ahead.Value().String()
+		case name == "value" && label != "":
+			name = label
+		}
+		w.value(name, inToolData || name == "input" || name == "toolUseResult" || name == "structuredContent")
+	}
+}
+
+// isSpared reports whether a field holds a transcript together, or is not text. A user's pattern may well match it.
+// In a tool's input or output, nearly any key may be the tool's own.
+func isSpared(key []byte, inToolData bool) bool {
+	switch string(key) {
+	case "base64", "agentId":
+		return true
+	case "type", "subtype", "role", "name", "model", "timestamp", "version", "stop_reason",
+		"id", "uuid", "parentUuid", "logicalParentUuid", "leafUuid", "headUuid", "anchorUuid", "tailUuid", "uuids",
+		"allUuids", "sessionId", "session_id", "requestSessionId", "requestId", "promptId", "sourceToolAssistantUUID",
+		"tool_use_id", "toolUseID", "media_type", "data",
+		"signature", "encrypted_content", "encrypted_index", "encrypted_stdout":
+		return !inToolData
+	}
+	return false
 }

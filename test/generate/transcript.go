@@ -97,7 +97,11 @@ func (w *writer) turn(leaf string) (string, string) {
 func (w *writer) reply(leaf string, calls int) string {
 	id := fmt.Sprintf("%016x", w.random.Uint64())
 	input, output, read, written := 1+w.random.IntN(50), 2+w.random.IntN(900), w.random.IntN(150_000), w.random.IntN(5000)
-	w.APICalls, w.Input, w.Output, w.CacheRead, w.CacheCreation = w.APICalls+1, w.Input+input, w.Output+output, w.CacheRead+read, w.CacheCreation+written
+	w.APICalls++
+	w.Input += input
+	w.Output += output
+	w.CacheRead += read
+	w.CacheCreation += written
 	block := func(last bool, content string) {
 		tokens, stop := 1, "null"
 		if last {

@@ -26,7 +26,8 @@ func TestUsageOfACallWithSeveralPasses(t *testing.T) {
 		top + `[` + first + `,` + last + `,{"type":"compaction","output_tokens":8,"input_tokens":4}]}`: {
 			Own: own, Context: 120, Others: []Pass{{"", Tokens{Input: 4, Output: 8}}},
 		},
-		top + `[{"type":"message","model":"a","input_tokens":9},{"type":"fallback_message","model":"b","input_tokens":21}]}`: {
+		top + `[{"type":"message","model":"a","input_tokens":9},` +
+			`{"type":"fallback_message","model":"b","input_tokens":21}]}`: {
 			Own: Tokens{Input: 21}, Context: 21, Others: []Pass{{"a", Tokens{Input: 9}}},
 		},
 	} {

@@ -98,8 +98,8 @@ func (f *finder) linkAfter(name span) (start int, how link, linked bool) {
 		return i + 2, assigned, true
 	case strings.HasPrefix(rest, "="):
 		isTight := i == name.end && !blanks[at(rest, 1)]
-		isSetting := isFlag || !lowers.any(text[name.start:name.end]) || f.isInQuery(name) || at(text, name.start-1) == ';'
-		if isTight && isSetting {
+		isParameter := f.isInQuery(name) || at(text, name.start-1) == ';'
+		if isTight && (isFlag || isParameter || !lowers.any(text[name.start:name.end])) {
 			return i + 1, setting, true
 		}
 		return i + 1, assigned, true
@@ -137,7 +137,8 @@ func (f *finder) valueAt(start int, how link) value {
 		opened++
 	}
 	if quotes[at(text, opened)] {
-		return value{start: opened + 1, end: closingQuote(text, opened+1, text[start:opened+1]), link: how, quoted: true}
+		end := closingQuote(text, opened+1, text[start:opened+1])
+		return value{start: opened + 1, end: end, link: how, quoted: true}
 	}
 	word, _, _ := strings.Cut(text[start:wordEnds.next(text, start)], "</")
 	return value{start: start, end: start + len(strings.TrimRight(word, ",;:.)}]")), link: how}
@@ -173,8 +174,8 @@ func (f *finder) checkValue(said meaning, v value) {
 	case said == authorization:
 		f.checkAuthorization(v)
 	case said == cookie:
-		_, content, isPair := strings.Cut(text, "=")
-		if isPair && v.link != nearby && !isReference(content) && !strings.ContainsAny(text[:len(text)-len(content)], " (") {
+		name, content, isPair := strings.Cut(text, "=")
+		if isPair && v.link != nearby && !isReference(content) && !strings.ContainsAny(name, " (") {
 			f.hide(v.start, v.end)
 		}
 	case f.isSecret(said, v):

@@ -42,10 +42,11 @@ func mentionAfter(text string, from int) int {
 var (
 	// aboutWords follow a secret's name when the value only describes the secret, as in token_type.
 	aboutWords = []string{
-		"name", "names", "id", "ids", "path", "file", "dir", "url", "uri", "endpoint", "type", "kind", "count", "length",
+		"name", "names", "id", "ids", "path", "file", "dir", "url", "uri", "endpoint", "type", "kind", "count",
 		"len", "size", "limit", "ttl", "expiry", "expires", "at", "prefix", "field", "label", "env", "var", "source",
 		"ref", "arn", "error", "message", "hint", "prompt", "placeholder", "pattern", "regex", "format", "method",
 		"mode", "policy", "provider", "helper", "command", "usage", "budget", "hash", "fingerprint", "algorithm",
+		"length",
 	}
 	secretKeys = []string{
 		"api", "access", "private", "secret", "app", "application", "auth", "signing", "encryption", "master",

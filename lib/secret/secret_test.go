@@ -12,7 +12,8 @@ import (
 var examples = []string{
 	// Names.
 	"DB_PASS=«correct-horse-9» next", "export PGPASSWORD=«postgres»", "BROKER_APP_KEY_LIVE=«{x12}»",
-	"SECRET_KEY_BASE=«{x64}»", "MYSQL_PWD=«tiger»", "API_TOKEN='«plainword»'", "A_SECRET=«one-1»\r\nB_SECRET=«two-2»\r\n",
+	"SECRET_KEY_BASE=«{x64}»", "MYSQL_PWD=«tiger»", "API_TOKEN='«plainword»'",
+	"A_SECRET=«one-1»\r\nB_SECRET=«two-2»\r\n",
 	"db:\n  password: «swordfish»\n  user: app", "password = «p@ss!word»", `{"client_secret": "«two words»"}`,
 	`{\"password\":\"«swordfish»\",\"user\":\"me\"}`, `const apiKey: string = "«abc123»";`, `token := "«{x16}»"`,
 	`'password' => '«swordfish»',`, `config["api_key"] = "«{x20}»"`, "<password>«swordfish»</password>",
@@ -47,7 +48,8 @@ var examples = []string{
 	`strings.HasPrefix(s, "-----BEGIN PRIVATE KEY-----") && more`, "author: someone42", "primary_key=True",
 
 	// Hashes, ids, identifiers, paths and images.
-	"commit {x40}", "\x1b[33m{x40}\x1b[m", "{x8}-{x4}-{x4}-{x4}-{x12}", "image@sha256:{x64}", "0x{x40}", "v1.2-3-g{x40}",
+	"commit {x40}", "\x1b[33m{x40}\x1b[m", "{x8}-{x4}-{x4}-{x4}-{x12}", "image@sha256:{x64}", "0x{x40}",
+	"v1.2-3-g{x40}",
 	"build-{x40}", "cache_key: {x32}", `"integrity": "sha512-{b86}=="`, "example.com/m v1.0.0/go.mod h1:{b43}=",
 	"toolu_01{a22}", "msg_01{a22}", `{"id": "{a24}"}`, "01HZ{u22}", `"signature":"{b200}"`,
 	"TestParseHTTP2ServerPushPromiseFrame", "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256", "convertUTF16ToUTF8WithBOM",

@@ -31,7 +31,8 @@ func TestRedactLeavesWhatAResumeNeeds(t *testing.T) {
 		`{"type":"redacted_thinking","data":"@"},{"type":"tool_use","id":"@","name":"x","input":{}},`+
 		`{"type":"web_search_tool_result","tool_use_id":"@","content":[{"encrypted_content":"@"}]},`+
 		`{"type":"text","text":"so","citations":[{"encrypted_index":"@"}]},`+
-		`{"type":"image","source":{"type":"base64","data":"@"}},{"type":"document","source":{"file_id":"@"}}`), "@", opaque)
+		`{"type":"image","source":{"type":"base64","data":"@"}},`+
+		`{"type":"document","source":{"file_id":"@"}}`), "@", opaque)
 	generatedContent, _ := generated(t, 1, 1<<20)
 	equal(t, rewritten(t, content+generatedContent, redactor.Write), content+generatedContent)
 	equal(t, redactor.Text(opaque), "[REDACTED]")

@@ -9,10 +9,10 @@ import (
 
 func TestAnAdvisorsTokensCountUnderItsModel(t *testing.T) {
 	w := newWorld(t)
-	usage := json.RawMessage(`{"input_tokens":3,"output_tokens":50,"cache_read_input_tokens":8000,"iterations":[
-		{"type":"message","input_tokens":1,"output_tokens":20,"cache_read_input_tokens":3000},
-		{"type":"advisor_message","model":"the-advisor","input_tokens":6000,"output_tokens":700},
-		{"type":"message","input_tokens":2,"output_tokens":30,"cache_read_input_tokens":5000}]}`)
+	usage := json.RawMessage(`{"input_tokens":3,"output_tokens":50,"cache_read_input_tokens":8000,"iterations":[` +
+		`{"type":"message","input_tokens":1,"output_tokens":20,"cache_read_input_tokens":3000},` +
+		`{"type":"advisor_message","model":"the-advisor","input_tokens":6000,"output_tokens":700},` +
+		`{"type":"message","input_tokens":2,"output_tokens":30,"cache_read_input_tokens":5000}]}`)
 	w.model.On("ADVISE", model.Step{Thinking: "hm", Text: "done", Usage: usage})
 	w.perclst("start", "ADVISE", "-n", "s").ok()
 	w.perclst("rewind", "s", "0", "--name", "copy").ok()

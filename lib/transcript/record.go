@@ -45,6 +45,7 @@ type record struct {
 
 	kind                                             kind
 	sidechain, explicit, finished, manual, inherited bool
+	capped                                           bool // the reply hit the output cap, so the next one goes on from it
 }
 
 // block is one item of a message's content.
@@ -171,7 +172,9 @@ func (r *record) parseMessage(s *jsonscan.Scanner, line []byte) {
 		case "model":
 			r.model = s.Value()
 		case "stop_reason":
-			r.finished = s.Value().Inner() != nil
+			reason := s.Value().Inner()
+			r.finished = reason != nil
+			r.capped = string(reason) == "max_tokens" || string(reason) == "model_context_window_exceeded"
 		case "usage":
 			start := s.Pos()
 			r.usage = claude.ReadUsage(s)

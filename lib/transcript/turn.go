@@ -105,6 +105,7 @@ type turnBuilder struct {
 	calls    map[string]*ToolCall
 	usage    map[id]claude.Tokens
 	answerOf id
+	capped   bool // the answer goes on in the next reply
 }
 
 func (b *turnBuilder) step(typ, text string) { b.Steps = append(b.Steps, Step{Type: typ, Text: text}) }
@@ -115,7 +116,7 @@ func (b *turnBuilder) add(n *node, r *record) {
 	}
 	switch r.kind {
 	case prompt:
-		b.Prompt = r.text()
+		b.Prompt = r.typedFirst()
 	case command:
 		b.Prompt = strings.TrimSpace(between(r.text(), "command-name") + " " + between(r.text(), "command-args"))
 	case queued:
@@ -162,13 +163,29 @@ func (b *turnBuilder) reply(r *record) {
 	}
 }
 
-// say makes the text of the last reply the answer.
+// say makes the text of the last reply the answer, together with those that it continues.
 func (b *turnBuilder) say(r *record, text string) {
 	b.step("text", text)
-	if b.Answer != "" && b.answerOf == r.replyID() {
-		text = b.Answer + "\n" + text
+	switch {
+	case b.Answer != "" && b.answerOf == r.replyID():
+		b.Answer += "\n" + text
+	case b.capped:
+		b.Answer += text
+	default:
+		b.Answer = text
 	}
-	b.Answer, b.answerOf = text, r.replyID()
+	b.answerOf = r.replyID()
+	b.capped = r.capped
+}
+
+// typedFirst returns a prompt's text. Data such as piped input is sent ahead of what was typed, and shown after it.
+func (r *record) typedFirst() string {
+	last := len(r.blocks) - 1
+	if last < 1 || !r.blocks[0].is("text") || !r.blocks[last].is("text") {
+		return r.text()
+	}
+	data := record{blocks: r.blocks[:last]}
+	return r.blocks[last].text.String() + "\n" + data.text()
 }
 
 func (r *record) text() string {

@@ -13,7 +13,7 @@ func TestReviewerThatSaysNothingHasNotApproved(t *testing.T) {
 	w := newWorld(t)
 	w.model.On("REVIEW", say(" "), say(" "), say(" "))
 	w.model.On("visible", say(" "), say(" "))
-	w.pipeline(fileReview).exits(1)
+	w.pipeline(fileReview).fails(1, "agent_failed", "no verdict", "empty")
 	w.contains(w.lastRequest().Conversation(), "ng_output_path: "+w.path("ng.txt"))
 }
 

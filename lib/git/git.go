@@ -31,15 +31,25 @@ func (r Repo) With(env ...string) Repo {
 	return r
 }
 
+// neutral keeps the user's hooks and helpers out of our calls.
+var neutral = []string{
+	"-c", "core.hooksPath=" + os.DevNull,
+	"-c", "core.fsmonitor=", // before git 2.36, "false" names a program
+	"-c", "core.splitIndex=false",
+	"-c", "core.quotePath=false",
+	"-c", "core.safecrlf=false",
+	"-c", "core.ignoreStat=false",
+	"-c", "gc.auto=0",
+	"-c", "maintenance.auto=false",
+	"--literal-pathspecs",
+}
+
 // Command prepares a git command. Ctrl-C does not reach it, so that only Until decides what may be cut short.
 func (r Repo) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command("git", append([]string{"-c", "core.splitIndex=false", "-c", "core.quotePath=false", "--literal-pathspecs"}, args...)...)
-	cmd.Dir, cmd.SysProcAttr = r.Dir, &syscall.SysProcAttr{Setpgid: true}
-	// Inside a git hook, these point at the hook's repository, whatever the directory. The last overrides a diff's flags.
-	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE" || name == "GIT_DIFF_OPTS"
-	})
+	cmd := exec.Command("git", slices.Concat(neutral, args)...)
+	cmd.Dir = r.Dir
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	inherited := without(CleanEnv(os.Environ()), flagOverrides)
 	cmd.Env = slices.Concat(inherited, []string{"GIT_OPTIONAL_LOCKS=0"}, r.Env)
 	return cmd
 }

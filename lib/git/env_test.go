@@ -1,0 +1,47 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"perclst/lib/disk"
+)
+
+func TestCleanEnvKnowsGitsOwnList(t *testing.T) {
+	names, err := Repo{Dir: t.TempDir()}.Run("rev-parse", "--local-env-vars")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range strings.Fields(names) {
+		if left := CleanEnv([]string{name + "=x", "PATH=/bin"}); len(left) != 1 {
+			t.Errorf("%s is kept", name)
+		}
+	}
+}
+
+func TestNoHookOrMonitorRuns(t *testing.T) {
+	repo := Repo{Dir: t.TempDir()}
+	t.Setenv("GIT_OBJECT_DIRECTORY", "/nowhere")
+	t.Setenv("GIT_AUTHOR_DATE", "not a date")
+	run := func(args ...string) {
+		t.Helper()
+		if _, err := repo.Run(args...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	run("init", "--quiet")
+	hook := filepath.Join(repo.Dir, "post-commit")
+	if err := os.WriteFile(hook, []byte("#!/bin/sh\ntouch ran\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	run("config", "core.hooksPath", repo.Dir)
+	run("config", "core.fsmonitor", hook)
+	run("add", ".")
+	run("-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--no-gpg-sign", "-m", "first")
+	run("status")
+	if disk.Exists(filepath.Join(repo.Dir, "ran")) {
+		t.Error("the user's program ran")
+	}
+}

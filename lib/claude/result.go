@@ -24,6 +24,8 @@ type Result struct {
 	isError      bool
 	apiStatus    int
 	stopReason   string
+	origin       string // what began the turn, unless a prompt did
+	modelTurns   int
 	localCommand string
 	promptEnding string // why the prompt went no further
 	deferredCall string
@@ -70,7 +72,8 @@ func parseResult(event gjson.Result) Result {
 		isError:        event.Get("is_error").Bool(), apiStatus: number(event, "api_error_status"),
 		stopReason: field("stop_reason"), localCommand: field("local_command"), promptEnding: field("prompt_ending.kind"),
 		deferredCall: ToolLabel(field("deferred_tool_use.name"), object(event, "deferred_tool_use.input")),
-		windows:      map[string]int{},
+		origin:       field("origin.kind"), modelTurns: number(event, "num_turns"),
+		windows: map[string]int{},
 	}
 	for _, reason := range event.Get("errors").Array() {
 		result.Text = strings.TrimSpace(result.Text + "\n" + reason.String())
@@ -98,6 +101,13 @@ func parseResult(event gjson.Result) Result {
 		result.Spent.CostUSD += usage.Get("costUSD").Float()
 	}
 	return result
+}
+
+// OnlyNotesTasks reports whether claude just wrote down news of background tasks, and did not ask the model.
+// A resume begins with such a turn if the run before it left tasks unfinished.
+func (r Result) OnlyNotesTasks() bool {
+	uneventful := r.Subtype == "success" && !r.isError && r.Reason == "" && r.Text == "" && r.promptEnding == ""
+	return r.origin == "task-notification" && r.modelTurns == 0 && uneventful
 }
 
 // Window returns the size of a model's context window, or 0 if it is unknown.

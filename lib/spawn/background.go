@@ -22,6 +22,7 @@ type background struct {
 
 	sendsState bool
 	idle       bool
+	promptDue  bool // claude took a turn of its own first, and may be idle before the prompt reaches it
 	reportDue  bool // a task has ended, and the model has not heard of it yet
 	reminding  bool // the reminder is on its way
 	tidying    bool // since the reminder, the agent has only stopped tasks
@@ -120,7 +121,7 @@ func (r *run) review() {
 	awaitsShells := (r.old || !b.sendsState) && len(b.tasks) > 0 && b.onlyShells()
 	wait := *r.request.Limits.BackgroundWait
 	switch {
-	case r.closing, b.reminding:
+	case r.closing, b.reminding, b.promptDue:
 	case b.idle && (r.turn.open || r.results == 0): // no result will come
 		r.finish()
 	case r.turn.open, r.results == 0:

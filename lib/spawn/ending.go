@@ -27,9 +27,14 @@ func (r *run) endTurn(m claude.Result) {
 	if r.work.stopped != nil && r.results > 0 {
 		return // it only reports what we stopped
 	}
+	if r.results == 0 && m.OnlyNotesTasks() {
+		r.work.promptDue = true
+		return
+	}
 	r.results++
 	r.work.idle = false
 	r.work.reminding = false
+	r.work.promptDue = false
 	if r.failure == nil {
 		r.tally.result.TerminalReason = m.Reason
 		r.failure = ended.evidence.Judge(m)

@@ -180,6 +180,7 @@ func (r *run) begin(m claude.Init) {
 	r.turn.answer.Unannounced = r.old
 	r.work.idle = false
 	r.work.reminding = false
+	r.work.promptDue = false
 	r.work.reportDue = false
 	r.work.pause()
 	for _, warning := range m.Warnings {

@@ -68,6 +68,25 @@ func TestCoreBackgroundWaitBoundsTheRun(t *testing.T) {
 	w.equal(w.processes(), "[]")
 }
 
+// Claude begins such a resume with a turn of its own, which notes the stopped task.
+func TestCoreSessionGoesOnAfterItsTasksWereStopped(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("CUE", inBackground("sleep 1000"), say("started"))
+	w.model.On("NEXT", say("went on"))
+	w.perclst("start", "CUE", "-n", "s", "--yes", "--background-wait", "0").ok()
+	w.equal(w.perclst("fork", "s", "NEXT", "--output-only").ok().stdout, "went on")
+	w.equal(w.perclst("resume", "s", "NEXT", "--output-only").ok().stdout, "went on")
+}
+
+func TestPromptMayComeAfterClaudesOwnTurn(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("CUE", inBackground("sleep 1000"), say("started"))
+	w.model.On("NEXT", say("went on"))
+	id := w.perclst("start", "CUE", "--yes", "--background-wait", "0", "--jq", ".session_id").ok().line()
+	w.write("request", `{"prompt":"NEXT","resume":true,"session_id":"`+id+`"}`+"\n")
+	w.contains(w.sh("(cat request; sleep 3) | perclst-spawn | tail -n 1").stdout, `"status":"completed"`, "went on")
+}
+
 func TestMonitorIsWaitedFor(t *testing.T) {
 	w := newWorld(t)
 	w.model.On("CUE", calls(call("Monitor", "description", "log", "command", untilFile("go")+"; echo EVENT-7", "timeout_ms", 60000)), say("armed"))

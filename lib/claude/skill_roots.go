@@ -126,7 +126,7 @@ func (sc SkillScope) projectRoots() []SkillRoot {
 	var roots []SkillRoot
 	home, _ := os.UserHomeDir() // without one, the walk just goes further up
 	top, inGit := config.GitRoot(sc.Dir)
-	for dir := sc.Dir; dir != home; dir = filepath.Dir(dir) {
+	for dir := sc.Dir; !disk.SamePath(dir, home); dir = filepath.Dir(dir) {
 		roots = append(roots, SkillRoot{Source: "project", Dir: skillsIn(dir)})
 		if dir == top || dir == filepath.Dir(dir) {
 			break

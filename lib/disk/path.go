@@ -3,6 +3,7 @@ package disk
 import (
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Exists reports whether anything is at path.
@@ -11,10 +12,11 @@ func Exists(path string) bool {
 	return err == nil
 }
 
-// Real resolves the symbolic links in as much of an absolute path as exists.
+// Real returns the one name by which perclst knows an absolute path. In as much of it as exists,
+// symbolic links are resolved, and each name has the letter case and Unicode form that the disk keeps.
 func Real(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+		return respell(resolved)
 	}
 	if parent := filepath.Dir(path); parent != path {
 		return filepath.Join(Real(parent), filepath.Base(path))
@@ -22,10 +24,25 @@ func Real(path string) string {
 	return path
 }
 
-// Within returns path relative to dir, and whether it lies inside it.
+// Within returns path relative to dir, and whether it lies inside it, however the disk lets dir be spelled.
 func Within(dir, path string) (string, bool) {
 	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative)
+	if err != nil || filepath.IsLocal(relative) {
+		return relative, err == nil
+	}
+	dir = filepath.Clean(dir)
+	depth := strings.Count(dir, "/") + 1
+	names := strings.Split(filepath.Clean(path), "/")
+	if len(names) >= depth && SamePath(dir, strings.Join(names[:depth], "/")) {
+		return filepath.Clean(strings.Join(names[depth:], "/")), true
+	}
+	return relative, false
+}
+
+// SamePath reports whether two clean paths are equal, or are spellings that the disk takes for one file.
+// It asks the disk only about paths that differ in nothing but letter case and Unicode form.
+func SamePath(a, b string) bool {
+	return a == b || alike(a, b) && SameFile(a, b)
 }
 
 // SameFile reports whether two paths lead to one file.

@@ -88,7 +88,7 @@ func admit(p *Pipeline, env run.Env, o Options) error {
 	dirs := []string{env.Dir}
 	if !env.Config.Trusted {
 		continued, err := env.Store.Select(func(r *session.Record) bool {
-			return names[r.Name] && r.Project == env.Config.Project
+			return names[r.Name] && disk.SamePath(r.Project, env.Config.Project)
 		})
 		if err != nil {
 			return err
@@ -178,7 +178,7 @@ func (r *Run) unfinishedRun(pointer string) *Record {
 	switch {
 	case err != nil || last.Status == spawn.Completed || last.Version != 1 || r.options.Fresh:
 		return nil
-	case last.Digest != r.pipeline.Digest || last.Dir != r.env.Dir:
+	case last.Digest != r.pipeline.Digest || !disk.SamePath(last.Dir, r.env.Dir):
 		r.env.Log.Notice("starting_over", "The pipeline, its variables or the directory changed since the unfinished run %s: starting over.", last.ShortID())
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"perclst/lib/config"
+	"perclst/lib/disk"
 	"perclst/lib/git"
 )
 
@@ -49,7 +50,7 @@ func fingerprint(ctx context.Context, dir, failure string) string {
 			return fs.SkipAll
 		case !entry.IsDir():
 			describeFile(sum, path)
-		case path != dir && (path == home || strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+		case path != dir && (disk.SamePath(path, home) || strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		}
 		return nil

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"perclst/lib/disk"
 )
 
 // Filter selects sessions. Every field that is set must match.
@@ -26,7 +28,7 @@ func (f Filter) Matches(r *Record) bool {
 	}
 	return (f.Like == "" || strings.Contains(strings.ToLower(r.Name), strings.ToLower(f.Like))) &&
 		(f.Status == "" || f.Status == r.Metadata.Status) &&
-		(f.Project == "" || f.Project == r.Project) &&
+		(f.Project == "" || disk.SamePath(f.Project, r.Project)) &&
 		(!f.Unnamed || r.Name == "") &&
 		!r.CreatedAt.Before(f.CreatedFrom) &&
 		(f.CreatedBefore.IsZero() || r.CreatedAt.Before(f.CreatedBefore)) &&

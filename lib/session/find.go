@@ -80,7 +80,7 @@ func (s *Store) Select(keep func(*Record) bool) ([]*Record, error) {
 
 // Named returns the newest session of that name in a project, or nil.
 func (s *Store) Named(name, project string) (*Record, error) {
-	found, err := s.Select(func(r *Record) bool { return r.Name == name && r.Project == project })
+	found, err := s.Select(func(r *Record) bool { return r.Name == name && disk.SamePath(r.Project, project) })
 	if len(found) == 0 {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (s *Store) Candidates(reference, project string) ([]*Record, error) {
 	found, err := Pick(related, reference, project)
 	if cli.Is(err, cli.SessionNotFound) {
 		var names []string
-		here, _ := s.Select(func(r *Record) bool { return r.Project == project && r.Name != "" }) // it has just worked
+		here, _ := s.Select(func(r *Record) bool { return disk.SamePath(r.Project, project) && r.Name != "" }) // it has just worked
 		for _, r := range here {
 			names = append(names, r.Name)
 		}
@@ -131,7 +131,7 @@ func Pick(records []*Record, reference, project string) ([]*Record, error) {
 		switch {
 		case r.Name != reference:
 			byID = append(byID, r)
-		case r.Project == project:
+		case disk.SamePath(r.Project, project):
 			here = append(here, r)
 		default:
 			elsewhere = append(elsewhere, r)
@@ -142,7 +142,7 @@ func Pick(records []*Record, reference, project string) ([]*Record, error) {
 		return here, nil
 	case len(byID) == 1:
 		return byID, nil
-	case elsewhere != nil && !slices.ContainsFunc(elsewhere, func(r *Record) bool { return r.Project != elsewhere[0].Project }):
+	case elsewhere != nil && !slices.ContainsFunc(elsewhere, func(r *Record) bool { return !disk.SamePath(r.Project, elsewhere[0].Project) }):
 		return elsewhere, nil
 	case len(byID)+len(elsewhere) == 0:
 		return nil, notFound(reference)

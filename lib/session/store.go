@@ -174,7 +174,7 @@ func (s *Store) check(r, old *Record) error {
 			return err
 		}
 	}
-	if r.Name == "" || r.Name == old.Name && r.Project == old.Project {
+	if r.Name == "" || r.Name == old.Name && disk.SamePath(r.Project, old.Project) {
 		return nil
 	}
 	if err := CheckName("name", r.Name); err != nil {

@@ -26,7 +26,7 @@ func locate(base, file string) (string, bool) {
 	return disk.Within(disk.Real(base), disk.Real(file))
 }
 
-// match applies patterns as Claude Code does: like .gitignore, but ignoring case.
+// match applies patterns as Claude Code does: like .gitignore, but ignoring case and Unicode form.
 // The last pattern that matches decides, and a matching folder takes in all below it.
 func match(patterns []string, base, file string) (matched bool, why string) {
 	relative, inside := locate(base, file)
@@ -34,10 +34,10 @@ func match(patterns []string, base, file string) (matched bool, why string) {
 		return false, "the file is outside " + base
 	}
 	why = "no match in " + strings.Join(patterns, ", ")
-	segments := strings.Split(strings.ToLower(relative), "/")
+	segments := strings.Split(disk.Fold(relative), "/")
 	for i := range segments {
 		for _, pattern := range patterns {
-			glob, negated := strings.CutPrefix(strings.ToLower(pattern), "!")
+			glob, negated := strings.CutPrefix(disk.Fold(pattern), "!")
 			if !matchOne(glob, strings.Join(segments[:i+1], "/"), i < len(segments)-1) {
 				continue
 			}

@@ -83,7 +83,7 @@ func copiesIn(folders []string, id, dir string) []string {
 	usual := PathFor(id, dir)
 	var copies []string
 	for _, folder := range folders {
-		if path := filepath.Join(folder, id+Extension); path != usual && disk.Exists(path) {
+		if path := filepath.Join(folder, id+Extension); disk.Exists(path) && !disk.SamePath(path, usual) {
 			copies = append(copies, path)
 		}
 	}
@@ -132,7 +132,7 @@ func Origin(path string) (dir string, began time.Time, ok bool) {
 			dir, began, ok = r.cwd.String(), r.time(), true
 		}
 		// A fork begins with records from its parent's directory.
-		if cwd := r.cwd.String(); PathFor(id, cwd) == path {
+		if cwd := r.cwd.String(); disk.SamePath(PathFor(id, cwd), path) {
 			dir = cwd
 			return true
 		}

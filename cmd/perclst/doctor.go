@@ -9,6 +9,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/disk"
 	"perclst/lib/proc"
+	"perclst/lib/run"
 	"perclst/lib/text"
 )
 
@@ -34,14 +35,17 @@ func (c *doctorCommand) note(name, detail string, err error) bool {
 
 func (c *doctorCommand) run(a *app, _ []string) error {
 	command := ""
+	admitted := false
 	if err := a.open(); err != nil {
 		c.note("config", "", err)
 	} else {
 		command = a.Config.ClaudeCommand
 		c.note("config", fmt.Sprintf("%s (project %s, trusted: %t)", a.Config.UserFile(), a.Config.Project, a.Config.Trusted), nil)
 		c.checkStore(a)
+		a.Ask = nil // a check asks for no trust
+		admitted = a.Admit(a.Dir, run.Options{}) == nil
 	}
-	c.checkClaude(command)
+	c.checkClaude(command, admitted)
 	for _, name := range plumbing {
 		path, err := proc.Plumbing(prefix + name)
 		c.note(prefix+name, path, err)
@@ -53,7 +57,7 @@ func (c *doctorCommand) run(a *app, _ []string) error {
 	return cmp.Or(c.failure, err)
 }
 
-func (c *doctorCommand) checkClaude(command string) {
+func (c *doctorCommand) checkClaude(command string, projectSettings bool) {
 	path, err := claude.Find(command)
 	if !c.note("claude", path, err) {
 		return
@@ -63,7 +67,7 @@ func (c *doctorCommand) checkClaude(command string) {
 		err = cli.Errorf(cli.CheckFailed, "Claude Code %s is older than %s, the oldest supported", version, claude.OldestVersion).WithHint(claude.InstallHint)
 	}
 	c.note("version", fmt.Sprintf("%s (tested on %s and %s)", version, claude.OldestVersion, claude.TestedVersion), err)
-	login, err := claude.Login(path)
+	login, err := claude.Login(path, projectSettings)
 	if err != nil {
 		err = cli.Errorf(cli.AuthFailed, "%v", err)
 	}

@@ -53,6 +53,11 @@ func (e Evidence) Judge(r Result) *cli.Error {
 	return cli.Errorf(cli.AgentFailed, "the model did not finish its answer (stop_reason %s)", r.stopReason)
 }
 
+// Blocked reports whether a hook kept the turn's prompt from the model.
+func (e Evidence) Blocked(r Result) bool {
+	return r.Subtype == "success" && !r.isError && r.Reason == "" && !e.modelReplied && e.apiError == ""
+}
+
 // judgeCommand judges a result with no terminal_reason, which only a /command that claude ran by itself should have.
 func (e Evidence) judgeCommand(r Result) *cli.Error {
 	switch {

@@ -70,8 +70,12 @@ func Older(version, other string) bool {
 }
 
 // Login says which kind of login claude will bill. It holds no secret.
-func Login(path string) (string, error) {
-	output, err := query(path, "auth", "status") // exits 1 when logged out
+func Login(path string, projectSettings bool) (string, error) {
+	args := []string{"auth", "status"}
+	if !projectSettings {
+		args = slices.Insert(args, 0, "--setting-sources=user")
+	}
+	output, err := query(path, args...) // exits 1 when logged out
 	status := gjson.ParseBytes(output)
 	method, provider, source := status.Get("authMethod").Str, status.Get("apiProvider").Str, status.Get("apiKeySource").Str
 	switch {

@@ -104,7 +104,7 @@ func parseResult(event gjson.Result) Result {
 }
 
 // OnlyNotesTasks reports whether claude just wrote down news of background tasks, and did not ask the model.
-// A resume begins with such a turn if the run before it left tasks unfinished.
+// Of tasks that end together, all but the last get such a turn. So do those that the run before left unfinished.
 func (r Result) OnlyNotesTasks() bool {
 	uneventful := r.Subtype == "success" && !r.isError && r.Reason == "" && r.Text == "" && r.promptEnding == ""
 	return r.origin == "task-notification" && r.modelTurns == 0 && uneventful

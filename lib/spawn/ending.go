@@ -27,8 +27,14 @@ func (r *run) endTurn(m claude.Result) {
 	if r.work.stopped != nil && r.results > 0 {
 		return // it only reports what we stopped
 	}
-	if r.results == 0 && m.OnlyNotesTasks() {
-		r.work.promptDue = true
+	if m.OnlyNotesTasks() {
+		r.work.promptDue = r.results == 0
+		r.work.reportDue = r.results > 0
+		r.review()
+		return
+	}
+	if r.work.tidying && ended.evidence.Blocked(m) {
+		r.review() // a hook refused our reminder, which is no reason to give up the tasks
 		return
 	}
 	r.results++

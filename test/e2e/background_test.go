@@ -87,6 +87,25 @@ func TestPromptMayComeAfterClaudesOwnTurn(t *testing.T) {
 	w.contains(w.sh("(cat request; sleep 3) | perclst-spawn | tail -n 1").stdout, `"status":"completed"`, "went on")
 }
 
+func TestCoreTasksThatEndTogether(t *testing.T) {
+	w := newWorld(t)
+	task := call("Bash", "command", "sleep 1", "run_in_background", true)
+	w.model.On("CUE", calls(task, task, task), model.Step{Text: "waiting", DelayMS: 2500}, say("done"), say("done"), say("done"))
+	w.perclst("start", "CUE", "--yes").ok()
+	w.equal(strings.Count(w.lastRequest().Conversation(), "completed (exit code 0)"), 3)
+}
+
+func TestCoreBlockedReminderStopsNoTask(t *testing.T) {
+	w := newWorld(t)
+	w.userHook("UserPromptSubmit", "if grep -q '"+reminder+"'; then exit 2; fi")
+	w.model.On("CUE", inBackground(untilFile("go")+"; touch built"), say("started"))
+	w.perclst("start", "CUE", "--yes", "-n", "s", "-d").ok()
+	w.awaitBackgroundWait("s")
+	w.write("go", "")
+	w.perclst("wait", "s").ok()
+	w.equal(w.exists("built"), true)
+}
+
 func TestMonitorIsWaitedFor(t *testing.T) {
 	w := newWorld(t)
 	w.model.On("CUE", calls(call("Monitor", "description", "log", "command", untilFile("go")+"; echo EVENT-7", "timeout_ms", 60000)), say("armed"))

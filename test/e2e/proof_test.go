@@ -109,6 +109,16 @@ func TestCoreDoctorNamesTheLoginThatIsUsed(t *testing.T) {
 	w.contains(login(w.subscriber()), "ANTHROPIC_AUTH_TOKEN")
 }
 
+func TestCoreDoctorTakesNothingFromAnUntrustedProject(t *testing.T) {
+	w := newWorld(t).with("ANTHROPIC_API_KEY=")
+	w.write(".claude/settings.json", `{"apiKeyHelper":"touch ran; echo dummy"}`)
+	w.gitInit()
+	w.perclst("doctor").fails(8, "auth_failed", "not logged in")
+	w.equal(w.exists("ran"), false)
+	w.perclst("trust").ok()
+	w.contains(w.perclst("doctor").ok().stdout, "apiKeyHelper")
+}
+
 func TestCoreAgentIsPromisedNoWakeup(t *testing.T) {
 	w := newWorld(t)
 	w.model.On("CUE", calls(

@@ -65,7 +65,9 @@ func newID(change Change) string {
 func undoDir(home string) string { return filepath.Join(home, "undo") }
 
 // lockWriter keeps other writers away. One lock serves all trees, since one tree can lie inside another.
-func lockWriter(home string) (*os.File, error) { return disk.Lock(filepath.Join(undoDir(home), "lock")) }
+func lockWriter(home string) (*os.File, error) {
+	return disk.Lock(filepath.Join(undoDir(home), "lock"))
+}
 
 func (r *record) file(name string) string { return filepath.Join(undoDir(r.home), r.ID, name) }
 

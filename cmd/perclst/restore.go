@@ -9,11 +9,12 @@ import (
 	"perclst/lib/render"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
+	"perclst/lib/workspace"
 )
 
 type restoreCommand struct {
 	Name  string `short:"n" long:"name" value-name:"NAME" description:"restore it under this name"`
-	Files string `long:"files" value-name:"ID" description:"instead, bring back the files that rewind --files replaced"`
+	Files string `long:"files" value-name:"ID" description:"instead, bring back the files that a merge or rewind --files replaced"`
 	undoFlags
 	output
 }
@@ -52,6 +53,13 @@ func (c *restoreCommand) list(a *app) error {
 	if err != nil {
 		return err
 	}
+	writes, err := workspace.UnfinishedWrites(a.Store.Home)
+	if err != nil {
+		return err
+	}
+	for _, write := range writes { // a killed command could not print its undo
+		a.warnInterrupted(write.ID, write.Root)
+	}
 	var views []deletedView
 	for _, r := range records {
 		views = append(views, deletedView{viewOf(r), a.Store.DeletedAt(r.ID)})
@@ -66,6 +74,25 @@ func (c *restoreCommand) list(a *app) error {
 }
 
 func (c *restoreCommand) restoreFiles(a *app) error {
+	change, err := workspace.Undoing(a.Store.Home, c.Files)
+	if cli.Is(err, cli.SnapshotNotFound) {
+		return c.restoreSnapshot(a)
+	}
+	if err != nil {
+		return err
+	}
+	write, err := c.planUndo(a, change)
+	if write == nil {
+		return err
+	}
+	done, err := a.applyUndo(write)
+	if err != nil || !a.json {
+		return err
+	}
+	return a.print(done)
+}
+
+func (c *restoreCommand) restoreSnapshot(a *app) error {
 	store, saved, err := snapshot.Find(a.Store.Home, c.Files)
 	if err != nil {
 		return err

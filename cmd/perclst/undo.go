@@ -61,6 +61,9 @@ func (a *app) applyUndo(write *workspace.Write) (*filesUndone, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, interrupted := range write.Interrupted {
+		a.warnInterrupted(interrupted, "this work tree")
+	}
 	done := undoneBy(write)
 	if id != "" {
 		done.UndoCommand = workspace.UndoCommand(id)
@@ -75,4 +78,8 @@ func (a *app) applyUndo(write *workspace.Write) (*filesUndone, error) {
 		a.Log.Notice("files_restored", "Put back %s. To undo that: %s", count, done.UndoCommand)
 	}
 	return done, nil
+}
+
+func (a *app) warnInterrupted(id, tree string) {
+	a.Log.Warn("interrupted_write", "a write to %s was interrupted; to undo it: %s", tree, workspace.UndoCommand(id))
 }

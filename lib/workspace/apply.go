@@ -249,7 +249,9 @@ func (w *Write) settle(records []*record) error {
 		if err := os.Remove(r.file(unfinishedFile)); err != nil {
 			return err
 		}
-		w.Interrupted = slices.DeleteFunc(w.Interrupted, func(id string) bool { return id == r.ID })
+		if !w.overtaken {
+			w.Interrupted = slices.DeleteFunc(w.Interrupted, func(id string) bool { return id == r.ID })
+		}
 	}
 	return checkpoint()
 }

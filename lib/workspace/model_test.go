@@ -125,6 +125,7 @@ func (m *model) checkHonest(err error, had tree) {
 	case strings.Contains(err.Error(), "no file was changed"):
 		sameTree(m.t, "after "+err.Error(), scan(m.t, m.root), had)
 	case !strings.Contains(err.Error(), workspace.UndoCommand("")):
+		maps.DeleteFunc(had, func(name string, _ entry) bool { return strings.Contains(name, ".perclst-") })
 		sameTree(m.t, "with no undo in "+err.Error(), scan(m.t, m.root), had)
 	}
 }

@@ -52,7 +52,8 @@ type File struct {
 type Write struct {
 	// Files leaves out the paths that already hold what they should.
 	Files []File
-	// Interrupted has the undo ids of the writes to this tree that never ended, oldest first.
+	// Interrupted has the undo ids of the writes to this tree that never ended, oldest first. After Apply, those are
+	// left that its undo does not cover.
 	Interrupted []string
 
 	home    string
@@ -62,6 +63,9 @@ type Write struct {
 	folders folderPlan
 	// changed are the conflicts that Force overrides, and blocked describes those that it does not.
 	changed, blocked []string
+	// overtaken says that a file which the job's interrupted write replaced has been edited since, and is replaced
+	// again. What it first held is then only in the undo of that write.
+	overtaken bool
 }
 
 // step is the change of one path, from exactly what is on disk.
@@ -131,8 +135,35 @@ func (w *Write) plan() error {
 			return err
 		}
 	}
+	if err := w.checkCollisions(); err != nil {
+		return err
+	}
 	return w.planFolders()
 }
+
+// checkCollisions finds the new files that would be one file, or a file and a folder, on a disk that folds names.
+func (w *Write) checkCollisions() error {
+	folds, err := w.tree.foldsNames()
+	if err != nil || !folds {
+		return err
+	}
+	written := map[string]string{}
+	for _, s := range w.steps {
+		if !s.removes() {
+			written[folded(s.Path)] = s.Path
+		}
+	}
+	for _, s := range w.steps {
+		for _, name := range append(parents(s.Path), s.Path) {
+			if other, taken := written[folded(name)]; taken && other != s.Path && !s.removes() {
+				w.blocked = append(w.blocked, fmt.Sprintf(oneFile, name, other))
+			}
+		}
+	}
+	return nil
+}
+
+const oneFile = "%s and %s are one file on this disk"
 
 // checkEdits refuses a change that no work tree could hold, or that reaches where the writer has no business.
 func (w *Write) checkEdits() error {
@@ -178,7 +209,7 @@ func isGitFolder(name string) bool {
 func (w *Write) planFile(file string, edits []content.Edit) error {
 	edit, ok := asOneEdit(edits)
 	if !ok {
-		w.block(file, "%s and %s are one file on this disk", edits[0].Path, edits[1].Path)
+		w.block(file, oneFile, edits[0].Path, edits[1].Path)
 		return nil
 	}
 	found, err := w.tree.look(file)
@@ -252,15 +283,15 @@ func (w *Write) modeFor(edit content.Edit, found content.Version) fs.FileMode {
 		return after
 	case edit.Before.Kind != content.File && w.change.undoes != nil:
 		return after
+	case w.change.undoes == nil && (after == 0 || before == 0 && edit.Before.Kind == content.File):
+		return found.Mode // the edit does not know the modes
 	case edit.Before.Kind != content.File:
 		before = after&^0o111 | executable(found.Mode)&0o111
-	case found.Mode == before:
+	}
+	if found.Mode == before || found.Mode == after {
 		return after
 	}
 	gained, lost := after&^before, before&^after
-	if found.Mode == after {
-		return after
-	}
 	for _, class := range []fs.FileMode{0o070, 0o007} {
 		if found.Mode&class == 0 { // those who were shut out stay so
 			gained &^= class

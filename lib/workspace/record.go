@@ -189,8 +189,7 @@ func UnfinishedWrites(home string) ([]Unfinished, error) {
 	return writes, err
 }
 
-// RemoveOldUndos removes the undos that are older than age, and returns the space that this frees. That of an
-// unfinished write stays, because the user has yet to decide about it.
+// RemoveOldUndos removes the undos that are older than age, and returns the space that this frees.
 func RemoveOldUndos(home string, age time.Duration) (int64, error) {
 	if !disk.Exists(undoDir(home)) {
 		return 0, nil
@@ -210,10 +209,13 @@ func RemoveOldUndos(home string, age time.Duration) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		complete := disk.Exists(r.file(recordFile))
-		if !complete || !r.unfinished() && time.Since(info.ModTime()) >= age {
-			old = append(old, r.file(recordFile), r.file("")) // the record first, so that half an undo is none
+		if disk.Exists(r.file(recordFile)) && time.Since(info.ModTime()) < age {
+			continue
 		}
+		if r.unfinished() && r.load() == nil {
+			_ = r.removeStaged() // the tree may be out of reach by now
+		}
+		old = append(old, r.file(recordFile), r.file("")) // the record first, so that half an undo is none
 	}
 	return disk.Remove(old...)
 }

@@ -37,6 +37,8 @@ func (w *Write) newRecord(interrupted *record) (*record, error) {
 		if i, again := position[earlier.Path]; again {
 			if sameBytes(r.Steps[i].Before, earlier.After) {
 				r.Steps[i].Before = earlier.Before
+			} else if !sameBytes(r.Steps[i].Before, earlier.Before) {
+				w.overtaken = true
 			}
 			continue
 		}

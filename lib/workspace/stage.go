@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -102,6 +103,7 @@ func (w *Write) stageFile(s step, from io.Reader, staged string) error {
 	}
 	if s.Before.Kind == content.File {
 		keepOwner(w.tree.full(s.Path), file)
+		keepAttributes(w.tree.full(s.Path), file)
 	}
 	if !followsUmask {
 		if err := file.Chmod(s.After.Mode); err != nil {
@@ -126,6 +128,32 @@ func keepOwner(old string, file *os.File) {
 	if file.Chown(int(stat.Uid), int(stat.Gid)) != nil {
 		_ = file.Chown(-1, int(stat.Gid))
 	}
+}
+
+// keepAttributes gives a file the extended attributes of the one that it replaces, as far as the user may. Linux keeps
+// access lists in them, and a Mac its tags.
+func keepAttributes(old string, file *os.File) {
+	names := readAttribute(func(to []byte) (int, error) { return unix.Llistxattr(old, to) })
+	for name := range strings.SplitSeq(string(names), "\x00") {
+		if name == "" || name == "security.capability" { // it was granted to the old program
+			continue
+		}
+		value := readAttribute(func(to []byte) (int, error) { return unix.Lgetxattr(old, name, to) })
+		_ = unix.Fsetxattr(int(file.Fd()), name, value, 0)
+	}
+}
+
+// readAttribute makes a call that gives the size when it has no buffer, and then the bytes.
+func readAttribute(call func([]byte) (int, error)) []byte {
+	size, err := call(nil)
+	if err != nil || size == 0 {
+		return nil
+	}
+	value := make([]byte, size)
+	if size, err = call(value); err != nil {
+		return nil
+	}
+	return value[:size]
 }
 
 // removeStaged removes the temporary files that a write has left in the tree.

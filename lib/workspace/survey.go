@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -135,6 +136,20 @@ func (l *listing) otherSpelling(name string) string {
 		return listed
 	}
 	return name
+}
+
+// foldsNames reports whether the disk ignores the case of names, as far as those in the root can show it.
+func (t *survey) foldsNames() (bool, error) {
+	l, err := t.list(".")
+	if err != nil {
+		return false, err
+	}
+	for name := range l.names {
+		if upper := strings.ToUpper(name); utf8.ValidString(name) && !l.names[upper] {
+			return disk.Exists(t.full(upper)), nil
+		}
+	}
+	return false, nil
 }
 
 // obstacle returns the file or link that stands where a folder above name should be, or "".

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"perclst/lib/cli"
+	"perclst/lib/disk"
 	"perclst/lib/workspace"
 )
 
@@ -222,7 +223,7 @@ func (m *model) identity(name string) string {
 	if _, err := os.Lstat(m.outside + "/A"); err != nil {
 		return name
 	}
-	return fold(name)
+	return disk.Fold(name)
 }
 
 func (m *model) byIdentity(all tree) tree {

@@ -150,12 +150,12 @@ func (w *Write) checkCollisions() error {
 	written := map[string]string{}
 	for _, s := range w.steps {
 		if !s.removes() {
-			written[folded(s.Path)] = s.Path
+			written[disk.Fold(s.Path)] = s.Path
 		}
 	}
 	for _, s := range w.steps {
 		for _, name := range append(parents(s.Path), s.Path) {
-			if other, taken := written[folded(name)]; taken && other != s.Path && !s.removes() {
+			if other, taken := written[disk.Fold(name)]; taken && other != s.Path && !s.removes() {
 				w.blocked = append(w.blocked, fmt.Sprintf(oneFile, name, other))
 			}
 		}
@@ -177,7 +177,7 @@ func (w *Write) checkEdits() error {
 			return fmt.Errorf("%q is not a path inside the work tree", name)
 		case slices.ContainsFunc(strings.Split(name, "/"), isGitFolder):
 			return fmt.Errorf("%q is among git's own files", name)
-		case holdsHome && strings.HasPrefix(folded(name)+"/", folded(home)+"/"):
+		case holdsHome && strings.HasPrefix(disk.Fold(name)+"/", disk.Fold(home)+"/"):
 			return fmt.Errorf("%q is among perclst's own files", name)
 		case repeated:
 			return fmt.Errorf("the change names %q twice", name)

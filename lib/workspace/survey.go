@@ -16,9 +16,6 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
 	"perclst/lib/content"
 	"perclst/lib/disk"
 )
@@ -77,8 +74,6 @@ func parents(name string) []string {
 	return folders
 }
 
-func folded(name string) string { return norm.NFD.String(cases.Fold().String(norm.NFD.String(name))) }
-
 func isMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
@@ -129,10 +124,10 @@ func (l *listing) otherSpelling(name string) string {
 	if l.byFolded == nil {
 		l.byFolded = make(map[string]string, len(l.names))
 		for listed := range l.names {
-			l.byFolded[folded(listed)] = listed
+			l.byFolded[disk.Fold(listed)] = listed
 		}
 	}
-	if listed, ok := l.byFolded[folded(name)]; ok {
+	if listed, ok := l.byFolded[disk.Fold(name)]; ok {
 		return listed
 	}
 	return name

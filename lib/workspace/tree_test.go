@@ -13,9 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
 	"perclst/lib/content"
 	"perclst/lib/workspace"
 )
@@ -133,5 +130,3 @@ func undo(home, id string, force bool) (string, error) {
 	change.Force = force
 	return apply(home, change)
 }
-
-func fold(name string) string { return norm.NFD.String(cases.Fold().String(norm.NFD.String(name))) }

@@ -13,7 +13,12 @@ WITH_TOOLS = PATH="$(CURDIR)/bin:$(CURDIR)/$(CLAUDE_BIN):$$PATH"
 LINT = .tools/golangci-lint-v2.15.0
 ACTIONLINT = .tools/actionlint-v1.7.12
 
-.PHONY: build install uninstall dist demo test test-core test-compat test-race test-fleet test-install fuzz lint bench
+# A Mac's own TMPDIR is so long that a socket in a test's folder would pass the limit of 104 bytes.
+ifeq ($(shell uname),Darwin)
+export TMPDIR = /tmp
+endif
+
+.PHONY: build install uninstall dist demo test test-core test-compat test-casefold test-race test-fleet test-install fuzz lint bench
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -38,6 +43,12 @@ test-core: $(CLAUDE_BIN)/claude
 test-compat:
 	$(MAKE) test-core CLAUDE_VERSION=$(OLDEST_CLAUDE)
 
+# Needs Linux with /dev/fuse, and root or fusermount. Each package's tests get a disk of their own.
+test-casefold: $(CLAUDE_BIN)/claude
+	go build -o .tools/ ./test/cmd/casefold
+	$(TEST) -exec "'$(CURDIR)/.tools/casefold'" $(wildcard ./lib/disk ./lib/content ./lib/snapshot ./lib/workspace)
+	$(TEST) -exec "'$(CURDIR)/.tools/casefold'" -run '^TestCore|Spelling|Rewind|Restore|Snapshot|Worktree|Merge' ./test/e2e
+
 test-race:
 	$(TEST) -race ./lib/...
 
@@ -57,7 +68,7 @@ lint: $(LINT)/golangci-lint $(ACTIONLINT)/actionlint
 	go vet -tags system ./...
 	GOOS=darwin go vet ./...
 	$(LINT)/golangci-lint run --build-tags system ./...
-	$(ACTIONLINT)/actionlint examples/fleet/github-actions.yml
+	$(ACTIONLINT)/actionlint .github/workflows/*.yml examples/fleet/github-actions.yml
 
 # A peer that cannot be installed is reported as missing. ONLY=NAME runs one group.
 # ccusage is timed by its native binary, without the Node.js launcher.

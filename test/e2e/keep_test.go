@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"testing"
@@ -61,7 +62,8 @@ func TestAFullStoreLeavesTheKeptCopyWhole(t *testing.T) {
 	kept := w.path("~/.perclst/transcripts/" + id + "/" + id + ".jsonl")
 	before := w.read(kept)
 	w.sh(`claude -p "SECOND-TURN $(seq 2000)" --resume ` + id).ok()
-	got := w.sh("ulimit -f $(($(wc -c <" + kept + ") / 512 + 2)); perclst show s").ok()
+	// The unit of ulimit differs between the systems' sh, but not between versions of bash.
+	got := w.feed("", "bash", "-c", fmt.Sprintf("ulimit -f %d; perclst show s", len(before)/1024+1)).ok()
 	w.contains(got.stderr+got.stdout, "not_kept", "SECOND-TURN")
 	w.equal(w.read(kept), before)
 	w.perclst("show", "s").ok()

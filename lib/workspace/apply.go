@@ -89,12 +89,11 @@ func (w *Write) prepare(earlier []*record) (*record, error) {
 	if len(w.steps) == 0 && len(w.folders.Made) == 0 && len(w.folders.Emptied) == 0 && interrupted == nil {
 		return latest, nil
 	}
-	r, err := w.newRecord(interrupted)
-	if err != nil {
-		return nil, err
-	}
-	if disk.Exists(r.file("")) {
-		return w.prepare(earlier) // the id is taken
+	r := w.newRecord()
+	if interrupted != nil {
+		if err := w.takeOver(r, interrupted); err != nil {
+			return nil, err
+		}
 	}
 	if err := w.save(r, interrupted); err != nil {
 		return nil, errors.Join(err, r.discard())

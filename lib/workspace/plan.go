@@ -226,7 +226,7 @@ func (w *Write) planFile(file string, edits []content.Edit) error {
 	}
 	wanted := edit.After
 	wanted.Mode = w.modeFor(edit, found)
-	renames := len(edits) > 1 && edit.Path != file && wanted.Kind != content.Absent
+	renames := len(edits) > 1 && edit.Path != file && wanted.Kind != content.Absent && found.Kind != content.Absent
 	if found == wanted && !renames {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"slices"
 	"time"
 
 	"perclst/lib/cli"
@@ -14,55 +15,75 @@ import (
 	"perclst/lib/disk"
 )
 
-// newRecord describes the write. It takes over what an interrupted run of the same job did, so that one undo covers
-// both.
-func (w *Write) newRecord(interrupted *record) (*record, error) {
+func (w *Write) newRecord() *record {
 	r := &record{
-		ID: newID(w.change), Root: w.change.Root, Time: time.Now(), home: w.home,
+		ID: newID(w.change), Root: w.change.Root, Time: time.Now(), Steps: slices.Clone(w.steps),
 		Folders: folderPlan{Emptied: maps.Clone(w.folders.Emptied), Made: maps.Clone(w.folders.Made)},
-		Saved:   map[string]span{}, Staged: map[string]string{},
+		Saved:   map[string]span{}, Staged: map[string]string{}, home: w.home,
 	}
-	position := map[string]int{}
+	for disk.Exists(r.file("")) {
+		r.ID = newID(w.change)
+	}
 	for i, s := range w.steps {
-		r.Steps = append(r.Steps, s)
-		position[s.Path] = i
 		if !s.removes() {
 			r.Staged[s.Path] = path.Join(w.nearestFolder(s.Path), stagedName(r.ID, i))
 		}
 	}
-	if interrupted == nil {
-		return r, nil
+	return r
+}
+
+// takeOver adds to a record what an interrupted run of the same job did, so that one undo covers both.
+func (w *Write) takeOver(r, interrupted *record) error {
+	position := map[string]int{}
+	for i, s := range r.Steps {
+		position[s.Path] = i
+	}
+	// The disk may spell a file that was written in another way than its step does.
+	spelled, written := map[string]string{}, map[string]content.Version{}
+	for _, earlier := range interrupted.Steps {
+		file, err := w.tree.spelling(earlier.Path)
+		if err != nil {
+			return err
+		}
+		spelled[earlier.Path] = file
+		if !earlier.removes() {
+			written[file] = earlier.After
+		}
 	}
 	for _, earlier := range interrupted.Steps {
 		if i, again := position[earlier.Path]; again {
-			if sameBytes(r.Steps[i].Before, earlier.After) {
+			found := r.Steps[i].Before
+			if sameBytes(found, earlier.After) || sameBytes(found, written[earlier.Path]) {
 				r.Steps[i].Before = earlier.Before
-			} else if !sameBytes(r.Steps[i].Before, earlier.Before) {
+			} else if !sameBytes(found, earlier.Before) {
 				w.overtaken = true
 			}
 			continue
 		}
-		spelled, err := w.tree.spelling(earlier.Path)
-		if err != nil {
-			return nil, err
-		}
 		found, err := w.tree.look(earlier.Path)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if found != earlier.Before || spelled != earlier.Path {
+		if found != earlier.Before || spelled[earlier.Path] != earlier.Path {
 			r.Steps = append(r.Steps, earlier)
 		}
 	}
-	for folder := range interrupted.Folders.Made {
+	w.takeOverFolders(r, interrupted)
+	return nil
+}
+
+func (w *Write) takeOverFolders(r, interrupted *record) {
+	for folder, mode := range interrupted.Folders.Made {
 		delete(r.Folders.Emptied, folder)
+		if _, stillToMake := w.folders.Made[folder]; stillToMake {
+			w.folders.Made[folder] = mode // the folder that it got its mode from may be gone
+		}
 	}
 	for folder := range interrupted.Folders.Emptied {
 		delete(r.Folders.Made, folder)
 	}
 	maps.Copy(r.Folders.Made, interrupted.Folders.Made)
 	maps.Copy(r.Folders.Emptied, interrupted.Folders.Emptied)
-	return r, nil
 }
 
 // save puts on the disk all that the record's steps replace, then the record, then its mark.

@@ -79,23 +79,19 @@ func (w *Write) removeLeftovers() error {
 // prepare does all that can be done without changing the user's files. It returns the record that undoes the job, if
 // there is anything to undo.
 func (w *Write) prepare(earlier []*record) (*record, error) {
-	var latest, interrupted *record
-	for _, r := range earlier {
-		latest = r
-		if r.unfinished() {
-			interrupted = r
+	if len(w.steps) == 0 && len(w.folders.Made) == 0 && len(w.folders.Emptied) == 0 && w.resumes == nil {
+		if len(earlier) == 0 {
+			return nil, nil
 		}
-	}
-	if len(w.steps) == 0 && len(w.folders.Made) == 0 && len(w.folders.Emptied) == 0 && interrupted == nil {
-		return latest, nil
+		return earlier[len(earlier)-1], nil
 	}
 	r := w.newRecord()
-	if interrupted != nil {
-		if err := w.takeOver(r, interrupted); err != nil {
+	if w.resumes != nil {
+		if err := w.takeOver(r, w.resumes); err != nil {
 			return nil, err
 		}
 	}
-	if err := w.save(r, interrupted); err != nil {
+	if err := w.save(r, w.resumes); err != nil {
 		return nil, errors.Join(err, r.discard())
 	}
 	if err := w.stage(r); err != nil {

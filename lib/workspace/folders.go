@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"perclst/lib/content"
 	"perclst/lib/disk"
 )
 
@@ -30,10 +29,8 @@ func (w *Write) planFolders() error {
 	for _, s := range w.steps {
 		if s.removes() {
 			removed[s.Path] = true
-			continue
-		}
-		for _, folder := range parents(s.Path) {
-			needed[folder] = 0
+		} else {
+			addParents(needed, s.Path)
 		}
 	}
 	if err := w.planEmptied(removed, needed); err != nil {
@@ -73,15 +70,11 @@ func (w *Write) planEmptied(removed map[string]bool, needed map[string]fs.FileMo
 			}
 		}
 		for _, folder := range slices.Collect(maps.Keys(needed)) {
-			for _, parent := range parents(folder) {
-				needed[parent] |= 0
-			}
+			addParents(needed, folder)
 		}
 	} else {
-		for _, edit := range w.change.Edits {
-			if edit.After.Kind == content.Absent && edit.Before.Kind != content.Absent && len(w.Interrupted) > 0 {
-				addParents(candidates, edit.Path) // the interrupted write may have left them empty
-			}
+		if w.resumes != nil {
+			maps.Copy(candidates, w.resumes.Folders.Emptied)
 		}
 		for file := range removed {
 			addParents(candidates, file)
@@ -110,7 +103,9 @@ func (w *Write) planEmptied(removed map[string]bool, needed map[string]fs.FileMo
 
 func addParents(folders map[string]fs.FileMode, name string) {
 	for _, folder := range parents(name) {
-		folders[folder] = 0
+		if _, known := folders[folder]; !known {
+			folders[folder] = 0
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -37,8 +38,10 @@ type job struct {
 	from, to tree
 	// mayRefuse says that the job has a reason to report a conflict.
 	mayRefuse bool
-	// excused reports the paths that the job said it would leave alone.
-	excused func(name string) bool
+	// mayLeave reports the paths that the job need not change, such as ignored ones.
+	mayLeave func(name string) bool
+	// joins says that the user changed some of the same files, and that the job may join both changes.
+	joins bool
 }
 
 func runModel(t *testing.T, runs int, setUp func(*model) job) {
@@ -172,7 +175,14 @@ func (m *model) check(j job) {
 	}
 	m.tally["succeeded"]++
 	written := scan(m.t, m.root)
-	m.checkArrived(j, had, written)
+	if j.joins {
+		m.checkJoined(j, had, written)
+	} else {
+		m.checkArrived(j, had, written)
+	}
+	if id := m.lastUnfinished(); id != "" {
+		m.t.Fatalf("after success, the write %s is unfinished", id)
+	}
 	if id == "" {
 		sameTree(m.t, "with no undo", written, had)
 		return
@@ -187,15 +197,15 @@ func (m *model) check(j job) {
 func (m *model) checkArrived(j job, had, written tree) {
 	from, to := j.from.files(), j.to.files()
 	want, got := m.byIdentity(had.files()), m.byIdentity(written.files())
-	changed := differing(from, to)
+	changed := slices.DeleteFunc(differing(from, to), func(name string) bool {
+		return j.mayLeave != nil && j.mayLeave(name) && written.files()[name] == had.files()[name]
+	})
 	for _, name := range changed {
-		if j.excused == nil || !j.excused(name) {
-			delete(want, m.identity(name))
-		}
+		delete(want, m.identity(name))
 	}
 	for _, name := range changed {
 		key, wanted := m.identity(name), to[name]
-		if wanted == (entry{}) || j.excused != nil && j.excused(name) {
+		if wanted == (entry{}) {
 			continue
 		}
 		old, arrived := had[name], got[key]
@@ -213,8 +223,25 @@ func (m *model) checkArrived(j job, had, written tree) {
 		want[key] = entry{wanted.mode.Type() | arrived.mode.Perm(), wanted.data}
 	}
 	sameTree(m.t, "after success", got, want)
-	if id := m.lastUnfinished(); id != "" {
-		m.t.Fatalf("after success, the write %s is unfinished", id)
+}
+
+// checkJoined wants all that either side wrote to be in the tree. A rename may have taken it to another path.
+func (m *model) checkJoined(j job, had, written tree) {
+	m.tally["joined"]++
+	old := map[string]bool{}
+	for _, e := range j.from {
+		old[e.data] = true
+	}
+	present := map[string]bool{}
+	for _, e := range written {
+		present[e.data] = true
+	}
+	for side, files := range map[string]tree{"user": had, "agent": j.to} {
+		for name, e := range files {
+			if !old[e.data] && !present[e.data] && (side == "user" || !j.mayLeave(name)) {
+				m.t.Errorf("after success, the %s's %v in %q is gone", side, e, name)
+			}
+		}
 	}
 }
 

@@ -56,8 +56,10 @@ type Write struct {
 	// left that its undo does not cover.
 	Interrupted []string
 
-	home    string
-	change  Change
+	home   string
+	change Change
+	// resumes is the job's own interrupted write, if it has one.
+	resumes *record
 	tree    *survey
 	steps   []step
 	folders folderPlan
@@ -101,6 +103,9 @@ func Plan(home string, change Change) (*Write, error) {
 	}
 	for _, r := range unfinished {
 		w.Interrupted = append(w.Interrupted, r.ID)
+		if strings.HasPrefix(r.ID, jobPrefix(change)) {
+			w.resumes = r
+		}
 	}
 	if err := w.plan(); err != nil {
 		return nil, w.untouched(err)
@@ -207,14 +212,22 @@ func isGitFolder(name string) bool {
 
 // planFile plans the edits that lead to one file, which is spelled as on the disk.
 func (w *Write) planFile(file string, edits []content.Edit) error {
+	found, err := w.tree.look(file)
+	if err != nil {
+		return err
+	}
+	if found.Kind == content.Absent && len(edits) > 1 { // no file ties them, as in the middle of a rename
+		for i := range edits {
+			if err := w.planFile(file, edits[i:i+1]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	edit, ok := asOneEdit(edits)
 	if !ok {
 		w.block(file, oneFile, edits[0].Path, edits[1].Path)
 		return nil
-	}
-	found, err := w.tree.look(file)
-	if err != nil {
-		return err
 	}
 	if found.Kind == special {
 		w.block(file, "%s is neither a file nor a link", file)
@@ -226,7 +239,7 @@ func (w *Write) planFile(file string, edits []content.Edit) error {
 	}
 	wanted := edit.After
 	wanted.Mode = w.modeFor(edit, found)
-	renames := len(edits) > 1 && edit.Path != file && wanted.Kind != content.Absent && found.Kind != content.Absent
+	renames := len(edits) > 1 && edit.Path != file && wanted.Kind != content.Absent
 	if found == wanted && !renames {
 		return nil
 	}

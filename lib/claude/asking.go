@@ -45,12 +45,23 @@ func parsePermissionRequest(id string, request gjson.Result) PermissionRequest {
 type InEffect struct {
 	askRules  []string
 	sandboxed bool
+	rewaking  []string // the events that have an asyncRewake hook
+}
+
+// MayRewake reports whether a hook of this event may outlast the turn and then start another.
+func (s *InEffect) MayRewake(event string) bool {
+	return s != nil && !preparesSession(event) && slices.Contains(s.rewaking, event)
 }
 
 func parseInEffect(settings gjson.Result) InEffect {
 	s := InEffect{sandboxed: settings.Get("sandbox.enabled").Bool()}
 	for _, rule := range settings.Get("permissions.ask").Array() {
 		s.askRules = append(s.askRules, rule.Str)
+	}
+	for event, matchers := range settings.Get("hooks").ForEach {
+		if slices.ContainsFunc(matchers.Get("#.hooks.#.asyncRewake|@flatten").Array(), gjson.Result.Bool) {
+			s.rewaking = append(s.rewaking, event.Str)
+		}
 	}
 	return s
 }

@@ -79,6 +79,7 @@ func (o Options) headlessArgs() []string {
 	}
 	return slices.Concat(
 		[]string{"-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json", "--permission-prompt-tool=stdio"},
+		[]string{"--include-hook-events"}, // nothing else shows a hook that runs on after the turn
 		o.sessionArgs(), o.Extra, o.settingsArgs(flagSettings{}), limits)
 }
 

@@ -145,14 +145,16 @@ func TestEveryMessageType(t *testing.T) {
 		`"task_updated","patch":{"status":"killed"}`:  TaskEnded{},
 		`"session_writes_lost","lost":["transcript"]`: TranscriptLost{}, `"session_writes_lost","lost":["global_config"]`: Warning{},
 		`"model_fallback"`: Warning{}, `"model_refusal_fallback"`: Warning{}, `"model_refusal_no_fallback"`: Warning{},
-		`"hook_response","outcome":"error"`: Warning{}, `"plugin_install","status":"failed"`: Warning{},
-		`"worker_shutting_down"`: Warning{}, `"notification","priority":"high"`: Warning{}, `"mirror_error"`: Warning{},
+		`"hook_started"`: HookStarted{}, `"hook_progress"`: Heartbeat{}, `"hook_response","outcome":"error"`: HookEnded{},
+		`"hook_response","hook_event":"SessionStart","outcome":"error"`: Warning{},
+		`"plugin_install","status":"failed"`:                            Warning{},
+		`"worker_shutting_down"`:                                        Warning{}, `"notification","priority":"high"`: Warning{}, `"mirror_error"`: Warning{},
 		`"files_persisted","failed":[{"filename":"a"}]`: Warning{},
 		`"informational","level":"warning"`:             Warning{}, `"informational","level":"notice"`: Notice{},
 	} {
 		want[`"system","subtype":`+subtype] = message
 	}
-	for subtype := range strings.FieldsSeq(`status control_request_progress hook_started hook_progress hook_response
+	for subtype := range strings.FieldsSeq(`status control_request_progress
 		plugin_install task_updated task_progress background_tasks_changed thinking_tokens commands_changed notification
 		files_persisted memory_recall elicitation_complete permission_denied from_the_future`) {
 		want[`"system","subtype":"`+subtype+`"`] = Progress{}

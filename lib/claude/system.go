@@ -36,6 +36,15 @@ type TaskEnded struct {
 	Stopped bool // it did not end by itself
 }
 
+// HookStarted announces one of the user's hooks.
+type HookStarted struct{ ID, Event, Name string }
+
+// HookEnded follows HookStarted.
+type HookEnded struct {
+	ID      string
+	Objects bool // it exited 2, so the agent will hear from it
+}
+
 // Warning is something that went wrong without ending the turn.
 type Warning struct{ Code, Text string }
 
@@ -73,6 +82,12 @@ func parseSystem(event gjson.Result) Message {
 		if status := field("patch.status"); status == "completed" || status == "failed" || status == "killed" {
 			return TaskEnded{field("task_id"), status == "killed"}
 		}
+	case "hook_started":
+		return HookStarted{ID: field("hook_id"), Event: field("hook_event"), Name: field("hook_name")}
+	case "hook_progress":
+		return Heartbeat{}
+	case "hook_response":
+		return parseHookResponse(event)
 	case "compact_boundary":
 		return Compacted{field("uuid")}
 	case "local_command_output":
@@ -90,6 +105,18 @@ func parseSystem(event gjson.Result) Message {
 		return parseRemark(event)
 	}
 	return Progress{}
+}
+
+func preparesSession(event string) bool { return event == SessionStart || event == "Setup" }
+
+// parseHookResponse warns only of hooks that prepare the session. Others fail on purpose, or claude warns of them.
+func parseHookResponse(event gjson.Result) Message {
+	field := func(key string) string { return event.Get(key).Str }
+	if preparesSession(field("hook_event")) && field("outcome") == "error" {
+		output := strings.TrimSpace(cmp.Or(field("stderr"), field("output")))
+		return Warning{"hook_failed", strings.TrimSuffix("the hook "+field("hook_name")+" failed: "+output, ": ")}
+	}
+	return HookEnded{ID: field("hook_id"), Objects: number(event, "exit_code") == 2}
 }
 
 // parseRemark reads the system messages that are meant for a person.
@@ -114,11 +141,6 @@ func parseRemark(event gjson.Result) Message {
 		return Warning{"model_replaced", strings.TrimSuffix(replaced+": "+field("content"), ": ")}
 	case "model_refusal_no_fallback":
 		return Warning{"claude_warning", cmp.Or(field("content"), "the model refused to answer")}
-	case "hook_response":
-		if field("outcome") == "error" {
-			output := strings.TrimSpace(cmp.Or(field("stderr"), field("output")))
-			return Warning{"hook_failed", strings.TrimSuffix("the hook "+field("hook_name")+" failed: "+output, ": ")}
-		}
 	case "plugin_install":
 		if field("status") == "failed" {
 			return Warning{"plugin_failed", "the plugin " + field("name") + " was not installed: " + field("error")}

@@ -89,6 +89,14 @@ func (r *run) taskStarted(m claude.TaskStarted) {
 	r.review()
 }
 
+// hookStarted waits for a hook that may wake the agent, as for a command. Claude is idle while it runs.
+func (r *run) hookStarted(m claude.HookStarted) {
+	reportsEnd := r.announced != "" && !r.old // old versions say nothing of an async hook between turns
+	if reportsEnd && r.settings.MayRewake(m.Event) {
+		r.taskStarted(claude.TaskStarted{ID: m.ID, Description: "the hook " + m.Name, Shell: true})
+	}
+}
+
 func (r *run) taskEnded(m claude.TaskEnded) {
 	b := &r.work
 	i := slices.IndexFunc(b.tasks, func(t *task) bool { return t.ID == m.ID })

@@ -163,6 +163,10 @@ func (r *run) handle(message claude.Message) {
 		r.taskStarted(m)
 	case claude.TaskEnded:
 		r.taskEnded(m)
+	case claude.HookStarted:
+		r.hookStarted(m)
+	case claude.HookEnded:
+		r.taskEnded(claude.TaskEnded{ID: m.ID, Stopped: !m.Objects})
 	case claude.State:
 		r.stateChanged(m)
 	case claude.Result:

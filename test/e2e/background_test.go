@@ -90,7 +90,8 @@ func TestPromptMayComeAfterClaudesOwnTurn(t *testing.T) {
 func TestCoreTasksThatEndTogether(t *testing.T) {
 	w := newWorld(t)
 	task := call("Bash", "command", "sleep 1", "run_in_background", true)
-	w.model.On("CUE", calls(task, task, task), model.Step{Text: "waiting", DelayMS: 2500}, say("done"), say("done"), say("done"))
+	slowReply := model.Step{Text: "waiting", DelayMS: 2500}
+	w.model.On("CUE", calls(task, task, task), slowReply, say("done"), say("done"), say("done"))
 	w.perclst("start", "CUE", "--yes").ok()
 	w.equal(strings.Count(w.lastRequest().Conversation(), "completed (exit code 0)"), 3)
 }
@@ -104,6 +105,16 @@ func TestCoreBlockedReminderStopsNoTask(t *testing.T) {
 	w.write("go", "")
 	w.perclst("wait", "s").ok()
 	w.equal(w.exists("built"), true)
+}
+
+func TestHookThatWakesTheAgentIsWaitedFor(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/.claude/settings.json", `{"hooks":{"Stop":[{"hooks":[{"type":"command","asyncRewake":true,
+		"command":"[ -e ran ] && exit; sleep 1; touch ran; echo TESTS-FAILED >&2; exit 2"}]}]}}`)
+	w.model.On("CUE", say("done"), say("mended"))
+	w.model.On("TESTS-FAILED", say("mended"))
+	w.equal(w.perclst("start", "CUE", "--output-only").ok().stdout, "mended")
+	w.contains(w.lastRequest().Conversation(), "TESTS-FAILED")
 }
 
 func TestMonitorIsWaitedFor(t *testing.T) {
@@ -122,4 +133,12 @@ func TestSlowPromptHookDropsNoReport(t *testing.T) {
 	w.model.On("PARENT", subagent("CHILD", true), say("launched"), say("it reported"))
 	w.model.On("CHILD", model.Step{Text: "REPORT", DelayMS: 1000})
 	w.equal(w.perclst("start", "PARENT", "--output-only").ok().stdout, "it reported")
+}
+
+func TestCoreHooksThatWakeNobodyLetTheRunEnd(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/.claude/settings.json", `{"hooks":{"Stop":[{"hooks":[
+		{"type":"command","asyncRewake":true,"command":"true"},{"type":"command","async":true,"command":"sleep 1"}]}]}}`)
+	w.model.On("CUE", say("done"))
+	w.equal(w.perclst("start", "CUE", "--background-wait", "20s", "--output-only").ok().stdout, "done")
 }

@@ -7,12 +7,18 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fs"
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 )
+
+// scaffoldDepth is how many levels of folders the kernel may remember, which saves most lookups.
+// They are those of t.TempDir and the one below, which no test removes under another spelling.
+const scaffoldDepth = 3
 
 // node is a file or folder under one spelling. Its methods pass FUSE's requests on to the backing folder.
 type node struct {
@@ -36,6 +42,8 @@ func (n *node) Lookup(ctx context.Context, name string, out *fuse.EntryOut) (*fs
 		// Another spelling needs a node of its own. Linux drops a rename between two names
 		// of one node, and it would change what getcwd says in a folder that has two.
 		identity.Gen = uint64(crc32.ChecksumIEEE([]byte(typed)))
+	} else if stat.Mode&syscall.S_IFMT == syscall.S_IFDIR && strings.Count(typed, "/") < scaffoldDepth {
+		out.SetEntryTimeout(time.Minute)
 	}
 	return n.NewInode(ctx, &node{volume: n.volume}, identity), 0
 }
@@ -99,7 +107,9 @@ func backingFlags(flags uint32) int {
 }
 
 // Rename keeps the name of a file that it replaces, as APFS does, unless only the spelling changes.
-func (n *node) Rename(_ context.Context, name string, parent fs.InodeEmbedder, newName string, flags uint32) syscall.Errno {
+func (n *node) Rename(
+	_ context.Context, name string, parent fs.InodeEmbedder, newName string, flags uint32,
+) syscall.Errno {
 	n.volume.learn(newName)
 	from, to := n.stored(name), parent.(*node).stored(newName)
 	if from == to {

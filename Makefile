@@ -10,6 +10,7 @@ CLAUDE_BIN = .tools/claude-$(CLAUDE_VERSION)/node_modules/.bin
 # The tests spend much of their time waiting, so more run at once than there are cores.
 TEST = CLAUDE_VERSION=$(CLAUDE_VERSION) RAPID_SEED=1 go test -count=1 -parallel 6
 WITH_TOOLS = PATH="$(CURDIR)/bin:$(CURDIR)/$(CLAUDE_BIN):$$PATH"
+ON_FOLDING_DISK = -exec "'$(CURDIR)/.tools/casefold'"
 LINT = .tools/golangci-lint-v2.15.0
 ACTIONLINT = .tools/actionlint-v1.7.12
 
@@ -46,8 +47,9 @@ test-compat:
 # Needs Linux with /dev/fuse, and root or fusermount. Each package's tests get a disk of their own.
 test-casefold: $(CLAUDE_BIN)/claude
 	go build -o .tools/ ./test/cmd/casefold
-	$(TEST) -exec "'$(CURDIR)/.tools/casefold'" $(wildcard ./lib/disk ./lib/content ./lib/snapshot ./lib/workspace)
-	$(TEST) -exec "'$(CURDIR)/.tools/casefold'" -run '^TestCore|Spelling|Rewind|Restore|Snapshot|Worktree|Merge' ./test/e2e
+	$(TEST) $(ON_FOLDING_DISK) ./lib/disk ./lib/content ./lib/snapshot
+	$(TEST) $(ON_FOLDING_DISK) ./lib/workspace -model.runs 25
+	$(TEST) $(ON_FOLDING_DISK) -run '^TestCore|Spelling|Rewind|Restore|Snapshot|Worktree|Merge' ./test/e2e
 
 test-race:
 	$(TEST) -race ./lib/...

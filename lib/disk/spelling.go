@@ -64,6 +64,12 @@ func Spelling(dir, name string) string {
 	return name
 }
 
+// Folds reports whether a name in a clean path that exists can be spelled in another way.
+func Folds(path string) bool {
+	parent := filepath.Dir(path)
+	return parent != path && (answersToAnother(parent, filepath.Base(path)) || Folds(parent))
+}
+
 // answersToAnother tries the forms as well as the cases, because APFS can be set to ignore the form alone.
 func answersToAnother(dir, name string) bool {
 	others := []string{strings.ToUpper(name), Fold(name), norm.NFC.String(name), norm.NFD.String(name)}

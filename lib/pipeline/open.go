@@ -173,8 +173,7 @@ func (r *Run) release() {
 }
 
 func (r *Run) unfinishedRun(pointer string) *Record {
-	id, _ := os.ReadFile(pointer) // absent before the first run
-	last, err := readRecord(r.env.Store, string(id))
+	last, err := readRecord(r.env.Store, r.lastRunID(pointer))
 	switch {
 	case err != nil || last.Status == spawn.Completed || last.Version != 1 || r.options.Fresh:
 		return nil
@@ -183,6 +182,22 @@ func (r *Run) unfinishedRun(pointer string) *Record {
 		return nil
 	}
 	return last
+}
+
+// lastRunID returns "" before the first run. A pointer is named after paths,
+// so a run that was stored under another spelling of them has to be searched for.
+func (r *Run) lastRunID(pointer string) string {
+	id, err := os.ReadFile(pointer)
+	if err == nil || !disk.Folds(r.env.Dir) {
+		return string(id)
+	}
+	for _, earlier := range Runs(r.env.Store, "", r.env.Log) {
+		samePlace := disk.SamePath(earlier.Dir, r.env.Dir) && disk.SamePath(earlier.File, r.pipeline.File)
+		if samePlace && earlier.Digest == r.pipeline.Digest {
+			return earlier.ID
+		}
+	}
+	return ""
 }
 
 func (r *Run) addStates(tasks []*Task, earlier map[string]*TaskState, done bool) {

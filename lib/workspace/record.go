@@ -142,14 +142,14 @@ func loadRecords(home string, wanted func(*record) bool) ([]*record, error) {
 
 func unfinishedIn(home, root string) ([]*record, error) {
 	records, err := loadRecords(home, (*record).unfinished)
-	return slices.DeleteFunc(records, func(r *record) bool { return r.Root != root }), err
+	return slices.DeleteFunc(records, func(r *record) bool { return !disk.SamePath(r.Root, root) }), err
 }
 
 // recordsOf returns the earlier writes of a change's own job.
 func recordsOf(home string, change Change) ([]*record, error) {
 	prefix := jobPrefix(change)
 	records, err := loadRecords(home, func(r *record) bool { return strings.HasPrefix(r.ID, prefix) })
-	return slices.DeleteFunc(records, func(r *record) bool { return r.Root != change.Root }), err
+	return slices.DeleteFunc(records, func(r *record) bool { return !disk.SamePath(r.Root, change.Root) }), err
 }
 
 // UndoCommand returns what a user types to undo a write.

@@ -78,3 +78,14 @@ func TestSpellingOfAPathForATool(t *testing.T) {
 	}
 	stored.contains(toJSON(stored.lastRequest()), want)
 }
+
+func TestSpellingInAStoredPipelineRun(t *testing.T) {
+	stored, _, folds := twoSpellings(t)
+	stored.write("p.yaml", "tasks: [{type: script, command: echo ran >>trace}, {type: script, command: test -e ready}]")
+	stored.perclst("run", "p.yaml").exits(1)
+	stored.sh(`cd ~/.perclst/runs && for last in *.last; do mv "$last" another.last; done &&
+		for file in */*.json; do sed 's/` + storedName + `/` + typedName + `/g' "$file" >new && mv new "$file"; done`).ok()
+	stored.write("ready", "")
+	stored.perclst("run", "p.yaml").ok()
+	stored.equal(stored.read("trace") == "ran\n", folds)
+}

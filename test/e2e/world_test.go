@@ -36,14 +36,18 @@ var (
 func TestMain(m *testing.M) {
 	repo, _ = filepath.Abs("../..")
 	claudeDir = filepath.Join(repo, ".tools", "claude-"+claudeVersion, "node_modules", ".bin")
+	scratch := os.TempDir()
+	if os.Getenv("FOLDING_DISK") != "" {
+		scratch = "/tmp" // programs are slow to build and to start on that disk
+	}
 	var err error
 	if _, err = os.Stat(filepath.Join(claudeDir, "claude")); err == nil {
-		binDir, err = os.MkdirTemp("", "perclst-bin-")
+		binDir, err = os.MkdirTemp(scratch, "perclst-bin-")
 	}
 	if err == nil {
 		binDir = disk.Real(binDir)
 		build := exec.Command("go", "build", "-o", binDir, "./cmd/...")
-		build.Dir, build.Env, build.Stderr = repo, append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		build.Dir, build.Env, build.Stderr = repo, append(os.Environ(), "CGO_ENABLED=0", "TMPDIR="+scratch), os.Stderr
 		err = build.Run()
 	}
 	if err != nil {

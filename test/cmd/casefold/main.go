@@ -43,7 +43,7 @@ func run(args []string) error {
 	if err := errors.Join(os.Mkdir(backing, 0o755), os.Mkdir(folder, 0o755)); err != nil {
 		return err
 	}
-	// With no timeouts the kernel caches no name, so a change shows under every spelling at once.
+	// With no timeouts the kernel asks again for each name, so a change shows under every spelling at once.
 	server, err := fs.Mount(folder, &node{volume: newVolume(backing)}, &fs.Options{
 		NullPermissions: true,
 		MountOptions:    fuse.MountOptions{Name: "casefold", DirectMount: true, DisableXAttrs: true},

@@ -90,7 +90,7 @@ func (n *node) Create(
 	if errno != 0 {
 		return nil, nil, 0, errno
 	}
-	return child, fs.NewLoopbackFile(fd), 0, 0
+	return child, newFile(fd), 0, 0
 }
 
 func (n *node) Open(_ context.Context, flags uint32) (fs.FileHandle, uint32, syscall.Errno) {
@@ -98,8 +98,16 @@ func (n *node) Open(_ context.Context, flags uint32) (fs.FileHandle, uint32, sys
 	if err != nil {
 		return nil, 0, fs.ToErrno(err)
 	}
-	return fs.NewLoopbackFile(fd), 0, 0
+	return newFile(fd), 0, 0
 }
+
+// file is an open file whose reads and writes all come through this process.
+type file struct{ *fs.LoopbackFile }
+
+func newFile(fd int) file { return file{fs.NewLoopbackFileFromOS(os.NewFile(uintptr(fd), ""))} }
+
+// PassthroughFd declines the kernel's short cut, with which opening one file many times at once fails with EIO.
+func (file) PassthroughFd() (int, bool) { return 0, false }
 
 // backingFlags drops O_APPEND, because the kernel gives the offset of each write.
 func backingFlags(flags uint32) int {
@@ -145,8 +153,8 @@ func (n *node) Statfs(_ context.Context, out *fuse.StatfsOut) syscall.Errno {
 	return fs.ToErrno(err)
 }
 
-func (n *node) Getattr(ctx context.Context, file fs.FileHandle, out *fuse.AttrOut) syscall.Errno {
-	if open, ok := file.(fs.FileGetattrer); ok {
+func (n *node) Getattr(ctx context.Context, handle fs.FileHandle, out *fuse.AttrOut) syscall.Errno {
+	if open, ok := handle.(fs.FileGetattrer); ok {
 		return open.Getattr(ctx, out)
 	}
 	var stat syscall.Stat_t
@@ -155,8 +163,10 @@ func (n *node) Getattr(ctx context.Context, file fs.FileHandle, out *fuse.AttrOu
 	return fs.ToErrno(err)
 }
 
-func (n *node) Setattr(ctx context.Context, file fs.FileHandle, in *fuse.SetAttrIn, out *fuse.AttrOut) syscall.Errno {
-	if open, ok := file.(fs.FileSetattrer); ok {
+func (n *node) Setattr(
+	ctx context.Context, handle fs.FileHandle, in *fuse.SetAttrIn, out *fuse.AttrOut,
+) syscall.Errno {
+	if open, ok := handle.(fs.FileSetattrer); ok {
 		return open.Setattr(ctx, in, out)
 	}
 	if err := setAttributes(n.stored(""), in); err != nil {

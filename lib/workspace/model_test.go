@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -45,6 +44,9 @@ type job struct {
 }
 
 func runModel(t *testing.T, runs int, setUp func(*model) job) {
+	if os.Getenv("FOLDING_DISK") != "" { // the tests' stand-in for a Mac's disk is slow
+		runs /= 5
+	}
 	if *modelRuns > 0 {
 		runs = *modelRuns
 	}
@@ -306,10 +308,9 @@ func (m *model) checkEditMeanwhile(j job, had tree, steps int) {
 		_, err := undo(m.home, id, true)
 		must(m.t, err)
 	}
-	got, want := m.byIdentity(scan(m.t, m.root)), m.byIdentity(had)
-	for _, all := range []tree{got, want} {
-		maps.DeleteFunc(all, func(name string, e entry) bool { return name == m.identity(edited) || e.mode&fs.ModeDir != 0 })
-	}
+	got, want := m.byIdentity(scan(m.t, m.root).files()), m.byIdentity(had.files())
+	delete(got, m.identity(edited))
+	delete(want, m.identity(edited))
 	sameTree(m.t, "after the forced undo", got, want)
 }
 

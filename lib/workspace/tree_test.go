@@ -109,7 +109,8 @@ func changeBetween(root string, from, to tree, useSHA256 bool) workspace.Change 
 	}}
 	from, to = from.files(), to.files()
 	for _, name := range differing(from, to) {
-		change.Edits = append(change.Edits, content.Edit{Path: name, Before: version(from[name]), After: version(to[name])})
+		edit := content.Edit{Path: name, Before: version(from[name]), After: version(to[name])}
+		change.Edits = append(change.Edits, edit)
 	}
 	return change
 }

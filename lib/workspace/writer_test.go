@@ -189,7 +189,7 @@ func TestAReadOnlyFolderStopsTheWriteBeforeItBegins(t *testing.T) {
 	from := tree{"a": file("1"), "locked/b": file("1")}
 	home, root := plant(t, from)
 	must(t, os.Chmod(root+"/locked", 0o555))
-	defer os.Chmod(root+"/locked", 0o755)
+	t.Cleanup(func() { must(t, os.Chmod(root+"/locked", 0o755)) })
 	_, err := apply(home, changeBetween(root, from, tree{}, false))
 	if os.Geteuid() == 0 { // no folder is read-only to root
 		must(t, err)

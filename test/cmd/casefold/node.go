@@ -26,6 +26,11 @@ type node struct {
 	volume *volume
 }
 
+var (
+	_ fs.NodeCreater = (*node)(nil)
+	_ fs.NodeOpener  = (*node)(nil)
+)
+
 // stored returns the backing path of a child, or with "" of the node itself.
 func (n *node) stored(name string) string { return n.volume.locate(filepath.Join(n.Path(nil), name)) }
 

@@ -53,6 +53,7 @@ func TestProjectPowers(t *testing.T) {
 		{skill, "---\nallowed-tools: []\n---\n", ""},
 		{skill, "---\nallowed-tools: Bash\nname: a---\nbody", "allowed-tools"},
 		{skill, "---\n\"ho\\x6fks\": {Stop: [x]}\n---\n", "hooks"},
+		{skill, "---\nhooks:\n  Stop:\n    - hooks:\n        - type: command\n---\n", "hooks"},
 		{skill, "---\nhooks: [1\n---\n", unreadable},
 		{skill, "---\nx: [1\n---\n", ""},
 		{".claude/commands/c.md", "---\nallowed-tools: Bash(git *)\n---\n", "allowed-tools"},

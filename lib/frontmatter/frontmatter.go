@@ -92,7 +92,7 @@ func quoteLooseValues(source string) string {
 			inText = value != "" && value[0] != '#'
 		} else if len(content) == len(line) && strings.HasSuffix(strings.TrimSpace(line), ":") {
 			inText = false
-		} else if item, ok := strings.CutPrefix(content, "- "); ok && !inText && !strings.Contains(item, ": ") {
+		} else if item, ok := strings.CutPrefix(content, "- "); ok && !inText && !strings.Contains(item+" ", ": ") {
 			value = strings.TrimSpace(item)
 			line = strings.ReplaceAll(line, "\t", "  ")
 		}

@@ -68,6 +68,25 @@ func CleanRules(written []string, deny bool) ([]string, error) {
 	return rules, nil
 }
 
+// UsableRules returns a list without the rules that CleanRules refuses, and the reason for each of those.
+func UsableRules(list string, deny bool) (usable []string, problems []error) {
+	items, err := splitRules(list)
+	if err != nil { // it may hide good rules, so it stays, and CleanRules refuses it
+		return []string{list}, nil
+	}
+	for _, item := range items {
+		if _, err := CleanRules([]string{item}, deny); err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		usable = append(usable, item)
+	}
+	if problems == nil {
+		return []string{list}, nil
+	}
+	return usable, problems
+}
+
 // splitRules splits a list at the commas and blanks that are outside parentheses.
 func splitRules(list string) ([]string, error) {
 	var rules []string

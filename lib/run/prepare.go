@@ -120,6 +120,7 @@ func (r *Run) reopen(id string, o Options) (err error) {
 	if !o.Resume && !r.Record.Unstarted {
 		return session.NoTranscript(r.Record)
 	}
+	r.dropDeadRules()
 	if err := r.plan(o); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"perclst/test/model"
@@ -131,4 +132,16 @@ func TestPipelineWithABrokenRuleRunsNothing(t *testing.T) {
 		w.pipeline(tasks, "--dry-run").fails(2, "invalid_pipeline", mention)
 	}
 	w.equal(w.exists("ran"), false)
+}
+
+func TestAStoredRuleWithNoEffectDoesNotBlockAResume(t *testing.T) {
+	w := newWorld(t)
+	w.perclst("start", "hi", "-n", "s", "--disallowed-tools", "WebFetch").ok()
+	record := "~/.perclst/sessions/" + w.record("s").Get("id").Str + ".json"
+	w.write(record, strings.Replace(w.read(record), `"WebFetch"`, `"Shell Bash(touch *)"`, 1))
+	w.model.On("CUE", bash("touch made"), say("done"))
+	w.contains(w.perclst("resume", "s", "CUE", "--yes").ok().stderr, "rule_dropped", "Shell")
+	w.equal(w.exists("made"), false)
+	w.lacks(w.perclst("resume", "s", "again").ok().stderr, "rule_dropped")
+	w.perclst("resume", "s", "again", "--disallowed-tools", "Shell").fails(2, "invalid_input")
 }

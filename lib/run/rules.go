@@ -1,0 +1,24 @@
+package run
+
+import "perclst/lib/claude"
+
+// dropDeadRules takes out the stored rules that an earlier release accepted and claude ignored.
+// No flag removes a stored denial, so refusing one would shut the user out of the conversation.
+func (r *Run) dropDeadRules() {
+	kept := &r.Record.Settings
+	kept.AllowedTools = r.usableRules(kept.AllowedTools, false)
+	kept.AlwaysAllowed = r.usableRules(kept.AlwaysAllowed, false)
+	kept.DisallowedTools = r.usableRules(kept.DisallowedTools, true)
+}
+
+func (r *Run) usableRules(stored []string, deny bool) []string {
+	usable := stored[:0:0] // an empty list allows nothing, and must not become a missing one
+	for _, list := range stored {
+		rules, problems := claude.UsableRules(list, deny)
+		usable = append(usable, rules...)
+		for _, problem := range problems {
+			r.env.Log.Warn("rule_dropped", "session %s: %v; the session goes on without it", r.Record.Title(), problem)
+		}
+	}
+	return usable
+}

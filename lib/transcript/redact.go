@@ -96,6 +96,9 @@ func (w *redaction) object(inToolData bool) {
 			continue
 		}
 		name := string(key)
+		if inToolData {
+			w.key(key, name)
+		}
 		switch {
 		case inToolData && (name == "name" || name == "key") && w.scanner.Peek() == '"':
 			ahead := w.scanner
@@ -105,6 +108,21 @@ func (w *redaction) object(inToolData bool) {
 		}
 		w.value(name, inToolData || name == "input" || name == "toolUseResult" || name == "structuredContent")
 	}
+}
+
+// key redacts a key of a tool's own data, such as one in a table of tokens.
+func (w *redaction) key(key []byte, text string) {
+	clean := w.redactor.Text(text)
+	if clean == text {
+		return
+	}
+	line := w.edits.line
+	start := offsetIn(line, key)
+	if start < 0 || start >= len(line) || &line[start] != &key[0] { // a key with escapes is a decoded copy
+		return
+	}
+	quoted := quote(clean)
+	w.edits.replace(key, quoted[1:len(quoted)-1])
 }
 
 // isSpared reports whether a field holds a transcript together, or is not text. A user's pattern may well match it.

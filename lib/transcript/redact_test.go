@@ -24,6 +24,12 @@ func TestRedactGoesByFieldNames(t *testing.T) {
 	equal(t, rewritten(t, before, redactor.Write), after)
 }
 
+func TestRedactHidesASecretThatIsAKey(t *testing.T) {
+	record := `{"type":"user","toolUseResult":{"owners":{"@":"ann","a\\b":1}}}` + "\n"
+	before, after := strings.ReplaceAll(record, "@", opaque), strings.ReplaceAll(record, "@", "[REDACTED]")
+	equal(t, rewritten(t, before, new(Redactor).Write), after)
+}
+
 func TestRedactLeavesWhatAResumeNeeds(t *testing.T) {
 	redactor, err := NewRedactor(nil)
 	must(t, err)

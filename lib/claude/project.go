@@ -166,14 +166,13 @@ func ProjectRestrictions(dir string) (Restrictions, error) {
 
 // anchored makes absolute the paths with one leading slash, which start from the folder of their settings.
 func anchored(list gjson.Result, base string) []string {
-	literal := strings.NewReplacer("[", "?", "]", "?", "(", "?", ")", "?", `\`, "?") // each would be syntax in a rule
 	fileTools := []string{"Read", "Edit", "Write", "MultiEdit", "NotebookEdit", "Glob", "Grep"}
 	var rules []string
 	for _, entry := range list.Array() {
 		rule := entry.Str
 		tool, rest, rooted := strings.Cut(rule, "(/")
 		if rooted && slices.Contains(fileTools, tool) && !strings.HasPrefix(rest, "/") {
-			rule = tool + "(/" + literal.Replace(strings.TrimSuffix(base, "/")) + "/" + rest
+			rule = tool + "(" + folderPattern(base) + rest
 		}
 		if rule != "" {
 			rules = append(rules, rule)

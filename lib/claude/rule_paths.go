@@ -135,3 +135,28 @@ func leadingFolders(pattern string) (first, second string) {
 	second, _, _ = strings.Cut(rest, "/")
 	return first, second
 }
+
+// folderPattern is how a denial of a path under dir starts.
+func folderPattern(dir string) string {
+	literal := strings.NewReplacer("[", "?", "]", "?", "(", "?", ")", "?", `\`, "?") // each would be syntax in a rule
+	return "/" + literal.Replace(strings.TrimSuffix(dir, "/")) + "/"
+}
+
+// DenialsFrom returns the denials of relative paths as they read from root. Claude reads them from where it started.
+func DenialsFrom(root string, written []string) []string {
+	cleaned, _ := CleanRules(written, true) // the run's own check reports a bad one
+	var rules []string
+	for _, rule := range cleaned {
+		tool, pattern := SplitRule(rule)
+		start := pathRoot.FindString(pattern)
+		isPath := (tool == "Read" || tool == "Edit") && pattern != "" && !picksByParameter(tool, pattern)
+		if !isPath || start == "//" || start == "~/" {
+			continue
+		}
+		if !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") { // a bare name matches at any depth
+			pattern = "**/" + pattern
+		}
+		rules = append(rules, rulesFor(tool, folderPattern(root)+pattern[len(start):])...)
+	}
+	return rules
+}

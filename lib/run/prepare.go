@@ -192,7 +192,7 @@ func (r *Run) plan(o Options) error {
 	q.Cwd, q.SessionID, q.Model, q.Effort = cmp.Or(o.Cwd, r.Record.WorkingDir), r.Record.ClaudeSessionID, kept.Model, kept.Effort
 	q.SystemPrompt, q.SameSystemPrompt = p.Body, hash == kept.FirstPromptHash
 	q.AllowedTools = config.Union(allowed, kept.AlwaysAllowed, o.Granted)
-	q.DisallowedTools = config.Union(c.DisallowedTools, kept.DisallowedTools)
+	q.DisallowedTools = config.Union(configDenials(c, q.Cwd), kept.DisallowedTools)
 	q.OnPermission = cmp.Or(o.OnPermission, c.OnPermission)
 	q.ClaudeCommand, q.Title = c.ClaudeCommand, cmp.Or(o.Title, "Session "+r.Record.Title())
 	q.ConfigDir = c.Project

@@ -1,6 +1,18 @@
 package run
 
-import "perclst/lib/claude"
+import (
+	"perclst/lib/claude"
+	"perclst/lib/config"
+)
+
+// configDenials makes the config's paths hold from the project's root too, when a run starts below it.
+func configDenials(c *config.Config, dir string) []string {
+	root := config.Project(dir)
+	if root == dir {
+		return c.DisallowedTools
+	}
+	return config.Union(c.DisallowedTools, claude.DenialsFrom(root, c.DisallowedTools))
+}
 
 // dropDeadRules takes out the stored rules that an earlier release accepted and claude ignored.
 // No flag removes a stored denial, so refusing one would shut the user out of the conversation.

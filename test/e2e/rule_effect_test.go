@@ -145,3 +145,14 @@ func TestAStoredRuleWithNoEffectDoesNotBlockAResume(t *testing.T) {
 	w.lacks(w.perclst("resume", "s", "again").ok().stderr, "rule_dropped")
 	w.perclst("resume", "s", "again", "--disallowed-tools", "Shell").fails(2, "invalid_input")
 }
+
+func TestAConfigsDenialsHoldFromASubfolder(t *testing.T) {
+	w := newWorld(t)
+	w.write(".perclst/config.json", `{"disallowed_tools":["Read(/sub/a)","Read(sub/b)","Read(*.pem)"]}`)
+	w.gitInit()
+	secret := func(name string) model.Call { return readCall(w.write(name, "THE-SECRET")) }
+	w.model.On("CUE", calls(secret("sub/a"), secret("sub/b"), secret("top.pem"), readCall(w.write("sub/c", "OPEN"))))
+	w.in("sub").perclst("start", "CUE", "--yes").ok()
+	w.lacks(w.lastRequest().Conversation(), "THE-SECRET")
+	w.contains(w.lastRequest().Conversation(), "OPEN")
+}

@@ -4,6 +4,7 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -66,12 +67,21 @@ func (r Repo) Feed(input string, args ...string) (string, error) {
 	if cut {
 		return "", err
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = cli.Errorf(cli.Failed, "git %s: %s (%v)", args[0], text.Head(strings.TrimSpace(complaint.String()), 8000), exit)
-	} else if errors.Is(err, exec.ErrNotFound) {
-		err = cli.Errorf(cli.CommandMissing, "git is not installed")
+	if err != nil {
+		err = failure(args[0], complaint.String(), err)
 	}
 	return strings.TrimSuffix(output.String(), "\n"), err
+}
+
+// failure says why a git command did not succeed.
+func failure(command, complaint string, err error) error {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return fmt.Errorf("git %s: %s (%w)", command, text.Head(strings.TrimSpace(complaint), 8000), exit)
+	}
+	if errors.Is(err, exec.ErrNotFound) {
+		return cli.Errorf(cli.CommandMissing, "git is not installed")
+	}
+	return err
 }
 
 // Run is Feed with no input.
@@ -129,7 +139,16 @@ func (r Repo) WithIndexCopy(dir string) (Repo, error) {
 // WithObjects returns the work tree with new objects going to dir. The repository's own are only read.
 func (r Repo) WithObjects(dir string) (Repo, error) {
 	shared, err := r.Path("objects")
-	return r.With("GIT_OBJECT_DIRECTORY="+dir, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(shared)+`"`), err
+	return r.With("GIT_OBJECT_DIRECTORY=" + dir).Borrowing(shared), err
+}
+
+// Borrowing returns the same repository, which also reads the objects in dirs.
+func (r Repo) Borrowing(dirs ...string) Repo {
+	var quoted []string
+	for _, dir := range dirs {
+		quoted = append(quoted, `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(dir)+`"`)
+	}
+	return r.With("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strings.Join(quoted, ":"))
 }
 
 // PlainDiff makes a diff the same whatever the user's config says, and run no program that it names.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -34,11 +35,12 @@ func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error)
 	defer r.stop(nil)
 	r.onEvent = onEvent
 	owner := proc.NewOwner(r.options.KeepProcesses)
-	err := r.sequence(proc.WithOwner(ctx, owner), r.pipeline.Tasks, r.env.Dir)
+	err := r.sequence(proc.WithOwner(ctx, owner), r.pipeline.Tasks, place{dir: r.env.Dir})
 	if cause := context.Cause(ctx); err == nil && cause != nil && !cli.Is(cause, cli.LimitReached) { // one reached by the last task stopped nothing
 		err = cause
 	}
 	owner.End()
+	_ = os.Remove(worktreesDir(r.env.Store, r.Record.ID)) // unless it holds some
 	r.Record.Status = spawn.StatusOf(err)
 	err = cmp.Or(err, r.Record.save(r.env.Store))
 	result := r.result(started, err)
@@ -67,11 +69,11 @@ type attempts struct {
 	fingerprint      string
 }
 
-func (r *Run) sequence(ctx context.Context, tasks []*Task, dir string) error {
+func (r *Run) sequence(ctx context.Context, tasks []*Task, at place) error {
 	history := map[*Task]*attempts{}
 	for i := 0; i < len(tasks); i++ {
 		t := tasks[i]
-		err := r.task(ctx, t, dir)
+		err := r.task(ctx, t, at)
 		rejected, isRejection := errors.AsType[*rejection](err)
 		if !isRejection {
 			if err != nil {
@@ -80,7 +82,7 @@ func (r *Run) sequence(ctx context.Context, tasks []*Task, dir string) error {
 			continue
 		}
 		history[t] = cmp.Or(history[t], new(attempts))
-		if err := history[t].allowRetry(ctx, t, rejected, dir); err != nil {
+		if err := history[t].allowRetry(ctx, t, rejected, at.dir); err != nil {
 			if t.AllowFailure && !errors.Is(err, context.Cause(ctx)) {
 				r.update(t, func(s *TaskState) { s.Tolerated = true })
 				continue
@@ -119,7 +121,8 @@ func (r *Run) sendBack(failed *Task, again []*Task, rejected *rejection, retry i
 	feedback := rejected.feedback(retry)
 	for t := range All(again...) {
 		r.update(t, func(s *TaskState) {
-			if s.Status, s.Tolerated, s.Base = Pending, false, ""; t.Type == Agent && feedback != "" {
+			s.reset()
+			if t.Type == Agent && feedback != "" {
 				s.Feedback, s.FeedbackLog, feedback = feedback, rejected.log, ""
 			}
 		})
@@ -128,7 +131,7 @@ func (r *Run) sendBack(failed *Task, again []*Task, rejected *rejection, retry i
 }
 
 // task runs t unless it is finished. Only a task with Rejected returns a *rejection.
-func (r *Run) task(ctx context.Context, t *Task, dir string) error {
+func (r *Run) task(ctx context.Context, t *Task, at place) error {
 	if state := r.state(t); state.Finished() {
 		return nil
 	}
@@ -150,7 +153,14 @@ func (r *Run) task(ctx context.Context, t *Task, dir string) error {
 	})
 	r.emit(t, Event{Event: spawn.Event{Type: "task_started"}, State: new(state)})
 
-	err := r.perform(ctx, t, state, dir)
+	err := r.perform(ctx, t, state, at)
+	if t.isLeaf() {
+		// A task counts as finished only once its work is saved. Any other ending already says why it is not.
+		_, mayGoOn := errors.AsType[*rejection](err)
+		if saveErr := at.save(ctx); saveErr != nil && (err == nil || mayGoOn) {
+			err = saveErr
+		}
+	}
 	rejected, isRejection := errors.AsType[*rejection](err)
 	tolerated := isRejection && t.Rejected == nil && t.AllowFailure
 	stopped := err != nil && ctx.Err() != nil
@@ -177,26 +187,26 @@ func (r *Run) task(ctx context.Context, t *Task, dir string) error {
 	return fmt.Errorf("%v: %w", t, err)
 }
 
-func (r *Run) perform(ctx context.Context, t *Task, state TaskState, dir string) error {
+func (r *Run) perform(ctx context.Context, t *Task, state TaskState, at place) error {
 	switch {
 	case t.Type == Agent:
-		return r.agent(ctx, t, state, dir)
+		return r.agent(ctx, t, state, at.dir)
 	case t.Type == Script:
-		return r.script(ctx, t, state, dir)
+		return r.script(ctx, t, state, at)
 	case t.Worktree:
-		return r.inWorktrees(ctx, t, state, dir)
+		return r.inWorktrees(ctx, t, state, at)
 	case t.Type == Parallel:
-		return r.parallel(ctx, t.Tasks, func(*Task) string { return dir })
+		return r.parallel(ctx, t.Tasks, func(*Task) place { return at })
 	}
-	return r.sequence(ctx, t.Tasks, dir)
+	return r.sequence(ctx, t.Tasks, at)
 }
 
 // parallel stops the other tasks when one fails.
-func (r *Run) parallel(ctx context.Context, tasks []*Task, dirOf func(*Task) string) error {
+func (r *Run) parallel(ctx context.Context, tasks []*Task, placeOf func(*Task) place) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(r.options.Jobs)
 	for _, t := range tasks {
-		group.Go(func() error { return r.task(ctx, t, dirOf(t)) })
+		group.Go(func() error { return r.task(ctx, t, placeOf(t)) })
 	}
 	return group.Wait()
 }

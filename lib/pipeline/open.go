@@ -49,7 +49,8 @@ type Run struct {
 	onEvent  func(Event)
 	stop     context.CancelCauseFunc
 
-	emitting, worktreeChanges sync.Mutex
+	hookVariables []string
+	emitting      sync.Mutex
 
 	mu      sync.Mutex // guards the states and the journal
 	states  map[*Task]*TaskState
@@ -65,6 +66,11 @@ func Open(p *Pipeline, env run.Env, o Options) (*Run, error) {
 	env.Ask = nil // settings that appear later fail their task, and no question interrupts the others
 	o.Limits = o.Limits.Over(env.Config.Limits)
 	r := &Run{spent: map[*Task]float64{}, pipeline: p, options: o, env: env, slots: make(chan struct{}, o.Jobs), states: map[*Task]*TaskState{}}
+	var err error
+	r.hookVariables, err = hideHookVariables(p)
+	if err != nil {
+		return nil, err
+	}
 	if err := r.open(); err != nil {
 		r.release()
 		return nil, err

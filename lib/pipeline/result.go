@@ -23,6 +23,11 @@ type Result struct {
 	PermissionDenials []claude.Denial `json:"permission_denials"`
 	Warnings          []cli.Message   `json:"warnings,omitempty"`
 
+	// UndoCommand takes back the last merge of worktrees. Each group also has its own.
+	UndoCommand string `json:"undo_command,omitempty"`
+	// Branches hold the commits that tasks made in worktrees.
+	Branches []string `json:"branches,omitempty"`
+
 	*cli.Error
 }
 
@@ -35,6 +40,10 @@ func (r *Run) result(started time.Time, err error) *Result {
 	for _, task := range result.Tasks {
 		result.PermissionDenials = append(result.PermissionDenials, task.PermissionDenials...)
 		result.Warnings = withWarnings(result.Warnings, task.Warnings)
+		result.Branches = append(result.Branches, task.Branches...)
+		if task.UndoCommand != "" {
+			result.UndoCommand = task.UndoCommand
+		}
 	}
 	if err != nil {
 		result.Error = cli.AsError(err)

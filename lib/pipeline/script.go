@@ -20,18 +20,21 @@ const (
 )
 
 // script writes straight to its log, so output of any size costs perclst nothing. A failure is a *rejection.
-func (r *Run) script(ctx context.Context, t *Task, state TaskState, dir string) error {
+func (r *Run) script(ctx context.Context, t *Task, state TaskState, at place) error {
 	log, err := disk.Open(state.Log, os.O_WRONLY|os.O_APPEND|os.O_TRUNC)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 	env := []string{outputsVariable + "=" + r.outputsDir()}
+	if at.tree == nil {
+		env = append(env, r.hookVariables...)
+	}
 	for key, value := range r.pipeline.Vars {
 		env = append(env, varPrefix+key+"="+value)
 	}
 	child, err := proc.Command{
-		Path: "/bin/sh", Args: []string{"-c", "--", t.Command}, Dir: dir, Env: env, Owner: proc.OwnerOf(ctx),
+		Path: "/bin/sh", Args: []string{"-c", "--", t.Command}, Dir: at.dir, Env: env, Owner: proc.OwnerOf(ctx),
 		Stdout: log, Stderr: log,
 	}.Start()
 	if err != nil {

@@ -58,10 +58,23 @@ type TaskState struct {
 	Warnings          []cli.Message   `json:"warnings,omitempty"`
 	Review            string          `json:"review,omitempty"` // the whole feedback of a reviewer's last verdict
 
+	// What worktrees left: the way to undo a group's last merge, and the branches that hold a task's own commits.
+	UndoCommand string   `json:"undo_command,omitempty"`
+	Branches    []string `json:"branches,omitempty"`
+
 	// What a continued run must know.
 	Feedback    string `json:"feedback,omitempty"` // for an agent that has yet to act on it
 	FeedbackLog string `json:"feedback_log,omitempty"`
-	Base        string `json:"base_commit,omitempty"` // of a group's worktrees
+	Merged      bool   `json:"merged,omitempty"`      // a group's worktrees have only to be removed
+	Base        string `json:"base_commit,omitempty"` // of a group's worktrees, if they are older than their records
+}
+
+// reset makes the task run again from its start.
+func (s *TaskState) reset() {
+	s.Status = Pending
+	s.Tolerated = false
+	s.Merged = false
+	s.Base = ""
 }
 
 // Finished reports whether the run is past the task.

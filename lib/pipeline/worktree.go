@@ -1,180 +1,174 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/git"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
+	"perclst/lib/text"
+	"perclst/lib/workspace"
 )
 
-func worktreesDir(store *session.Store, runID string) string {
-	return filepath.Join(store.Home, "worktrees", runID)
+// place is where a task works.
+type place struct {
+	dir  string
+	tree *workspace.Worktree // nil in the user's checkout
 }
 
-// worktree is where one parallel task works.
-type worktree struct {
-	task        *Task
-	dir, branch string
-}
-
-// inWorktrees runs each task of a group on a branch of its own, from the
-// working tree as it stands, and then brings all their changes back to it.
-func (r *Run) inWorktrees(ctx context.Context, group *Task, state TaskState, dir string) error {
-	root, _ := config.GitRoot(dir) // the loader has checked it
-	below, _ := disk.Within(root, dir)
-	repo := git.Repo{Dir: root}.Until(ctx)
-	trees, err := r.addWorktrees(repo, group, &state)
-	if err != nil {
-		return fmt.Errorf("%v: %w", group, err)
+// save records the work in a worktree, also after an interruption.
+func (p place) save(ctx context.Context) error {
+	if p.tree == nil {
+		return nil
 	}
-	dirs := map[*Task]string{}
-	for _, tree := range trees {
-		dirs[tree.task] = filepath.Join(tree.dir, below)
-		if err := os.MkdirAll(dirs[tree.task], 0o755); err != nil { // git has no empty folders
-			return err
-		}
-	}
-	failure := r.parallel(ctx, group.Tasks, func(t *Task) string { return dirs[t] })
 	saving, stopSaving := git.Linger(ctx)
 	defer stopSaving()
-	for _, tree := range trees { // after a failure too, so that the branches hold the work
-		err = cmp.Or(err, tree.commit(saving))
-	}
-	for _, tree := range trees {
-		if failure == nil && err == nil {
-			err = tree.checkLeftovers(ctx, r.env.Log)
-		}
-	}
-	if failure == nil && err == nil {
-		err = r.merge(repo, state.Base, trees)
-	}
-	if failure != nil || err != nil {
-		r.env.Log.Notice("worktrees_kept", "The worktrees are kept in %s. The same command goes on in them, without your later changes; --fresh makes new ones, "+
-			"and leaves these for git worktree remove.", filepath.Dir(trees[0].dir))
-		return cmp.Or(failure, fmt.Errorf("%v: %w", group, err))
-	}
-	r.update(group, func(s *TaskState) { s.Status = spawn.Completed }) // before the branches go
-	r.worktreeChanges.Lock()
-	defer r.worktreeChanges.Unlock()
-	repo = repo.Uninterrupted()
-	for _, tree := range trees {
-		if _, err = repo.Run("worktree", "remove", "--force", tree.dir); err == nil {
-			_, err = repo.Run("branch", "-D", tree.branch)
-		}
-		if err != nil {
-			r.env.Log.Warn("worktree_left", "%v", err)
-		}
-	}
-	_ = os.Remove(worktreesDir(r.env.Store, r.Record.ID)) // unless another group is using it
-	return nil
+	return p.tree.Save(saving)
 }
 
-// addWorktrees keeps those that an unfinished run left.
-func (r *Run) addWorktrees(repo git.Repo, group *Task, state *TaskState) (trees []worktree, err error) {
-	r.worktreeChanges.Lock() // git cannot add two at once
-	defer r.worktreeChanges.Unlock()
-	if state.Base == "" {
-		head, _ := repo.Run("rev-parse", "--quiet", "--verify", "HEAD") // none before the first commit
-		err = r.withPrivateIndex(repo, func(private git.Repo) (err error) {
-			state.Base, err = commitAll(private, "The working tree before "+group.String(), head)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		r.update(group, func(s *TaskState) { s.Base = state.Base })
-	}
-	for _, t := range group.Tasks {
-		name := t.ID + "-" + state.Base[:7]
-		tree := worktree{t, filepath.Join(disk.Real(worktreesDir(r.env.Store, r.Record.ID)), name), "perclst/" + r.Record.ShortID() + "/" + name}
-		if trees = append(trees, tree); disk.Exists(filepath.Join(tree.dir, ".git")) {
-			continue
-		}
-		if err := os.MkdirAll(filepath.Dir(tree.dir), disk.DirMode); err != nil {
-			return nil, err
-		}
-		// A new branch holds none of the task's earlier work, so it must be known whether this made one.
-		if _, err := repo.Uninterrupted().Run("branch", tree.branch, state.Base); err == nil {
-			r.restart(t)
-		}
-		if err := tree.checkOut(repo); err != nil {
-			return nil, err
-		}
-	}
-	return trees, nil
-}
-
-// checkOut leaves no half of a worktree: the next run would take the missing files for the task's deletions.
-func (w worktree) checkOut(repo git.Repo) error {
-	existed := disk.Exists(w.dir)
-	// The second --force takes over the lock of a git that was killed here.
-	_, err := repo.Run("worktree", "add", "--quiet", "--force", "--force", w.dir, w.branch)
-	if err != nil && !existed {
-		return errors.Join(err, os.RemoveAll(w.dir))
-	}
-	return err
-}
-
-func (r *Run) restart(branch *Task) {
-	for t := range All(branch) {
-		if r.state(t).Status == spawn.Completed {
-			r.update(t, func(s *TaskState) { s.Status = Pending })
-		}
-	}
-}
-
-func (r *Run) withPrivateIndex(repo git.Repo, use func(git.Repo) error) error {
-	dir, err := disk.TempDir(r.env.Store.Home)
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	private, err := repo.WithIndexCopy(dir)
-	if err != nil {
-		return err
-	}
-	return use(private)
-}
-
-// commitAll makes a commit of all that is not ignored. It moves no branch and runs no hook.
-func commitAll(repo git.Repo, message, parent string) (string, error) {
-	if _, err := repo.Run("add", "--all"); err != nil {
-		return "", err
-	}
-	tree, err := repo.Run("write-tree")
-	if err != nil {
-		return "", err
-	}
-	return commitTree(repo, tree, message, parent)
-}
-
-func commitTree(repo git.Repo, tree, message string, parents ...string) (string, error) {
-	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
-	for _, parent := range parents {
-		if parent != "" {
-			args = append(args, "-p", parent)
-		}
-	}
-	return repo.With("GIT_AUTHOR_NAME=perclst", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=perclst", "GIT_COMMITTER_EMAIL=").Run(args...)
-}
-
-func (w worktree) commit(ctx context.Context) error {
-	repo := git.Repo{Dir: w.dir}.Until(ctx)
-	commit, err := commitAll(repo, "The work of "+w.task.String(), "HEAD")
-	if err == nil {
-		_, err = repo.Run("update-ref", "refs/heads/"+w.branch, commit)
-	}
-	return err
+func worktreesDir(store *session.Store, runID string) string {
+	return filepath.Join(disk.Real(store.Home), "worktrees", runID)
 }
 
 func hasWorktrees(store *session.Store, runID string) bool {
-	return os.Remove(worktreesDir(store, runID)) != nil && disk.Exists(worktreesDir(store, runID)) // an empty folder goes
+	entries, _ := os.ReadDir(worktreesDir(store, runID)) // absent for most runs
+	return len(entries) > 0
+}
+
+// inWorktrees runs each task of a group in a worktree of its own, and then merges all their work.
+func (r *Run) inWorktrees(ctx context.Context, group *Task, state TaskState, at place) error {
+	root, _ := config.GitRoot(at.dir) // the loader has checked it
+	var trees []*workspace.Worktree
+	for _, t := range group.Tasks {
+		tree, err := r.worktreeOf(t, root, state)
+		if err != nil {
+			return fmt.Errorf("%v: %w", group, err)
+		}
+		trees = append(trees, tree)
+	}
+	if !state.Merged {
+		if err := r.workAndMerge(ctx, group, trees, root, at); err != nil {
+			r.env.Log.Notice("worktrees_kept", "The worktrees are kept in %s. The same command goes on in them; "+
+				"--fresh makes new ones, and leaves these for git worktree remove.", filepath.Dir(trees[0].Dir))
+			return err
+		}
+	}
+	for i, tree := range trees {
+		if err := r.removeWorktree(group.Tasks[i], tree); err != nil {
+			r.env.Log.Warn("worktree_left", "%v", err)
+		}
+	}
+	return nil
+}
+
+func (r *Run) worktreeOf(t *Task, root string, group TaskState) (*workspace.Worktree, error) {
+	folder := t.ID
+	if group.Base != "" {
+		folder += "-" + group.Base[:7]
+	}
+	name := t.Name
+	if name == "" {
+		name = t.ID
+	}
+	return workspace.OpenWorktree(r.env.Store.Home, workspace.Spec{
+		Dir: filepath.Join(worktreesDir(r.env.Store, r.Record.ID), folder), Checkout: root,
+		Title: t.String(), Branch: []string{r.Record.ShortID(), name},
+	})
+}
+
+func (r *Run) workAndMerge(ctx context.Context, group *Task, trees []*workspace.Worktree, root string, at place) error {
+	below, _ := disk.Within(root, at.dir)
+	places := map[*Task]place{}
+	for i, t := range group.Tasks {
+		if err := r.prepareWorktree(ctx, t, trees[i], r.state(group)); err != nil {
+			return fmt.Errorf("%v: %w", t, err)
+		}
+		places[t] = place{dir: filepath.Join(trees[i].Dir, below), tree: trees[i]}
+		if err := os.MkdirAll(places[t].dir, 0o755); err != nil { // git has no empty folders
+			return err
+		}
+	}
+	if err := r.parallel(ctx, group.Tasks, func(t *Task) place { return places[t] }); err != nil {
+		return err
+	}
+	if err := r.merge(ctx, group, trees, root, at); err != nil {
+		return fmt.Errorf("%v: %w", group, err)
+	}
+	return nil
+}
+
+// prepareWorktree goes on with what an unfinished run left. If that is nothing, the task starts over.
+func (r *Run) prepareWorktree(ctx context.Context, t *Task, tree *workspace.Worktree, group TaskState) error {
+	if group.Base != "" {
+		branch := "perclst/" + r.Record.ShortID() + "/" + filepath.Base(tree.Dir)
+		if err := tree.Adopt(ctx, branch, group.Base, group.Attempts-1); err != nil {
+			return err
+		}
+	}
+	if tree.CanResume() {
+		return tree.Resume(ctx)
+	}
+	for inner := range All(t) {
+		if state := r.state(inner); state.Status == spawn.Completed || state.Tolerated || state.Merged {
+			r.update(inner, (*TaskState).reset)
+		}
+	}
+	if err := r.removeWorktree(t, tree); err != nil {
+		return err
+	}
+	return tree.Make(ctx, tree.Checkout)
+}
+
+func (r *Run) merge(ctx context.Context, group *Task, trees []*workspace.Worktree, root string, at place) error {
+	merge, err := workspace.PlanMerge(ctx, r.env.Store.Home, root, trees)
+	if err != nil {
+		return err
+	}
+	defer merge.Close()
+	undoID, err := merge.Apply()
+	if err != nil {
+		return err
+	}
+	for _, id := range merge.Interrupted {
+		r.env.Log.Warn("interrupted_write", "An earlier write to these files was interrupted. To undo it: %s",
+			workspace.UndoCommand(id))
+	}
+	if at.tree != nil { // the outer merge is the one to undo
+		if err := at.save(ctx); err != nil {
+			return err
+		}
+		undoID = ""
+	}
+	r.update(group, func(s *TaskState) {
+		s.Merged = true
+		if undoID != "" {
+			s.UndoCommand = workspace.UndoCommand(undoID)
+		}
+	})
+	if undoID != "" {
+		r.env.Log.Notice("merged", "Merged %s from %v. To undo: %s",
+			text.Count(len(merge.Files), "file"), group, r.state(group).UndoCommand)
+	}
+	for _, tree := range trees {
+		if ignored := tree.LeftBehind(); len(ignored) > 0 {
+			r.env.Log.Warn("ignored_files", "%s made ignored files, which are not brought back: %s",
+				tree.Title, text.Head(strings.Join(ignored, ", "), 300))
+		}
+	}
+	return nil
+}
+
+func (r *Run) removeWorktree(t *Task, tree *workspace.Worktree) error {
+	kept, err := tree.Remove()
+	if len(kept) > 0 {
+		r.update(t, func(s *TaskState) { s.Branches = config.Union(s.Branches, kept) })
+		r.env.Log.Notice("branch_kept", "The commits of %v are kept on %s.", t, strings.Join(kept, ", "))
+	}
+	return err
 }

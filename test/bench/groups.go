@@ -25,6 +25,8 @@ var groups = []struct {
 	{"pipeline", "", pipelines},
 	{"mcp", "", tools},
 	{"files", "", files},
+	{"worktrees", "", worktrees},
+	{"merge", "", merge},
 	{"large-transcript", "", func(b *bench) { transcript(b, 1000) }},
 	{"large-sessions", "", func(b *bench) { sessions(b, 10_000) }},
 	{"large-store", "", func(b *bench) { store(b, 100_000) }},

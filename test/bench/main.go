@@ -196,14 +196,18 @@ func (b *bench) versus(work string, ours, peer job, most float64) {
 	for _, other := range samples[2:] {
 		samples[0].time -= other.time
 	}
+	printVersus(work, samples[0], peer.name, samples[1], most)
+}
+
+func printVersus(work string, ours sample, peerName string, peer sample, most float64) {
 	ratio, target := "", ""
-	if samples[1].time > 0 {
-		times := float64(samples[0].time) / float64(samples[1].time)
+	if peer.time > 0 {
+		times := float64(ours.time) / float64(peer.time)
 		if ratio = fmt.Sprintf("%.3g", times); most > 0 {
 			target = fmt.Sprintf("%.3g: %s", most, verdict(times <= most))
 		}
 	}
-	fmt.Printf("| %s | %v | %s | %v | %s | %s |\n", work, samples[0], peer.name, samples[1], ratio, target)
+	fmt.Printf("| %s | %v | %s | %v | %s | %s |\n", work, ours, peerName, peer, ratio, target)
 }
 
 // alone prints our time, which the target says must be at most most; 0 is no target.

@@ -181,14 +181,14 @@ func TestCoreExampleParallelWorktrees(t *testing.T) {
 	w.contains(w.ask("tests", "and at home").Conversation(), "TESTS-ADDED", "again")
 }
 
-func TestWorktreeConflictKeepsEveryBranch(t *testing.T) {
+func TestWorktreeConflictKeepsEveryWorktree(t *testing.T) {
 	w := newWorld(t)
 	w.write("shared", "base\n")
 	w.gitInit()
 	tasks := "type: parallel, worktree: true, tasks: [{type: script, command: echo a >shared; touch a}, {type: script, name: b, command: echo b >shared; touch b}]"
-	got := w.pipeline(tasks).fails(1, "task_failed", "(b) conflict in shared")
+	got := w.pipeline(tasks).fails(4, "conflict", "(b) conflict in shared")
 	w.equal([]any{w.read("shared"), w.exists("a")}, []any{"base\n", false})
-	w.equal(w.sh(`for b in $(git branch --format '%(refname)' --list 'perclst/*'); do git show $b:shared; done`).stdout, "a\nb\n")
+	w.equal(w.sh("cat ~/.perclst/worktrees/*/*/shared").stdout, "a\nb\n")
 
 	w.write(strings.Fields(got.failure().Get("hint").Str)[3]+"/shared", "a\n")
 	w.equal(w.pipeline(tasks).ok().attempts(), "[2,1,1]")
@@ -217,8 +217,8 @@ func TestWorktreesDestroyNothing(t *testing.T) {
 	w.write(".env", "MINE")
 	w.gitInit()
 	const group = "type: parallel, worktree: true, tasks: [{type: script, command: %q}]"
-	w.pipeline(fmt.Sprintf(group, ": >.gitignore; echo THEIRS >.env")).fails(1, "task_failed", "your ignored .env")
-	w.pipeline(fmt.Sprintf(group, "git init -q sub && cd sub && git commit -q --allow-empty -m x")).fails(1, "task_failed", "left files in sub")
+	w.pipeline(fmt.Sprintf(group, ": >.gitignore; echo THEIRS >.env")).fails(4, "conflict", "conflict in .env")
+	w.pipeline(fmt.Sprintf(group, "git init -q sub && cd sub && git commit -q --allow-empty -m x")).fails(4, "conflict", "sub is a submodule or a repository")
 	w.contains(w.pipeline(fmt.Sprintf(group, "echo x >.env")).ok().stderr, "not brought back: .env")
 	w.equal(w.read(".env"), "MINE")
 }

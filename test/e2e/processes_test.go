@@ -108,7 +108,7 @@ func TestAnInterruptedTurnIsRecordedUnlessGitIsSlow(t *testing.T) {
 
 func TestAnInterruptedCheckoutIsMadeAgain(t *testing.T) {
 	w := newWorld(t)
-	w.slowFilter("smudge")
+	w.slowFilter("clean")
 	w.write("~/slow", "")
 	file := w.write("~/p.json", `{"tasks":[{"type":"parallel","worktree":true,
 		"tasks":[{"type":"script","command":"cp a b"}]}]}`)

@@ -1,0 +1,39 @@
+package pipeline
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"perclst/lib/git"
+)
+
+// hideHookVariables takes from this process what a git hook exported, if the pipeline has worktrees: there it
+// would point git at the user's checkout. It returns what it took, for the scripts that do run in the checkout.
+func hideHookVariables(p *Pipeline) (hidden []string, err error) {
+	hasWorktree := slices.ContainsFunc(slices.Collect(All(p.Tasks...)), func(t *Task) bool { return t.Worktree })
+	if !hasWorktree || !startedByGit() {
+		return nil, nil
+	}
+	clean := git.CleanEnv(os.Environ())
+	for _, entry := range os.Environ() {
+		if slices.Contains(clean, entry) {
+			continue
+		}
+		name, _, _ := strings.Cut(entry, "=")
+		if err := os.Unsetenv(name); err != nil {
+			return nil, err
+		}
+		hidden = append(hidden, entry)
+	}
+	return hidden, nil
+}
+
+// startedByGit tells a hook from a user who set only an author or some config, and means it for the tasks.
+func startedByGit() bool {
+	signs := []string{"GIT_PREFIX", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+	return slices.ContainsFunc(signs, func(name string) bool {
+		_, set := os.LookupEnv(name)
+		return set
+	})
+}

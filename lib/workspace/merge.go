@@ -1,0 +1,181 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"perclst/lib/cli"
+	"perclst/lib/content"
+	"perclst/lib/text"
+)
+
+// Merge is the work of some worktrees, joined with the files of a checkout but not yet written to it.
+type Merge struct {
+	// Write has the files that would change, and Apply changes them.
+	*Write
+
+	store *content.Store
+}
+
+// Close releases the merge, whether or not it was applied.
+func (m *Merge) Close() { m.store.Close() }
+
+// PlanMerge saves each worktree, and joins their work in order with what the work tree root holds now.
+// Work that does not fit together, or that cannot be carried over, is a conflict. Nothing is written to root.
+func PlanMerge(ctx context.Context, home, root string, trees []*Worktree) (*Merge, error) {
+	store, err := content.Open(home, root)
+	if err != nil {
+		return nil, err
+	}
+	j := &joiner{home: home, root: root, store: store, edits: map[string]content.Edit{}}
+	write, err := j.plan(ctx, trees)
+	if err != nil {
+		store.Close()
+		return nil, err
+	}
+	return &Merge{Write: write, store: store}, nil
+}
+
+// joiner builds up one change to a checkout from the work of several worktrees.
+type joiner struct {
+	home, root string
+	store      *content.Store
+	tree       *survey
+	// edits has each path that was looked at: Before is what the checkout holds, and After what it is to hold.
+	edits map[string]content.Edit
+}
+
+func (j *joiner) plan(ctx context.Context, trees []*Worktree) (*Write, error) {
+	change := Change{Root: j.root, Key: "merge", Open: j.store.Open}
+	for _, w := range trees {
+		change.Key += fmt.Sprintf(" %q %d", w.Dir, w.record.MadeAt.UnixNano())
+	}
+	var err error
+	if j.tree, err = newSurvey(change); err != nil {
+		return nil, err
+	}
+	for _, w := range trees {
+		if err := j.join(ctx, w); err != nil {
+			return nil, j.refusal(change, err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(j.edits)) {
+		if edit := j.edits[name]; edit.Before != edit.After {
+			change.Edits = append(change.Edits, edit)
+		}
+	}
+	return Plan(j.home, change)
+}
+
+// refusal adds what the writer knows of the checkout: an earlier merge may have been killed in it.
+func (j *joiner) refusal(empty Change, err error) error {
+	write, planErr := Plan(j.home, empty)
+	if planErr != nil {
+		return err
+	}
+	return write.untouched(err)
+}
+
+func (j *joiner) join(ctx context.Context, w *Worktree) error {
+	found, err := w.save(ctx, j.store)
+	if err != nil {
+		return err
+	}
+	if len(found.stranded) > 0 {
+		return cli.Errorf(cli.Conflict, "%s left work that cannot be merged: %s", w.Title, listed(found.stranded)).
+			WithHint("move it out of " + w.Dir + " and run the same command again")
+	}
+	contested := false
+	for _, edit := range found.edits {
+		ours, err := j.current(edit.Path)
+		if err != nil {
+			return err
+		}
+		if ours.Kind == special {
+			return conflictIn(w, []string{edit.Path})
+		}
+		contested = contested || !sameBytes(ours, edit.Before) && !sameBytes(ours, edit.After)
+	}
+	if contested {
+		if err := j.mergeThreeWays(ctx, w, found.edits); err != nil {
+			return err
+		}
+	} else {
+		for _, edit := range found.edits {
+			j.take(edit)
+		}
+	}
+	if clashes := j.filesThatAreFolders(); len(clashes) > 0 {
+		return conflictIn(w, clashes)
+	}
+	return nil
+}
+
+func conflictIn(w *Worktree, files []string) error {
+	return cli.Errorf(cli.Conflict, "the changes of %s conflict in %s", w.Title, listed(files)).
+		WithHint("settle it in " + w.Dir + " and run the same command again")
+}
+
+func listed(items []string) string { return text.Head(strings.Join(items, ", "), 2000) }
+
+// current returns what a path holds with the work that has been joined so far.
+func (j *joiner) current(name string) (content.Version, error) {
+	if edit, known := j.edits[name]; known {
+		return edit.After, nil
+	}
+	version, err := keepVersion(j.store, j.tree, name)
+	if err != nil {
+		return version, err
+	}
+	j.edits[name] = content.Edit{Path: name, Before: version, After: version}
+	return version, nil
+}
+
+// keepVersion reads a path into the store. A file whose name is spelled in another way is not that path.
+func keepVersion(store *content.Store, tree *survey, name string) (content.Version, error) {
+	spelled, err := tree.spelling(name)
+	if err != nil || !sameCase(spelled, name) {
+		return content.Version{}, err
+	}
+	var data bytes.Buffer
+	version, err := tree.read(name, &data)
+	if err != nil || version.Object == "" {
+		return version, err
+	}
+	version.Object, err = store.Add(data.Bytes())
+	return version, err
+}
+
+// take gives a path that current has seen the After of an edit. Only the permissions that the edit changed are
+// taken, and none that opens a file to others: git and editors make a private file anew as a public one.
+func (j *joiner) take(edit content.Edit) {
+	joined := j.edits[edit.Path]
+	ours := joined.After
+	joined.After = edit.After
+	if ours.Kind == content.File && edit.After.Kind == content.File {
+		before := edit.Before.Mode
+		if edit.Before.Kind != content.File {
+			before = edit.After.Mode&^0o111 | ours.Mode&0o111
+		}
+		lost := before &^ edit.After.Mode
+		allowed := 0o700 | ours.Mode&0o044>>2 // those who may read it may come to run it
+		joined.After.Mode = ours.Mode&^lost | edit.After.Mode&^before&allowed
+	}
+	j.edits[edit.Path] = joined
+}
+
+func (j *joiner) filesThatAreFolders() []string {
+	clashes := map[string]bool{}
+	for name, edit := range j.edits {
+		for _, folder := range parents(name) {
+			if edit.After.Kind != content.Absent && j.edits[folder].After.Kind != content.Absent {
+				clashes[folder] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(clashes))
+}

@@ -1,0 +1,175 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"perclst/lib/content"
+	"perclst/lib/disk"
+	"perclst/lib/git"
+)
+
+const linkMode = "120000"
+
+// side is one of the three versions of the files that a merge concerns.
+type side map[string]content.Version
+
+// mergeThreeWays has git merge a worktree's edits with the checkout's. It gets the exact bytes, and only those of
+// the files concerned, so the size of the checkout does not matter.
+func (j *joiner) mergeThreeWays(ctx context.Context, w *Worktree, edits []content.Edit) error {
+	base, ours, theirs := side{}, side{}, side{}
+	gone := false
+	for _, edit := range edits {
+		base[edit.Path] = edit.Before
+		ours[edit.Path] = j.edits[edit.Path].After
+		theirs[edit.Path] = edit.After
+		gone = gone || edit.Before.Kind != content.Absent && ours[edit.Path].Kind == content.Absent
+	}
+	if gone {
+		added, err := j.addedSince(ctx, w.record.Base)
+		if err != nil {
+			return err
+		}
+		maps.Copy(ours, added)
+	}
+
+	scratch, err := disk.TempDir(j.home)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	repo, err := j.scratchRepo(ctx, scratch)
+	if err != nil {
+		return err
+	}
+	baseCommit, err := base.commit(repo)
+	if err != nil {
+		return err
+	}
+	ourCommit, err := ours.commit(repo, baseCommit)
+	if err != nil {
+		return err
+	}
+	theirCommit, err := theirs.commit(repo, baseCommit)
+	if err != nil {
+		return err
+	}
+	merged, conflicts, err := repo.MergeCommits(ourCommit, theirCommit)
+	if err != nil {
+		return err
+	}
+	if len(conflicts) > 0 {
+		return conflictIn(w, conflicts)
+	}
+	differences, err := repo.Differences("diff-tree", ourCommit, merged)
+	if err != nil {
+		return err
+	}
+	result := maps.Clone(ours)
+	for _, difference := range differences {
+		result[difference.Path], err = j.keepMerged(repo, difference, theirs[difference.Path])
+		if err != nil {
+			return err
+		}
+	}
+	for name, version := range result {
+		edit := content.Edit{Path: name, Before: base[name], After: version}
+		switch {
+		case version.Kind != content.File:
+		case theirs[name].Kind == content.File:
+			edit.After.Mode = theirs[name].Mode
+		default:
+			edit.After.Mode = ours[name].Mode
+		}
+		j.take(edit)
+	}
+	return nil
+}
+
+// addedSince returns the files that the checkout has gained since a state, among which git looks for a renamed one.
+func (j *joiner) addedSince(ctx context.Context, base content.State) (side, error) {
+	now, err := j.store.Capture(ctx, j.root, content.Options{})
+	if err != nil {
+		return nil, err
+	}
+	diff, err := j.store.Compare(base, now)
+	if err != nil {
+		return nil, err
+	}
+	added := side{}
+	for name, edit := range j.edits {
+		if edit.Before.Kind == content.Absent {
+			added[name] = edit.After
+		}
+	}
+	for _, edit := range diff.Edits {
+		if edit.Before.Kind != content.Absent {
+			continue
+		}
+		if added[edit.Path], err = j.current(edit.Path); err != nil {
+			return nil, err
+		}
+	}
+	return added, nil
+}
+
+// scratchRepo is the checkout with an index and new objects in scratch. It reads the store's objects too.
+func (j *joiner) scratchRepo(ctx context.Context, scratch string) (git.Repo, error) {
+	objects := filepath.Join(scratch, "objects")
+	alternates := filepath.Join(objects, "info", "alternates")
+	if err := disk.WriteFile(alternates, []byte(j.store.ObjectsDir()+"\n")); err != nil {
+		return git.Repo{}, err
+	}
+	repo := git.Repo{Dir: j.root}.Until(ctx)
+	return repo.With("GIT_INDEX_FILE=" + filepath.Join(scratch, "index")).WithObjects(objects)
+}
+
+// commit leaves permissions out, since git knows too few of them.
+func (s side) commit(repo git.Repo, parents ...string) (string, error) {
+	var entries strings.Builder
+	for name, version := range s {
+		switch version.Kind {
+		case content.File:
+			fmt.Fprintf(&entries, "100644 %s\t%s\x00", version.Object, name)
+		case content.Link:
+			fmt.Fprintf(&entries, "%s %s\t%s\x00", linkMode, version.Object, name)
+		}
+	}
+	if _, err := repo.Run("read-tree", "--empty"); err != nil {
+		return "", err
+	}
+	_, err := repo.Feed(entries.String(), "-c", "core.ignoreCase=false", "-c", "core.protectNTFS=false",
+		"update-index", "-z", "--index-info")
+	if err != nil {
+		return "", err
+	}
+	tree, err := repo.Run("write-tree")
+	if err != nil {
+		return "", err
+	}
+	return repo.CommitTree(tree, "Side", parents...)
+}
+
+// keepMerged returns a path's merged version without its mode, and sees that the store has its bytes.
+func (j *joiner) keepMerged(repo git.Repo, merged git.Difference, theirs content.Version) (content.Version, error) {
+	if merged.NewObject == "" {
+		return content.Version{}, nil
+	}
+	version := content.Version{Kind: content.File, Object: merged.NewObject}
+	if merged.NewMode == linkMode {
+		version.Kind = content.Link
+	}
+	if version.Object == theirs.Object {
+		return version, nil
+	}
+	data, err := repo.Command("cat-file", "blob", version.Object).Output()
+	if err != nil {
+		return version, fmt.Errorf("reading the merged %s: %w", merged.Path, err)
+	}
+	version.Object, err = j.store.Add(data)
+	return version, err
+}

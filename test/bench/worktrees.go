@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"perclst/lib/workspace"
+)
+
+// repository commits count files, 50 to a folder.
+func (b *bench) repository(count int) {
+	for i := range count {
+		b.write(fmt.Sprintf("src/d%d/f%d.go", i/50, i), strings.Repeat(fmt.Sprintln("line of file", i), 100))
+	}
+	b.sh("git init -q . && git config gc.auto 0 && git add . && git commit -qm first && git repack -adq && " +
+		"sleep 1 && git status --short")
+}
+
+func (b *bench) worktree(name string) *workspace.Worktree {
+	spec := workspace.Spec{Dir: b.home + "/.perclst/worktrees/" + name, Checkout: b.dir, Branch: []string{name}}
+	return must(workspace.OpenWorktree(b.home+"/.perclst", spec))
+}
+
+// step compares one step of a run with a peer. No command does that step alone, so it is timed in this process.
+func (b *bench) step(work string, prepare, ours func(), peer job, most float64) {
+	var ourTimes, peerTimes []time.Duration
+	for range 5 {
+		prepare()
+		start := time.Now()
+		ours()
+		ourTimes = append(ourTimes, time.Since(start))
+		took, _ := b.once(peer, peer.argv)
+		peerTimes = append(peerTimes, took)
+	}
+	slices.Sort(ourTimes)
+	slices.Sort(peerTimes)
+	printVersus(work, sample{time: ourTimes[2]}, peer.name, sample{time: peerTimes[2]}, most)
+}
+
+func worktrees(b *bench) {
+	b.repository(20_000)
+	tree := b.worktree("made")
+	add := cmd("git worktree add -q -f --detach ../peer").named("git worktree add").creating(b.home + "/peer")
+	b.step("making a worktree, 20000 files",
+		func() { must(tree.Remove()) },
+		func() { check(tree.Make(context.Background(), b.dir)) }, add, 0)
+}
+
+func merge(b *bench) {
+	b.repository(50_000)
+	tree := b.worktree("merged")
+	check(tree.Make(context.Background(), b.dir))
+	change := func() {
+		b.sh("git checkout -q src/d7 && sed -i.old 1d " + tree.Dir + "/src/d7/* && rm " + tree.Dir + "/src/d7/*.old")
+	}
+	b.step("saving and merging 50 changed files of 50000", change, func() {
+		trees := []*workspace.Worktree{tree}
+		planned := must(workspace.PlanMerge(context.Background(), b.home+"/.perclst", b.dir, trees))
+		defer planned.Close()
+		must(planned.Apply())
+		if len(planned.Files) != 50 {
+			panic(fmt.Sprintf("the merge changed %d files", len(planned.Files)))
+		}
+	}, cmd("git status").named("git status"), 10)
+}

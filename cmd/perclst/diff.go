@@ -31,13 +31,16 @@ func (c *diffCommand) run(a *app, args []string) error {
 		return err
 	}
 	ctx, _ := cli.Interruptible() // Ctrl-C does not reach git by itself
-	store = store.Until(ctx)
-	changes, large, err := store.Changes(turns)
+	effect, err := store.Effect(ctx, turns)
 	if err != nil {
 		return err
 	}
-	a.warnLarge(large)
-	patch, err := store.Patch(turns, changes, !a.style.Terminal)
+	defer effect.Close()
+	a.warnLarge(effect.Large)
+	if effect.Overlapped {
+		a.Log.Warn("overlapped", "another run worked in the same tree meanwhile, so this may hold its changes too")
+	}
+	patch, err := effect.Patch(ctx, !a.style.Terminal)
 	signal.Reset() // printing may wait for a pager
 	switch {
 	case err != nil:
@@ -46,7 +49,7 @@ func (c *diffCommand) run(a *app, args []string) error {
 		return a.print(struct {
 			Files []snapshot.Change `json:"files"`
 			Patch string            `json:"patch"`
-		}{changes, patch})
+		}{effect.Changes(), patch})
 	case a.style.Terminal:
 		lines := strings.Split(text.Safe(patch), "\n")
 		for i, line := range lines {

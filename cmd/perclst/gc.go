@@ -2,12 +2,15 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
+	"perclst/lib/content"
 	"perclst/lib/pipeline"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/text"
+	"perclst/lib/workspace"
 )
 
 type gcCommand struct {
@@ -43,5 +46,8 @@ func collectSnapshots(a *app, age time.Duration) (int64, error) {
 			}
 		}
 	}
-	return snapshot.Collect(a.Store.Home, living, running, age)
+	turns, turnsErr := snapshot.Collect(a.Store.Home, a.Store.Dir, living, running, age)
+	undos, undosErr := workspace.RemoveOldUndos(a.Store.Home, age)
+	objects, objectsErr := content.Collect(a.Store.Home)
+	return turns + undos + objects, errors.Join(turnsErr, undosErr, objectsErr)
 }

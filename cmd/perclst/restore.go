@@ -93,15 +93,17 @@ func (c *restoreCommand) restoreFiles(a *app) error {
 }
 
 func (c *restoreCommand) restoreSnapshot(a *app) error {
-	store, saved, err := snapshot.Find(a.Store.Home, c.Files)
+	ctx, _ := cli.Interruptible() // Ctrl-C does not reach git by itself
+	effect, err := snapshot.SavedChange(ctx, a.Store.Home, c.Files)
 	if err != nil {
 		return err
 	}
-	undo, err := c.plan(a, store, []snapshot.Turn{saved})
-	if undo == nil {
+	defer effect.Close()
+	write, err := c.planReversal(ctx, a, effect, "restore "+c.Files)
+	if write == nil {
 		return err
 	}
-	done, err := a.apply(undo)
+	done, err := a.applyUndo(write)
 	if err != nil || !a.json {
 		return err
 	}

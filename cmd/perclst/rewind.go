@@ -2,18 +2,21 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"perclst/lib/cli"
 	"perclst/lib/disk"
 	"perclst/lib/render"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
+	"perclst/lib/workspace"
 )
 
 type rewindCommand struct {
@@ -50,14 +53,21 @@ func (c *rewindCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	var undo *snapshot.Undo
+	var undo *workspace.Write
 	if c.Files {
 		claim, err := a.Store.Claim(parent) // its agent must not be writing them
 		if err != nil {
 			return err
 		}
 		defer claim.Release()
-		if undo, err = c.planFiles(a, parent, drop); undo == nil {
+		ctx, _ := cli.Interruptible() // Ctrl-C does not reach git by itself
+		effect, err := effectOfDropped(ctx, a, parent, drop)
+		if err != nil {
+			return err
+		}
+		defer effect.Close()
+		undo, err = c.planReversal(ctx, a, effect, fmt.Sprint("rewind ", parent.ID, " ", drop))
+		if undo == nil {
 			return err
 		}
 	}
@@ -66,9 +76,9 @@ func (c *rewindCommand) run(a *app, args []string) error {
 	if stop(); err != nil {
 		return err
 	}
-	var files *undone
+	var files *filesUndone
 	if undo != nil {
-		if files, err = a.apply(undo); err != nil {
+		if files, err = a.applyUndo(undo); err != nil {
 			return cmp.Or(err, a.Store.Abandon(record))
 		}
 	}
@@ -76,11 +86,11 @@ func (c *rewindCommand) run(a *app, args []string) error {
 		SessionID string `json:"session_id"`
 		sessionView
 		Dropped int `json:"dropped_turns"`
-		*undone
+		*filesUndone
 	}{record.ID, viewOf(record), drop, files}, "%s", record.ID)
 }
 
-func (c *rewindCommand) planFiles(a *app, parent *session.Record, drop int) (*snapshot.Undo, error) {
+func effectOfDropped(ctx context.Context, a *app, parent *session.Record, drop int) (*snapshot.Effect, error) {
 	_, tree, err := read(a, parent.ID, (*transcript.File).Tree)
 	if err == nil {
 		err = tree.CheckDrop(drop)
@@ -92,7 +102,19 @@ func (c *rewindCommand) planFiles(a *app, parent *session.Record, drop int) (*sn
 	if err != nil {
 		return nil, err
 	}
-	return c.plan(a, store, turns)
+	if len(turns) == 0 {
+		return &snapshot.Effect{Root: parent.WorkingDir}, nil
+	}
+	return store.Effect(ctx, turns)
+}
+
+// withOthers adds the paths that files lacks.
+func withOthers(files, paths []string) []string {
+	listed := map[string]bool{}
+	for _, file := range files {
+		listed[disk.Real(file)] = true
+	}
+	return append(files, slices.DeleteFunc(paths, func(path string) bool { return listed[path] })...)
 }
 
 func (c *rewindCommand) list(a *app, reference string) error {
@@ -100,11 +122,15 @@ func (c *rewindCommand) list(a *app, reference string) error {
 	if err != nil {
 		return err
 	}
+	snapshots := snapshot.Open(a.Store.Home, record.Family())
 	var rows []rewindRow
 	for index := range tree.Rewindable() {
 		turn, err := tree.Turn(index, transcript.Changes)
 		if err != nil {
 			return err
+		}
+		if recorded, found := snapshots.Load(turn.PromptID); found { // it knows what Bash changed too
+			turn.Files = withOthers(turn.Files, recorded.Paths())
 		}
 		rows = append(rows, rewindRow{index, text.Head(turn.Prompt, c.Length), text.Head(turn.Answer, c.Length), turn.Time, turn.Files})
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"strings"
 
 	"perclst/lib/cli"
@@ -9,6 +10,7 @@ import (
 	"perclst/lib/spawn"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
+	"perclst/lib/workspace"
 )
 
 // snapshotsOf returns the snapshots of the turns from oldest down to newest, by index. One that used tools must have its own.
@@ -17,10 +19,7 @@ func (a *app) snapshotsOf(r *session.Record, tree *transcript.Tree, oldest, newe
 		return cli.Errorf(cli.SnapshotNotFound, "turn %d of session %q has no snapshot of the files", index, r.Title()).
 			WithHint(`perclst takes them in a git work tree, for the prompts that it runs outside a pipeline's worktrees, unless "snapshots" is false`)
 	}
-	store := snapshot.Open(a.Store.Home, r.Family(), r.WorkingDir)
-	if store == nil {
-		return nil, nil, missing(oldest)
-	}
+	store := snapshot.Open(a.Store.Home, r.Family())
 	var turns []snapshot.Turn
 	lastPrompt := ""
 	for index := oldest; index >= newest; index-- {
@@ -55,44 +54,16 @@ type undoFlags struct {
 	Force  bool `long:"force" description:"with --files, also overwrite what someone else has changed"`
 }
 
-// undone is what putting files back did.
-type undone struct {
-	Files       []snapshot.Change `json:"files"`
-	UndoCommand string            `json:"undo_command,omitempty"`
-}
-
-// plan returns nil, having printed it, for a dry run.
-func (f undoFlags) plan(a *app, store *snapshot.Store, turns []snapshot.Turn) (*snapshot.Undo, error) {
-	ctx, _ := cli.Interruptible() // from here on Ctrl-C stops git, and cannot leave half of the files put back
-	undo, err := store.Until(ctx).PlanUndo(turns)
+// planReversal checks the change that takes back effect, as planUndo does. key names the job.
+func (f undoFlags) planReversal(ctx context.Context, a *app, effect *snapshot.Effect, key string) (*workspace.Write, error) {
+	edits, err := effect.Reversed(ctx)
 	if err != nil {
 		return nil, err
 	}
-	switch a.warnLarge(undo.Large); {
-	case f.DryRun && a.json:
-		return nil, a.print(undone{Files: undo.Files})
-	case f.DryRun:
-		return nil, table(a, undo.Files, []string{"FILE", "WAS", ""}, func(c snapshot.Change) []string {
-			return []string{c.Path, c.Status, map[bool]string{true: "changed since"}[c.Conflict]}
-		})
-	case !f.Force && undo.Conflicts() != nil:
-		return nil, undo.Conflicts()
+	a.warnLarge(effect.Large)
+	if len(effect.MovedIn) > 0 {
+		names := text.Head(strings.Join(effect.MovedIn, ", "), 500)
+		a.Log.Warn("moved_files", "these may be the only copies of ignored files, and stay where they are: %s", names)
 	}
-	return undo, nil
-}
-
-func (a *app) apply(undo *snapshot.Undo) (*undone, error) {
-	done := &undone{Files: undo.Files}
-	if len(undo.Files) == 0 {
-		a.Log.Notice("files_restored", "No file had to be put back.")
-		return done, nil
-	}
-	id, err := undo.Apply()
-	done.UndoCommand = "perclst restore --files " + id
-	if err == nil {
-		a.Log.Notice("files_restored", "Put back %s. To undo that: %s", text.Count(len(undo.Files), "file"), done.UndoCommand)
-	} else if id != "" {
-		err = cli.AsError(err).WithHint("some files may have been put back; to undo that: " + done.UndoCommand)
-	}
-	return done, err
+	return f.planUndo(a, workspace.Change{Root: effect.Root, Key: key, Edits: edits, Open: effect.Open})
 }

@@ -130,7 +130,7 @@ func (s *Store) KeepFrom(repo git.Repo, edits []Edit) error {
 		return err
 	}
 	first := slices.Min(slices.Collect(maps.Values(borrowed)))
-	return cli.Errorf(cli.Failed, "git has pruned a version of %q that is needed; no file was changed", first)
+	return cli.Errorf(cli.Failed, "git has pruned a version of %q that is needed", first)
 }
 
 // Open returns the bytes of an object. It starts git only for one that Keep has not copied.

@@ -1,29 +1,14 @@
 package snapshot
 
 import (
-	"cmp"
-	"io/fs"
+	"context"
+	"io"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"perclst/lib/git"
+	"perclst/lib/cli"
+	"perclst/lib/content"
 )
-
-// version is a file's mode and object, as git's index takes them; "" is no file.
-type version string
-
-func versionOf(mode, object string) version {
-	if mode = strings.TrimPrefix(mode, ":"); mode == "000000" {
-		return ""
-	}
-	return version(mode + " " + object)
-}
-
-func (v version) isSubmodule() bool { return strings.HasPrefix(string(v), "160000") }
 
 // Change is what some turns did to one file.
 type Change struct {
@@ -31,143 +16,158 @@ type Change struct {
 	Status string `json:"status"` // added, modified or deleted
 	// Conflict says that someone else has changed it too.
 	Conflict bool `json:"conflict,omitempty"`
-
-	before, after version
-	private       fs.FileMode // before, or 0
 }
 
-// unseen is the paths that snapshots did not look at.
-type unseen map[string]bool
+// Effect is the net effect of some turns. Close it after use.
+type Effect struct {
+	Root string
+	// Large are the changed files that it cannot speak for.
+	Large []string
+	// MovedIn are the files that may be the only copy of one that no snapshot holds. Reversed leaves them alone.
+	MovedIn []string
+	// Overlapped says that it may hold the changes of another run.
+	Overlapped bool
 
-func (u unseen) covers(file string) bool {
-	for name := file; name != "./"; name = path.Dir(strings.TrimSuffix(name, "/")) + "/" {
-		if u[name] {
-			return true
-		}
+	edits   []content.Edit
+	content *content.Store
+}
+
+// Effect sums up turns, given oldest first.
+func (s *Store) Effect(ctx context.Context, turns []Turn) (*Effect, error) {
+	if len(turns) == 0 {
+		return &Effect{}, nil
 	}
-	return false
+	last := turns[len(turns)-1]
+	if slices.ContainsFunc(turns, func(t Turn) bool { return t.Root != last.Root }) {
+		return nil, cli.Errorf(cli.SnapshotNotFound, "these turns worked in different work trees")
+	}
+	objects, err := s.contentOf(last)
+	if err != nil {
+		return nil, err
+	}
+	effect := &Effect{Root: last.Root, content: objects}
+	if err := s.sum(ctx, effect, turns); err != nil {
+		effect.Close()
+		return nil, err
+	}
+	return effect, nil
 }
 
-// Changes returns the net effect of turns, given oldest first, and the large files that it cannot speak for.
-func (s *Store) Changes(turns []Turn) (changes []Change, large []string, err error) {
-	byPath := map[string]*Change{}
+func (s *Store) contentOf(turn Turn) (*content.Store, error) {
+	if turn.Origin == "" {
+		return content.Open(s.home, turn.Root)
+	}
+	return content.OpenOrigin(s.home, turn.Origin)
+}
+
+func (s *Store) sum(ctx context.Context, effect *Effect, turns []Turn) error {
+	byPath := map[string]content.Edit{}
 	for _, turn := range turns {
-		killed := turn.After.Tree == "" // then all that has changed since may be its doing, or not
-		if killed {
-			if turn.After, err = s.Take(); err != nil {
-				return nil, nil, err
-			}
+		unended := turn.Open.ID != "" // then all that has changed since may be its doing, or not
+		var err error
+		if turn.Before.Tree != "" {
+			err = s.readTrees(ctx, effect.content, &turn)
+		} else if unended {
+			err = turn.compare(ctx, effect.content, turn.Records)
 		}
-		large = slices.Concat(large, turn.Before.Large, turn.After.Large)
-		// A turn that stops ignoring .env did not create it.
-		skipped := unseen{}
-		for _, name := range slices.Concat(turn.Before.Ignored, turn.After.Ignored, turn.Before.Large, turn.After.Large) {
-			skipped[name] = true
-		}
-		edits, err := s.edits(turn.Before.Tree, turn.After.Tree)
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
-		for _, e := range edits {
-			if skipped.covers(e.path) || e.before.isSubmodule() || e.after.isSubmodule() {
-				continue
+		effect.Large = append(effect.Large, turn.Large...)
+		effect.Overlapped = effect.Overlapped || turn.Shared && len(turn.Edits) > 0
+		for _, e := range turn.Edits {
+			path := string(e.Path)
+			net, known := byPath[path]
+			if !known {
+				net = content.Edit{Path: path, Before: e.Before, After: e.Before}
 			}
-			if byPath[e.path] == nil {
-				byPath[e.path] = &Change{Path: e.path, before: e.before, after: e.before, private: turn.Before.Private[e.path]}
+			changedBetween := net.After.Kind != e.Before.Kind || net.After.Object != e.Before.Object
+			net.Doubtful = net.Doubtful || e.Doubtful || unended || turn.Shared || changedBetween
+			net.After = e.After
+			byPath[path] = net
+			if e.MovedIn {
+				effect.MovedIn = append(effect.MovedIn, path)
 			}
-			c := byPath[e.path]
-			doubtful := killed || turn.Shared || slices.Contains(turn.After.Foreign, e.path)
-			c.Conflict, c.after = c.Conflict || doubtful || c.after != e.before, e.after
 		}
 	}
-	changes = []Change{}
-	for _, file := range slices.Sorted(maps.Keys(byPath)) {
-		switch c := byPath[file]; {
-		case c.before == c.after:
-			continue
-		case c.before == "":
-			c.Status = "added"
-		case c.after == "":
-			c.Status = "deleted"
-		default:
-			c.Status = "modified"
-		}
-		changes = append(changes, *byPath[file])
-	}
-	slices.Sort(large)
-	return changes, slices.Compact(large), nil
-}
-
-// edit is one file's difference between two trees.
-type edit struct {
-	path          string
-	before, after version
-}
-
-func (s *Store) edits(before, after string) ([]edit, error) {
-	if listing, _, whole := s.recorded(before, after).parts(); whole {
-		return editsIn(listing), nil
-	}
-	listing, err := s.diffTree(before, after, "-z")
-	return editsIn(listing), err
-}
-
-// editsIn reads git's raw listing.
-func editsIn(listing string) (edits []edit) {
-	for pair := range slices.Chunk(git.Fields(listing), 2) {
-		if facts := strings.Fields(pair[0]); len(pair) == 2 && len(facts) == 5 {
-			edits = append(edits, edit{pair[1], versionOf(facts[0], facts[2]), versionOf(facts[1], facts[3])})
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		if net := byPath[path]; net.Before != net.After {
+			effect.edits = append(effect.edits, net)
 		}
 	}
-	return edits
+	effect.MovedIn = followMoves(effect.MovedIn, turns)
+	slices.Sort(effect.Large)
+	effect.Large = slices.Compact(effect.Large)
+	return nil
 }
 
-func (s *Store) diffTree(before, after string, flags ...string) (string, error) {
-	if before == after {
+// followMoves adds the paths that later turns moved those files on to, and sorts them.
+func followMoves(paths []string, turns []Turn) []string {
+	precious := map[string]bool{}
+	for _, path := range paths {
+		precious[path] = true
+	}
+	for _, turn := range turns {
+		gone := map[string]bool{}
+		for _, e := range turn.Edits {
+			if precious[string(e.Path)] && e.After.Kind == content.Absent {
+				gone[e.Before.Object] = true
+				delete(precious, string(e.Path))
+			}
+		}
+		for _, e := range turn.Edits {
+			if e.MovedIn || gone[e.After.Object] {
+				precious[string(e.Path)] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(precious))
+}
+
+// Close lets gc remove the content that nothing holds.
+func (e *Effect) Close() {
+	if e.content != nil {
+		e.content.Close()
+	}
+}
+
+// Changes lists the changed files.
+func (e *Effect) Changes() []Change {
+	changes := []Change{}
+	for _, edit := range e.edits {
+		status := "modified"
+		if edit.Before.Kind == content.Absent {
+			status = "added"
+		} else if edit.After.Kind == content.Absent {
+			status = "deleted"
+		}
+		changes = append(changes, Change{edit.Path, status, edit.Doubtful})
+	}
+	return changes
+}
+
+// Patch returns the changes as a diff. With binary, git apply takes all of it.
+func (e *Effect) Patch(ctx context.Context, binary bool) (string, error) {
+	if len(e.edits) == 0 {
 		return "", nil
 	}
-	repo, err := s.repo()
-	if err != nil {
-		return "", err
-	}
-	return repo.Run(slices.Concat([]string{"diff-tree", "-r", "--no-renames"}, flags, []string{before, after})...)
+	return e.content.Patch(ctx, e.edits, binary)
 }
 
-// withFiles runs use with an index that holds only one version of each changed file, and that index's tree.
-func (s *Store) withFiles(changes []Change, pick func(Change) version, use func(repo git.Repo, tree string) error) error {
-	var entries strings.Builder
-	for _, c := range changes {
-		if v := pick(c); v != "" {
-			entries.WriteString(string(v) + "\t" + c.Path + "\x00")
+// Reversed returns the edits that put the files back, or an error if a version that they need is gone.
+func (e *Effect) Reversed(ctx context.Context) ([]content.Edit, error) {
+	var reversed []content.Edit
+	for _, edit := range e.edits {
+		if _, precious := slices.BinarySearch(e.MovedIn, edit.Path); !precious {
+			edit.Before, edit.After = edit.After, edit.Before
+			reversed = append(reversed, edit)
 		}
 	}
-	return s.private(false, func(repo git.Repo) error {
-		if _, err := repo.Feed(entries.String(), "update-index", "-z", "--index-info"); err != nil {
-			return err
-		}
-		tree, err := repo.Run("write-tree") // fails if git has pruned an object
-		if err != nil {
-			return err
-		}
-		return use(repo, tree)
-	})
+	if len(reversed) == 0 {
+		return nil, nil
+	}
+	return reversed, e.content.Keep(ctx, reversed)
 }
 
-// withBoth is withFiles for the versions before, and meanwhile builds the tree of other versions.
-func (s *Store) withBoth(changes []Change, other func(Change) version, use func(repo git.Repo, before, other string) error) error {
-	var building errgroup.Group
-	var otherTree string
-	building.Go(func() error {
-		return s.withFiles(changes, other, func(_ git.Repo, tree string) error {
-			otherTree = tree
-			return nil
-		})
-	})
-	err := s.withFiles(changes, func(c Change) version { return c.before }, func(repo git.Repo, tree string) error {
-		if err := building.Wait(); err != nil {
-			return err
-		}
-		return use(repo, tree, otherTree)
-	})
-	return cmp.Or(err, building.Wait())
-}
+// Open returns the bytes of a version.
+func (e *Effect) Open(object string) (io.ReadCloser, error) { return e.content.Open(object) }

@@ -1,124 +1,168 @@
-// Package snapshot records a git work tree's files around each prompt, and undoes
-// what a turn changed. It reads the repository, and writes only under perclst's home.
+// Package snapshot records a git work tree's files around each prompt, and works out what turns changed.
+// It reads the repository, and writes only under perclst's home.
 package snapshot
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
+	"perclst/lib/config"
+	"perclst/lib/content"
 	"perclst/lib/disk"
-	"perclst/lib/git"
-	"perclst/lib/text"
 )
 
 // MaxFile is the size over which a changed file is left out.
 const MaxFile = 10 << 20
 
-// maxChanged stops a snapshot of a folder that should have been ignored.
-const maxChanged = 1 << 30
+// maxUntracked stops a snapshot of a folder that should have been ignored.
+const maxUntracked = 1 << 30
 
-// State is the files at one moment.
-type State struct {
-	Tree string `json:"tree"`
-	// What the tree says of these is not to be believed. A folder ends in a slash.
-	Ignored []string `json:"ignored,omitempty"`
-	Large   []string `json:"large,omitempty"`
-	// Private is the modes of the changed files that not everyone may read.
-	Private map[string]fs.FileMode `json:"private,omitempty"`
-	// Foreign were last written while the agent was waiting, so by someone else.
-	Foreign []string `json:"foreign,omitempty"`
-}
-
-// Turn is the files before and after a prompt. After is empty if the run was killed, or git was cut short.
+// Turn is what a prompt did to the files.
 type Turn struct {
-	Root   string `json:"root"`
-	Before State  `json:"before"`
-	After  State  `json:"after"`
+	Root string `json:"root"`
+	// Origin names the content store, and Records the folder of the session's record.
+	Origin  string `json:"origin"`
+	Records string `json:"records"`
+	// Open is the files before a turn whose end is not recorded: it is running, was killed, or git was cut short.
+	Open  content.State `json:"open,omitzero"`
+	Edits []edit        `json:"edits,omitempty"`
+	Large []string      `json:"large,omitempty"`
 	// Shared says that another run worked in the same tree meanwhile.
 	Shared bool `json:"shared,omitempty"`
+
+	// Before and After are set instead in a turn that is stored as git trees.
+	Before treeState `json:"before,omitzero"`
+	After  treeState `json:"after,omitzero"`
+}
+
+// edit is a content.Edit as it is stored.
+type edit struct {
+	Path     []byte          `json:"path"` // need not be UTF-8
+	Before   content.Version `json:"before,omitzero"`
+	After    content.Version `json:"after,omitzero"`
+	Doubtful bool            `json:"doubtful,omitempty"`
+	// MovedIn says that After may be the only copy of a file that no snapshot holds.
+	MovedIn bool `json:"moved_in,omitempty"`
+}
+
+// Paths returns the files that the turn is recorded to have changed.
+func (t Turn) Paths() (paths []string) {
+	for _, e := range t.Edits {
+		paths = append(paths, filepath.Join(t.Root, string(e.Path)))
+	}
+	return paths
 }
 
 // Pause is a time in which an agent did nothing but wait.
 type Pause struct{ From, To time.Time }
 
-func (s *Store) objectsDir() string { return filepath.Join(s.dir, "objects") }
-
-// repo is the work tree with our object store, and an index that does not exist.
-func (s *Store) repo() (git.Repo, error) {
-	repo := git.Repo{Dir: s.Root}.Until(s.ctx)
-	return repo.With("GIT_INDEX_FILE=" + filepath.Join(s.dir, "no-index")).WithObjects(s.objectsDir())
+// Recorder records one turn.
+type Recorder struct {
+	store   *Store
+	id      string
+	own     []string
+	content *content.Store
+	leave   func() (shared bool)
+	turn    Turn
 }
 
-// private runs use on repo with a scratch index: a copy of the user's, or an empty one.
-func (s *Store) private(copyIndex bool, use func(git.Repo) error) error {
-	scratch, err := disk.TempDir(s.home)
+// Begin records the files before the prompt id, in the work tree that holds dir. It returns nil if there is none.
+// records and logs are perclst's own folders, which need not be in its home.
+func (s *Store) Begin(ctx context.Context, id, dir, records, logs string) (*Recorder, error) {
+	root, inGit := config.GitRoot(disk.Real(dir))
+	if !inGit {
+		return nil, nil
+	}
+	objects, err := content.Open(s.home, root)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recorder{store: s, id: id, own: []string{records, logs}, content: objects}
+	r.turn = Turn{Root: root, Origin: objects.Origin(), Records: records}
+	if err := r.begin(ctx); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Recorder) begin(ctx context.Context) (err error) {
+	r.leave, err = enter(r.store.home, r.turn.Root)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	repo, err := s.repo()
-	if repo = repo.With("GIT_INDEX_FILE=" + filepath.Join(scratch, "index")); err == nil && copyIndex {
-		repo, err = repo.WithIndexCopy(scratch)
-	}
-	if err := errors.Join(err, os.MkdirAll(s.objectsDir(), disk.DirMode)); err != nil {
+	r.turn.Open, err = capture(ctx, r.content, r.turn.Root, r.own...)
+	if err != nil {
 		return err
 	}
-	return use(repo)
+	if err := r.content.Hold(r.store.turnPath(r.id), r.turn.Open); err != nil {
+		return err
+	}
+	return r.store.save(r.id, r.turn)
 }
 
-// Take records the tracked and the unignored files. Only those that differ from the user's index are read.
-func (s *Store) Take(pauses ...Pause) (state State, err error) {
-	state.Private = map[string]fs.FileMode{}
-	err = s.private(true, func(repo git.Repo) error {
-		entries, err := repo.Status()
-		if err != nil {
-			return err
-		}
-		var changed []string
-		var size int64
-		for _, entry := range entries {
-			if entry.Tree == '!' || strings.HasSuffix(entry.Path, "/") { // or a repository of its own
-				state.Ignored = append(state.Ignored, entry.Path)
-				continue
-			}
-			if entry.Tree == ' ' {
-				continue
-			}
-			info, err := os.Lstat(filepath.Join(s.Root, entry.Path))
-			if err == nil && info.Size() > MaxFile {
-				state.Large = append(state.Large, entry.Path)
-				continue
-			}
-			if changed = append(changed, entry.Path); err == nil {
-				size += max(info.Size(), 32<<10) // each file costs time, however small
-				if info.Mode().Perm()&0o044 != 0o044 {
-					state.Private[entry.Path] = info.Mode().Perm()
-				}
-				if slices.ContainsFunc(pauses, func(p Pause) bool { return info.ModTime().After(p.From) && info.ModTime().Before(p.To) }) {
-					state.Foreign = append(state.Foreign, entry.Path)
-				}
-			}
-		}
-		if size > maxChanged {
-			return fmt.Errorf("%s are changed or untracked, which is too much; add them to .gitignore", text.Count(len(changed), "file"))
-		}
-		if err = add(repo, changed); err == nil {
-			state.Tree, err = repo.Run("write-tree")
-		}
+func (r *Recorder) close() (shared bool) {
+	r.content.Close()
+	return r.leave != nil && r.leave()
+}
+
+func capture(ctx context.Context, objects *content.Store, root string, own ...string) (content.State, error) {
+	return objects.Capture(ctx, root, content.Options{MaxFile: MaxFile, MaxUntracked: maxUntracked, Own: own})
+}
+
+// End records what the turn changed, and returns the large files that it leaves out.
+// It need not look again if the agent used no tool.
+func (r *Recorder) End(ctx context.Context, usedTools bool, pauses []Pause) (large []string, err error) {
+	defer r.content.Close()
+	if usedTools {
+		err = r.turn.compare(ctx, r.content, r.own...)
+	}
+	shared := r.leave()
+	if err != nil {
+		return nil, err
+	}
+	r.turn.Shared = shared
+	r.turn.Open = content.State{}
+	var needs content.Needs
+	for i, e := range r.turn.Edits {
+		r.turn.Edits[i].Doubtful = writtenDuring(pauses, filepath.Join(r.turn.Root, string(e.Path)))
+		needs.Objects = append(needs.Objects, e.Before.Object, e.After.Object)
+	}
+	if err := r.store.save(r.id, r.turn); err != nil {
+		return nil, err
+	}
+	return r.turn.Large, r.content.HoldAll(r.store.turnPath(r.id), needs)
+}
+
+// compare gives an open turn its edits, up to now.
+func (t *Turn) compare(ctx context.Context, objects *content.Store, own ...string) error {
+	now, err := capture(ctx, objects, t.Root, own...)
+	if err != nil {
 		return err
+	}
+	difference, err := objects.Compare(t.Open, now)
+	if err != nil {
+		return err
+	}
+	_ = objects.Keep(ctx, difference.Edits) // whoever needs a missing version is told then
+	moved := content.MovedIn(t.Root, t.Open, now, difference.Edits)
+	for _, e := range difference.Edits {
+		t.Edits = append(t.Edits, edit{Path: []byte(e.Path), Before: e.Before, After: e.After, MovedIn: moved[e.Path]})
+	}
+	for _, unseen := range difference.Hidden {
+		if unseen.Reason == content.Large {
+			t.Large = append(t.Large, unseen.Path)
+		}
+	}
+	return nil
+}
+
+func writtenDuring(pauses []Pause, path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && slices.ContainsFunc(pauses, func(p Pause) bool {
+		return info.ModTime().After(p.From) && info.ModTime().Before(p.To)
 	})
-	return state, err
-}
-
-func add(repo git.Repo, paths []string) (err error) {
-	if paths != nil {
-		_, err = repo.Feed(strings.Join(paths, "\x00")+"\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	}
-	return err
 }

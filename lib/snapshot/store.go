@@ -10,41 +10,25 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"perclst/lib/cli"
-	"perclst/lib/config"
 	"perclst/lib/disk"
 )
 
 // Store is the snapshots of a session and of the sessions rewound or forked from it.
-type Store struct {
-	Root      string
-	home, dir string
-	ctx       context.Context
-}
+type Store struct{ home, dir string }
 
-// Until returns the same store, where git is cut short when ctx ends. Putting files back is not, once it has begun.
-func (s *Store) Until(ctx context.Context) *Store {
-	limited := *s
-	limited.ctx = ctx
-	return &limited
-}
+// Open returns the store of a family of sessions.
+func Open(home, family string) *Store { return &Store{home, filepath.Join(home, "snapshots", family)} }
 
-// Open returns the store for the work tree that holds dir, or nil if there is none.
-func Open(home, family, dir string) *Store {
-	root, inGit := config.GitRoot(disk.Real(dir))
-	if !inGit {
-		return nil
-	}
-	return &Store{root, home, filepath.Join(home, "snapshots", family), context.Background()}
-}
-
-// Enter announces a run in the work tree. leave ends it, and reports whether any other overlapped it.
-func (s *Store) Enter() (leave func() bool, err error) {
+// enter announces a run in the work tree. leave ends it, and reports whether any other overlapped it.
+func enter(home, root string) (leave func() bool, err error) {
 	// The runs hold this file shared, and each adds a byte to it.
-	file, err := disk.Open(filepath.Join(s.home, "locks", fmt.Sprintf("tree-%.12x", sha256.Sum256([]byte(s.Root)))), os.O_RDWR|os.O_APPEND)
+	name := fmt.Sprintf("tree-%.12x", sha256.Sum256([]byte(root)))
+	file, err := disk.Open(filepath.Join(home, "locks", name), os.O_RDWR|os.O_APPEND)
 	if err != nil {
 		return nil, err
 	}
@@ -60,41 +44,57 @@ func (s *Store) Enter() (leave func() bool, err error) {
 
 func (s *Store) turnPath(id string) string { return filepath.Join(s.dir, filepath.Base(id)+".json") }
 
-// Save stores a turn under its prompt's uuid, which forks and rewinds keep.
-func (s *Store) Save(id string, turn Turn) error {
-	turn.Root = s.Root
+// save stores a turn under its prompt's uuid, which forks and rewinds keep.
+func (s *Store) save(id string, turn Turn) error {
 	return disk.Create(s.turnPath(id), func(w io.Writer) error { return cli.WriteJSON(w, turn) })
 }
 
 // Load reports false if there is no such turn.
 func (s *Store) Load(id string) (turn Turn, found bool) {
 	encoded, err := os.ReadFile(s.turnPath(id))
-	return turn, err == nil && json.Unmarshal(encoded, &turn) == nil && turn.Before.Tree != ""
+	found = err == nil && json.Unmarshal(encoded, &turn) == nil && (turn.Origin != "" || turn.Before.Tree != "")
+	return turn, found
 }
 
-// Find returns the saved state that Apply named.
-func Find(home, id string) (*Store, Turn, error) {
+// SavedChange returns the rewind that an undo id among the snapshots takes back.
+func SavedChange(ctx context.Context, home, id string) (*Effect, error) {
 	families, _ := os.ReadDir(filepath.Join(home, "snapshots")) // absent until the first
 	for _, family := range families {
-		s := &Store{home: home, dir: filepath.Join(home, "snapshots", family.Name()), ctx: context.Background()}
+		s := Open(home, family.Name())
 		if turn, found := s.Load(id); found {
-			s.Root = turn.Root
-			return s, turn, nil
+			return s.Effect(ctx, []Turn{turn})
 		}
 	}
-	return nil, Turn{}, cli.Errorf(cli.NotFound, "no saved files %q", id)
+	return nil, cli.Errorf(cli.NotFound, "no saved files %q", id)
 }
 
-// Collect removes the snapshots of families that have no session left, or none taken for age.
-func Collect(home string, living, running []string, age time.Duration) (int64, error) {
+// Collect removes the snapshots of families that have had none taken for age, or have no session left in records.
+// living and running are the families there.
+func Collect(home, records string, living, running []string, age time.Duration) (int64, error) {
 	families, _ := os.ReadDir(filepath.Join(home, "snapshots")) // absent until the first
 	slices.Sort(living)
 	var unwanted []string
 	for _, family := range families {
+		info, err := family.Info()
+		if err != nil || slices.Contains(running, family.Name()) {
+			continue
+		}
+		s := Open(home, family.Name())
 		_, alive := slices.BinarySearch(living, family.Name())
-		if info, err := family.Info(); err == nil && !slices.Contains(running, family.Name()) && (!alive || time.Since(info.ModTime()) >= age) {
-			unwanted = append(unwanted, filepath.Join(home, "snapshots", family.Name()))
+		if time.Since(info.ModTime()) >= age || !alive && s.belongsTo(records) {
+			unwanted = append(unwanted, s.dir)
 		}
 	}
 	return disk.Remove(unwanted...)
+}
+
+// belongsTo reports whether the family's sessions are known to be kept in records. A project may keep its own.
+func (s *Store) belongsTo(records string) bool {
+	files, _ := os.ReadDir(s.dir) // then nothing is known
+	for _, file := range files {
+		if turn, found := s.Load(strings.TrimSuffix(file.Name(), ".json")); !found || turn.Records != records {
+			return false
+		}
+	}
+	return len(files) > 0
 }

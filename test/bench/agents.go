@@ -77,4 +77,9 @@ func files(b *bench) {
 	b.sh("perclst start EDIT -n s --yes")
 	b.alone("diff, 50 of 5000 files", cmd("perclst diff s"), 0)
 	b.single("rewind --files, 50 of 5000 files", cmd("perclst rewind s 1 --files"))
+	b.sh("echo '*.o' >.gitignore")
+	for _, count := range []int{25_000, 50_000, 100_000} {
+		b.sh(fmt.Sprintf("cd src/d1 && seq -f %%.0f.o %d | xargs touch", count))
+		b.alone(fmt.Sprintf("start, %d ignored files", count), cmd("perclst start hi"), 0)
+	}
 }

@@ -95,3 +95,16 @@ func TestRewindSparesWhatOthersDidDuringTheTurn(t *testing.T) {
 	w.pipeline("type: parallel, tasks: [{type: agent, name: a, task: ONE}, {type: agent, task: TWO}]", "--yes").ok()
 	w.perclst("rewind", "a", "1", "--files").fails(4, "conflict")
 }
+
+func TestSnapshotsOutliveTheDirectoryAndSpareAMovedFile(t *testing.T) {
+	w := newWorld(t)
+	w.sh("echo .env >.gitignore; echo one >a").ok()
+	w.gitInit()
+	w.sh("echo PRECIOUS >.env").ok()
+	w.model.On("CUE", bash("mv .env .env.local; mv a b; echo two >>b"))
+	w.perclst("start", "CUE", "-n", "s", "--yes").ok()
+	w.contains(w.perclst("rewind", "--list", "s", "--jq", ".[0].files[]").ok().stdout, "/a\n", "/b\n")
+	w.contains(w.perclst("rewind", "s", "1", "--files", "--force").ok().stderr, "moved_files")
+	w.equal([]any{w.read(".env.local"), w.read("a"), w.exists("b")}, []any{"PRECIOUS\n", "one\n", false})
+	w.contains(w.sh(`dir=$PWD; cd ~; rm -rf "$dir"; perclst gc; perclst diff s`).ok().stdout, "-one\n", "+two\n")
+}

@@ -78,9 +78,16 @@ func (w *world) slowFilter(kind string) {
 	w.sh(`git config filter.slow.` + kind + ` 'if [ -e ~/slow ]; then touch ~/hanging; sleep 300; fi; cat'`).ok()
 }
 
+// slowGit makes each git hang for as long as the file ~/slow exists.
+func (w *world) slowGit() {
+	w.write("a", "a\n")
+	w.gitInit()
+	w.script("git", `if [ -e ~/slow ]; then sleep 300; fi; exec `+w.sh("command -v git").ok().line()+` "$@"`)
+}
+
 func TestTimeoutCutsTheFirstSnapshotAndSendsNoPrompt(t *testing.T) {
 	w := newWorld(t)
-	w.slowFilter("clean")
+	w.slowGit()
 	w.write("a", "changed\n")
 	w.write("~/slow", "")
 	w.equal(w.perclst("start", "hi", "--timeout", "1s").failure().Get("limit").Str, "timeout")
@@ -92,7 +99,7 @@ func TestAnInterruptedTurnIsRecordedUnlessGitIsSlow(t *testing.T) {
 	for speed, command := range map[string]string{"quick": "true", "slow": "touch ~/slow"} {
 		t.Run(speed, func(t *testing.T) {
 			w := newWorld(t)
-			w.slowFilter("clean")
+			w.slowGit()
 			w.model.On("EDIT", bash("echo more >>a; "+command+"; touch ~/ready; sleep 300"))
 			run := w.begin("", "perclst", "start", "EDIT", "--yes", "--name", "s")
 			w.awaitFile("~/ready")

@@ -89,3 +89,15 @@ func TestSpellingInAStoredPipelineRun(t *testing.T) {
 	stored.perclst("run", "p.yaml").ok()
 	stored.equal(stored.read("trace") == "ran\n", folds)
 }
+
+func TestSpellingThatATurnChangedIsRewound(t *testing.T) {
+	w := newWorld(t)
+	w.write("button.ts", "export const button = 1\n")
+	w.gitInit()
+	w.model.On("CUE", bash("git mv button.ts Button.ts"))
+	w.perclst("start", "CUE", "-y", "-n", "s").ok()
+	w.equal(w.sh("ls").line(), "Button.ts")
+	w.perclst("rewind", "s", "1", "--files").ok()
+	w.equal(w.sh("ls").line(), "button.ts")
+	w.equal(w.read("button.ts"), "export const button = 1\n")
+}

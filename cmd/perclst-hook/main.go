@@ -10,19 +10,20 @@ import (
 	"os"
 
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/skill"
 )
 
 func main() {
-	os.Exit(cli.Run(func(log *cli.Log) error {
+	os.Exit(cli.Run(func(log *fault.Log) error {
 		var hook skill.Hook
 		command := cli.Command{Name: "perclst-hook", Summary: "Answer the Claude Code hook event on stdin with the skills for the file that it touches", Flags: &hook}
 		_, _, err := command.Parse(os.Args[1:])
 		if err == nil {
 			err = hook.Serve(os.Stdin, os.Stdout, log)
 		}
-		if cli.Is(err, cli.Usage) || cli.Is(err, cli.InvalidInput) {
-			failure := cli.AsError(err)
+		if fault.Is(err, fault.Usage) || fault.Is(err, fault.InvalidInput) {
+			failure := fault.AsError(err)
 			failure.Exit = 1 // Claude Code reads 2 as "block the call"
 			return failure
 		}

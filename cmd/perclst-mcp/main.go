@@ -6,11 +6,12 @@ import (
 	"os"
 
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/tools"
 )
 
 func main() {
-	os.Exit(cli.Run(func(*cli.Log) error {
+	os.Exit(cli.Run(func(*fault.Log) error {
 		var server tools.Server
 		command := cli.Command{
 			Name: "perclst-mcp", Flags: &server,

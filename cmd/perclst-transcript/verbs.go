@@ -11,7 +11,9 @@ import (
 	"golang.org/x/term"
 
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/jq"
+	"perclst/lib/jsonline"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
@@ -22,7 +24,7 @@ type verb struct {
 	run           func(io.Writer, *transcript.File) error
 }
 
-func verbs(log *cli.Log) []verb {
+func verbs(log *fault.Log) []verb {
 	var (
 		filter transcript.Filter
 		trim   transcript.Trim
@@ -42,7 +44,7 @@ func verbs(log *cli.Log) []verb {
 	}
 }
 
-func serve(argv []string, log *cli.Log) error {
+func serve(argv []string, log *fault.Log) error {
 	root := cli.Command{Name: "perclst-transcript", Args: "VERB [FILE]", Summary: "Read the transcript in FILE or on stdin, and write to stdout.\n\nVerbs:"}
 	var names []string
 	for _, v := range verbs(log) {
@@ -55,10 +57,10 @@ func serve(argv []string, log *cli.Log) error {
 	if _, _, err := root.Parse(argv[:min(1, len(argv))]); err != nil {
 		return err
 	}
-	return cli.Errorf(cli.Usage, "%q is not a verb", argv[0]).WithHint(text.Suggest(argv[0], names) + " see: perclst-transcript --help")
+	return fault.Errorf(fault.Usage, "%q is not a verb", argv[0]).WithHint(text.Suggest(argv[0], names) + " see: perclst-transcript --help")
 }
 
-func (v verb) execute(argv []string, log *cli.Log) error {
+func (v verb) execute(argv []string, log *fault.Log) error {
 	args, _, err := cli.Command{Name: "perclst-transcript " + v.name, Args: "[FILE]", Summary: v.summary, Flags: v.flags}.Parse(argv)
 	if err != nil {
 		return err
@@ -80,7 +82,7 @@ type reportFlags struct {
 }
 
 func (r *reportFlags) encode(value any) ([]byte, error) {
-	line, err := cli.Marshal(value)
+	line, err := jsonline.Marshal(value)
 	if err != nil || r.JQ.Query == nil {
 		return line, err
 	}
@@ -116,7 +118,7 @@ type cutFlags struct {
 
 func (c *cutFlags) write(w io.Writer, f *transcript.File) error {
 	if c.SessionID != "" && uuid.Validate(c.SessionID) != nil {
-		return cli.Errorf(cli.Usage, "--session-id %q is not a UUID", c.SessionID)
+		return fault.Errorf(fault.Usage, "--session-id %q is not a UUID", c.SessionID)
 	}
 	tree, err := f.Tree()
 	if err != nil {
@@ -127,7 +129,7 @@ func (c *cutFlags) write(w io.Writer, f *transcript.File) error {
 		return err
 	}
 	if cut.Empty {
-		return cli.Errorf(cli.InvalidInput, "dropping %d of %s leaves nothing that claude can resume", c.Drop, text.Count(tree.Len(), "turn"))
+		return fault.Errorf(fault.InvalidInput, "dropping %d of %s leaves nothing that claude can resume", c.Drop, text.Count(tree.Len(), "turn"))
 	}
 	return cut.Write(w, c.SessionID)
 }
@@ -154,13 +156,13 @@ func (r *reportFlags) check(w io.Writer, f *transcript.File) error {
 		Problems []transcript.Problem `json:"problems"`
 	}{len(problems) == 0, problems})
 	if err == nil && len(problems) > 0 {
-		return cli.Errorf(cli.CheckFailed, "%s, the first on line %d", text.Count(len(problems), "problem"), problems[0].Line).
+		return fault.Errorf(fault.CheckFailed, "%s, the first on line %d", text.Count(len(problems), "problem"), problems[0].Line).
 			WithHint("write a mended copy with: perclst-transcript repair")
 	}
 	return err
 }
 
-func repair(w io.Writer, f *transcript.File, log *cli.Log) error {
+func repair(w io.Writer, f *transcript.File, log *fault.Log) error {
 	problems, err := f.Repair(w)
 	for _, problem := range problems {
 		log.Warn(problem.Code, "line %d: %s; repaired", problem.Line, problem.Detail)

@@ -9,6 +9,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
 	"perclst/lib/render"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
@@ -83,7 +84,7 @@ func (f *promptFlags) options(a *app, args []string, at int) (run.Options, error
 		}
 		var err error
 		if prompt, err = text.Read(os.Stdin, cli.MaxRequest/2); err != nil {
-			return run.Options{}, cli.Errorf(cli.InvalidInput, "the prompt on stdin: %v", err)
+			return run.Options{}, fault.Errorf(fault.InvalidInput, "the prompt on stdin: %v", err)
 		}
 	}
 	o, err := f.agentFlags.options(a, prompt, args[at+1:])
@@ -116,7 +117,7 @@ func (f *agentFlags) options(a *app, prompt string, claudeArgs []string) (o run.
 		err = json.Compact(&compact, []byte(schema))
 	}
 	if err != nil {
-		return o, cli.Errorf(cli.InvalidInput, "--json-schema %s: %v", f.JSONSchema, err)
+		return o, fault.Errorf(fault.InvalidInput, "--json-schema %s: %v", f.JSONSchema, err)
 	}
 	o.JSONSchema = compact.Bytes()
 	return o, nil

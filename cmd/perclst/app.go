@@ -9,7 +9,9 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
 	"perclst/lib/jq"
+	"perclst/lib/jsonline"
 	"perclst/lib/render"
 	"perclst/lib/run"
 	"perclst/lib/session"
@@ -34,7 +36,7 @@ type app struct {
 	query *jq.Query
 }
 
-func (c command) execute(argv []string, log *cli.Log) error {
+func (c command) execute(argv []string, log *fault.Log) error {
 	flags := c.new()
 	a := &app{Env: run.Env{Log: log, Ask: askHere}, line: c.line(flags)}
 	args, dash, err := a.line.Parse(argv)
@@ -89,7 +91,7 @@ func (a *app) session(reference string) (*session.Record, error) {
 
 // print writes value as JSON, through --jq if that was given.
 func (a *app) print(value any) error {
-	line, err := cli.Marshal(value)
+	line, err := jsonline.Marshal(value)
 	if err != nil {
 		return err
 	}
@@ -121,7 +123,7 @@ func (a *app) report(value any, format string, args ...any) error {
 // table prints items as a JSON array, or else one row for each.
 func table[T any](a *app, items []T, header []string, row func(T) []string) error {
 	if a.json {
-		return a.print(cli.List(items))
+		return a.print(jsonline.List(items))
 	}
 	rows := make([][]string, len(items))
 	for i, item := range items {

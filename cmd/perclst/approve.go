@@ -10,6 +10,8 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/cli"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/parked"
 	"perclst/lib/pipeline"
 	"perclst/lib/proc"
@@ -38,7 +40,7 @@ func (c *approveCommand) run(a *app, args []string) error {
 		return a.line.Usagef("give only one of --list, --allow and --deny")
 	}
 	if !c.List && proc.InsideRun() {
-		return cli.Errorf(cli.PermissionRequired, "a question cannot be answered from inside a perclst run").WithHint("answer it from your own terminal")
+		return fault.Errorf(fault.PermissionRequired, "a question cannot be answered from inside a perclst run").WithHint("answer it from your own terminal")
 	}
 	desk := parked.Desk{Home: a.Store.Home}
 	questions, err := waitingQuestions(a, desk, args)
@@ -57,7 +59,7 @@ func (c *approveCommand) run(a *app, args []string) error {
 	}
 	var answered []questionView
 	for _, q := range questions {
-		if q.Behavior, err = ask(a, desk, q.Question); cli.Is(err, cli.NotFound) {
+		if q.Behavior, err = ask(a, desk, q.Question); fault.Is(err, fault.NotFound) {
 			a.Log.Notice("withdrawn", "That question was answered elsewhere, or withdrawn.")
 		} else if err != nil {
 			return err
@@ -66,7 +68,7 @@ func (c *approveCommand) run(a *app, args []string) error {
 		}
 	}
 	if a.json {
-		return a.print(cli.List(answered))
+		return a.print(jsonline.List(answered))
 	}
 	return nil
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/session"
 	"perclst/lib/text"
 )
@@ -26,7 +26,7 @@ func (c *deleteCommand) run(a *app, args []string) error {
 	var records []*session.Record
 	for _, reference := range args {
 		r, err := a.Store.Deletable(reference, a.Config.Project)
-		if c.Purge && cli.Is(err, cli.SessionNotFound) {
+		if c.Purge && fault.Is(err, fault.SessionNotFound) {
 			if trashed, trashErr := a.Store.Trash().Deletable(reference, a.Config.Project); trashErr == nil {
 				r, err, c.trashed[trashed.ID] = trashed, nil, true
 			}
@@ -57,9 +57,9 @@ func (f purgeFlag) delete(a *app, records []*session.Record, skipRunning bool) (
 		}
 		if done.Add(1); err == nil {
 			deleted = append(deleted, r)
-		} else if skipRunning && cli.Is(err, cli.SessionBusy) {
+		} else if skipRunning && fault.Is(err, fault.SessionBusy) {
 			a.Log.Warn("session_busy", "%v; not deleted", err)
-		} else if !cli.Is(err, cli.SessionNotFound) {
+		} else if !fault.Is(err, fault.SessionNotFound) {
 			failure = err
 			break
 		}

@@ -14,6 +14,8 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 	"perclst/lib/run"
 	"perclst/lib/tty"
@@ -31,7 +33,7 @@ func (f *detachFlag) detaches() bool { return f.Detach }
 // launch runs the same command in a session of its own. That copy has our
 // streams until it has checked its arguments, so it reports its own errors.
 // It has no terminal, so until then we ask its questions for it.
-func launch(name string, argv []string, log *cli.Log) error {
+func launch(name string, argv []string, log *fault.Log) error {
 	readEnd, writeEnd, err := os.Pipe()
 	if err != nil {
 		return err
@@ -61,7 +63,7 @@ func launch(name string, argv []string, log *cli.Log) error {
 	if ctx.Err() != nil || cmd.ProcessState.ExitCode() < 0 {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	return cli.Exit(cmd.ProcessState.ExitCode())
+	return fault.Exit(cmd.ProcessState.ExitCode())
 }
 
 // fromCopy is what the detached copy tells the original.
@@ -71,7 +73,7 @@ type fromCopy struct {
 }
 
 // serveCopy answers the copy's questions until it runs or ends, and reports whether it runs.
-func serveCopy(ctx context.Context, messages io.Reader, answers io.Writer, log *cli.Log) bool {
+func serveCopy(ctx context.Context, messages io.Reader, answers io.Writer, log *fault.Log) bool {
 	decoder := json.NewDecoder(messages)
 	for {
 		var message fromCopy
@@ -85,7 +87,7 @@ func serveCopy(ctx context.Context, messages io.Reader, answers io.Writer, log *
 		if err != nil { // nobody could be asked
 			decision = tty.Decision{Behavior: tty.Deny}
 		}
-		_ = cli.WriteJSON(answers, decision) // a copy that has ended shows in the next read
+		_ = jsonline.Write(answers, decision) // a copy that has ended shows in the next read
 	}
 }
 
@@ -97,13 +99,13 @@ var (
 )
 
 // askOriginal is tty.Ask for the detached copy.
-func askOriginal(_ context.Context, question tty.Question, _ *cli.Log) (tty.Decision, error) {
+func askOriginal(_ context.Context, question tty.Question, _ *fault.Log) (tty.Decision, error) {
 	var decision tty.Decision
-	if err := cli.WriteJSON(toOriginal(), fromCopy{Question: &question}); err != nil {
+	if err := jsonline.Write(toOriginal(), fromCopy{Question: &question}); err != nil {
 		return decision, err
 	}
 	if json.NewDecoder(fromOriginal()).Decode(&decision) != nil {
-		return decision, cli.Exit(1) // the original was interrupted, and says so itself
+		return decision, fault.Exit(1) // the original was interrupted, and says so itself
 	}
 	return decision, nil
 }
@@ -132,7 +134,7 @@ func (a *app) letGo(id string, described any) {
 	for descriptor, file := range []*os.File{null, null, stderr} {
 		_ = unix.Dup2(int(file.Fd()), descriptor) // both are open
 	}
-	_ = cli.WriteJSON(toOriginal(), fromCopy{Running: true}) // the original may have been killed
+	_ = jsonline.Write(toOriginal(), fromCopy{Running: true}) // the original may have been killed
 	toOriginal().Close()
 	fromOriginal().Close()
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/snapshot"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
@@ -22,7 +23,7 @@ func (c *diffCommand) run(a *app, args []string) error {
 	oldest, newest := tree.Rewindable()-1, 0
 	if len(args) > 1 {
 		if newest, err = strconv.Atoi(args[1]); err != nil || newest < 0 || newest > oldest {
-			return cli.Errorf(cli.InvalidInput, "there is no turn %s: the valid range is 0 to %d", args[1], oldest).WithHint("see: perclst rewind --list " + record.ShortID())
+			return fault.Errorf(fault.InvalidInput, "there is no turn %s: the valid range is 0 to %d", args[1], oldest).WithHint("see: perclst rewind --list " + record.ShortID())
 		}
 		oldest = newest
 	}

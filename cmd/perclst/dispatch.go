@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/render"
 	"perclst/lib/text"
@@ -20,7 +20,7 @@ import (
 
 const prefix = "perclst-"
 
-func dispatch(argv []string, log *cli.Log) error {
+func dispatch(argv []string, log *fault.Log) error {
 	log.Plain = render.IsTerminal(os.Stderr)
 	if err := exportPlaces(); err != nil {
 		return err
@@ -45,7 +45,7 @@ func dispatch(argv []string, log *cli.Log) error {
 		name = "version"
 	}
 	if strings.HasPrefix(name, "-") {
-		return cli.Errorf(cli.Usage, "flags go after the command, and %s came before it", name).WithHint("see: perclst help")
+		return fault.Errorf(fault.Usage, "flags go after the command, and %s came before it", name).WithHint("see: perclst help")
 	}
 	if path := extension(name); path != "" && !forced {
 		return fmt.Errorf("run %s: %w", path, syscall.Exec(path, append([]string{path}, args...), os.Environ()))
@@ -61,7 +61,7 @@ func unknownCommand(name string) error {
 	for _, c := range commands() {
 		names = append(names, c.name)
 	}
-	return cli.Errorf(cli.UnknownCommand, "%q is not a perclst command", name).
+	return fault.Errorf(fault.UnknownCommand, "%q is not a perclst command", name).
 		WithHint(strings.TrimSpace(text.Suggest(name, names) + " see: perclst help"))
 }
 

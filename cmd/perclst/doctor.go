@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/run"
 	"perclst/lib/text"
@@ -64,12 +64,12 @@ func (c *doctorCommand) checkClaude(command string, projectSettings bool) {
 	}
 	version, err := claude.Version(path)
 	if err == nil && claude.Older(version, claude.OldestVersion) {
-		err = cli.Errorf(cli.CheckFailed, "Claude Code %s is older than %s, the oldest supported", version, claude.OldestVersion).WithHint(claude.InstallHint)
+		err = fault.Errorf(fault.CheckFailed, "Claude Code %s is older than %s, the oldest supported", version, claude.OldestVersion).WithHint(claude.InstallHint)
 	}
 	c.note("version", fmt.Sprintf("%s (tested on %s and %s)", version, claude.OldestVersion, claude.TestedVersion), err)
 	login, err := claude.Login(path, projectSettings)
 	if err != nil {
-		err = cli.Errorf(cli.AuthFailed, "%v", err)
+		err = fault.Errorf(fault.AuthFailed, "%v", err)
 	}
 	c.note("login", login, err)
 }

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/pipeline"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
@@ -19,17 +19,17 @@ func briefForge(a *app, args []string, o *run.Options) error {
 	}
 	plan, err := text.ReadFile(args[0], 1<<20)
 	if err != nil {
-		return cli.Errorf(cli.InvalidInput, "%s: %v", args[0], err)
+		return fault.Errorf(fault.InvalidInput, "%s: %v", args[0], err)
 	}
 	a.Dir = a.Config.Project
 	file := filepath.Join(a.Dir, "pipelines", strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))+".json")
 	if disk.Exists(file) {
-		return cli.Errorf(cli.Conflict, "%s already exists", file).WithHint("move it away to forge it anew")
+		return fault.Errorf(fault.Conflict, "%s already exists", file).WithHint("move it away to forge it anew")
 	}
 	o.Data, o.Prompt = "The plan, from "+args[0]+":\n"+text.Fenced(plan), "Write the pipeline for this plan to "+strconv.Quote(file)
 	o.Judge = func(*spawn.Result) error {
 		if _, err := pipeline.Load(file, nil, a.Config, a.Log); err != nil {
-			return cli.Errorf(cli.AgentFailed, "the agent wrote no valid pipeline: %v", err)
+			return fault.Errorf(fault.AgentFailed, "the agent wrote no valid pipeline: %v", err)
 		}
 		a.Log.Notice("forged", "Read %s, then run it with perclst run.", file)
 		return nil

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/jsonline"
 	"perclst/lib/render"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
@@ -54,7 +54,7 @@ func (h *history) print(a *app, result run.NamedResult) error {
 	for _, call := range h.open {
 		h.calls.add(call)
 	}
-	head, err := cli.Marshal(result)
+	head, err := jsonline.Marshal(result)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ type spool struct {
 }
 
 func (s *spool) add(item any) {
-	encoded, err := cli.Marshal(item)
+	encoded, err := jsonline.Marshal(item)
 	if err != nil {
 		s.err = err
 		return

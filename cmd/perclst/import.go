@@ -9,9 +9,9 @@ import (
 
 	"perclst/lib/bundle"
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/session"
 	"perclst/lib/transcript"
 )
@@ -40,7 +40,7 @@ func (c *importCommand) run(a *app, args []string) error {
 	case c.Cwd != "":
 		dir, err := filepath.Abs(c.Cwd)
 		if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
-			return cli.Errorf(cli.InvalidInput, "--cwd %s is not a directory", c.Cwd)
+			return fault.Errorf(fault.InvalidInput, "--cwd %s is not a directory", c.Cwd)
 		}
 		c.Cwd = disk.Real(dir)
 	}
@@ -65,7 +65,7 @@ func (c *importCommand) importOne(a *app, id string) error {
 	} else if path := transcript.Locate(id, cmp.Or(c.Cwd, a.Dir)); path != "" {
 		done, err = c.adopt(a, path)
 	} else {
-		err = cli.Errorf(cli.TranscriptNotFound, "Claude Code has no session %s under %s", id, claude.ConfigDir())
+		err = fault.Errorf(fault.TranscriptNotFound, "Claude Code has no session %s under %s", id, claude.ConfigDir())
 	}
 	if err != nil {
 		return err
@@ -127,7 +127,7 @@ func (c *importCommand) importAll(a *app) error {
 		switch done.Add(1); {
 		case failure == nil:
 			all = append(all, one)
-		case !cli.Is(failure, cli.TranscriptNotFound) && !cli.Is(failure, cli.Conflict): // empty, or in two folders
+		case !fault.Is(failure, fault.TranscriptNotFound) && !fault.Is(failure, fault.Conflict): // empty, or in two folders
 			a.Log.Warn("not_imported", "%v", failure)
 			err = cmp.Or(err, failure)
 		}

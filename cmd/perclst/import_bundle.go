@@ -6,9 +6,10 @@ import (
 	"path/filepath"
 
 	"perclst/lib/bundle"
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/session"
 )
 
@@ -18,7 +19,7 @@ func (c *importCommand) importBundle(a *app, path string) error {
 	if path != "-" {
 		var err error
 		if input, err = os.Open(path); err != nil {
-			return cli.Errorf(cli.NotFound, "%v", err)
+			return fault.Errorf(fault.NotFound, "%v", err)
 		}
 		defer input.Close()
 	}
@@ -59,7 +60,7 @@ func (c *importCommand) importBundle(a *app, path string) error {
 	return cmp.Or(err, a.print(struct {
 		imported
 		Sessions []imported `json:"sessions"`
-	}{first, cli.List(all)}))
+	}{first, jsonline.List(all)}))
 }
 
 func (c *importCommand) add(a *app, b *bundle.Bundle, r, known *session.Record) (imported, error) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/git"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
@@ -29,7 +29,7 @@ func briefInspect(a *app, args []string, o *run.Options) error {
 		return err
 	}
 	if len(changes) > maxInspected {
-		return cli.Errorf(cli.InvalidInput, "the changes are larger than the limit of %s", text.Bytes(maxInspected)).WithHint("inspect fewer commits at a time")
+		return fault.Errorf(fault.InvalidInput, "the changes are larger than the limit of %s", text.Bytes(maxInspected)).WithHint("inspect fewer commits at a time")
 	}
 	for line := range strings.Lines(changes) {
 		if strings.HasPrefix(line, "Binary files ") {
@@ -49,7 +49,7 @@ func changesToInspect(repo git.Repo, from, to string) (string, error) {
 		}
 		commit, err := repo.Run("rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
 		if commits[i] = commit; err != nil {
-			return "", cli.Errorf(cli.InvalidInput, "%q is not a commit: %v", ref, err)
+			return "", fault.Errorf(fault.InvalidInput, "%q is not a commit: %v", ref, err)
 		}
 	}
 	log := slices.Concat([]string{"log", "--reverse", "--patch", "--cc", "--root", "--no-show-signature", "--format=commit %h%n%B"}, git.PlainDiff)
@@ -74,7 +74,7 @@ func judgeFindings(result *spawn.Result) error {
 		}
 	}
 	if json.Unmarshal(result.StructuredOutput, &verdict) != nil || verdict.Findings == nil {
-		return cli.Errorf(cli.AgentFailed, "the agent gave no list of findings")
+		return fault.Errorf(fault.AgentFailed, "the agent gave no list of findings")
 	}
 	var critical []string
 	for _, f := range verdict.Findings {
@@ -83,7 +83,7 @@ func judgeFindings(result *spawn.Result) error {
 		}
 	}
 	if critical != nil {
-		return cli.Errorf(cli.CheckFailed, "%s:\n%s", text.Count(len(critical), "critical finding"), strings.Join(critical, "\n"))
+		return fault.Errorf(fault.CheckFailed, "%s:\n%s", text.Count(len(critical), "critical finding"), strings.Join(critical, "\n"))
 	}
 	return nil
 }

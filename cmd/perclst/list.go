@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/cli"
+	"perclst/lib/jsonline"
 	"perclst/lib/render"
 	"perclst/lib/session"
 	"perclst/lib/text"
@@ -45,7 +45,7 @@ type sessionView struct {
 
 func viewOf(r *session.Record) sessionView {
 	view := sessionView{
-		r.ID, text.OrNull(r.Name), r.Metadata.Status, cli.List(r.Metadata.Labels), r.WorkingDir, r.Project,
+		r.ID, text.OrNull(r.Name), r.Metadata.Status, jsonline.List(r.Metadata.Labels), r.WorkingDir, r.Project,
 		r.CreatedAt, r.UpdatedAt, r.ClaudeSessionID, r.Metadata.ParentID, r.Settings,
 	}
 	view.FirstPromptHash = ""

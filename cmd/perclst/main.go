@@ -5,8 +5,9 @@ import (
 	"os"
 
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 )
 
 func main() {
-	os.Exit(cli.Run(func(log *cli.Log) error { return dispatch(os.Args, log) }))
+	os.Exit(cli.Run(func(log *fault.Log) error { return dispatch(os.Args, log) }))
 }

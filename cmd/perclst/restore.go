@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/render"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
@@ -34,8 +35,8 @@ func (c *restoreCommand) run(a *app, args []string) error {
 		return c.list(a)
 	}
 	found, err := a.Store.Trash().Candidates(args[0], a.Config.Project)
-	if cli.Is(err, cli.SessionNotFound) {
-		return cli.Errorf(cli.SessionNotFound, "no session %q in the trash", args[0]).WithHint("see: perclst restore")
+	if fault.Is(err, fault.SessionNotFound) {
+		return fault.Errorf(fault.SessionNotFound, "no session %q in the trash", args[0]).WithHint("see: perclst restore")
 	}
 	if err != nil {
 		return err
@@ -75,7 +76,7 @@ func (c *restoreCommand) list(a *app) error {
 
 func (c *restoreCommand) restoreFiles(a *app) error {
 	change, err := workspace.Undoing(a.Store.Home, c.Files)
-	if cli.Is(err, cli.SnapshotNotFound) {
+	if fault.Is(err, fault.SnapshotNotFound) {
 		return c.restoreSnapshot(a)
 	}
 	if err != nil {

@@ -3,8 +3,8 @@ package main
 import (
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/pipeline"
 	"perclst/lib/run"
 	"perclst/lib/session"
@@ -22,7 +22,7 @@ func (a *app) runOf(reference string) (id string, err error) {
 	if err == nil {
 		return record.ID, nil
 	}
-	if r, runErr := pipeline.Find(a.Store, reference, a.Log); cli.Is(err, cli.SessionNotFound) && !cli.Is(runErr, cli.NotFound) {
+	if r, runErr := pipeline.Find(a.Store, reference, a.Log); fault.Is(err, fault.SessionNotFound) && !fault.Is(runErr, fault.NotFound) {
 		if runErr != nil {
 			return "", runErr
 		}

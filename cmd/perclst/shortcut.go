@@ -7,6 +7,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
 	"perclst/lib/procedure"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
@@ -90,7 +91,7 @@ func briefReview(_ *app, args []string, o *run.Options) error {
 
 func mustExist(path string) error {
 	if _, err := os.Stat(path); err != nil {
-		return cli.Errorf(cli.NotFound, "there is no %s", path)
+		return fault.Errorf(fault.NotFound, "there is no %s", path)
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"perclst/lib/cli"
+	"perclst/lib/jsonline"
 	"perclst/lib/render"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
@@ -48,7 +48,7 @@ func (c *showCommand) run(a *app, args []string) error {
 	return a.printStream(func(w io.Writer) error {
 		_, opening := io.WriteString(w, "[")
 		err := tree.WriteTurns(w, indexes, transcript.Everything, func(turn *transcript.Turn) ([]byte, error) {
-			encoded, err := cli.Marshal(shortened(turn, int(c.Length)))
+			encoded, err := jsonline.Marshal(shortened(turn, int(c.Length)))
 			if encoded = bytes.TrimSpace(encoded); turn.Index != indexes[len(indexes)-1] {
 				encoded = append(encoded, ',')
 			}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/run"
 	"perclst/lib/text"
 )
@@ -60,7 +61,7 @@ func (f *stdinFlags) failOnLateInput(stop context.CancelCauseFunc) {
 	}
 	go func() {
 		if f.silent.Await(-1) && f.silent.HasData() {
-			stop(cli.Errorf(cli.InvalidInput, "input came on stdin after the run had begun without it").
+			stop(fault.Errorf(fault.InvalidInput, "input came on stdin after the run had begun without it").
 				WithHint("pass --stdin to wait for it, or --no-stdin to leave it alone"))
 		}
 	}()

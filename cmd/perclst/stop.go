@@ -4,7 +4,7 @@ import (
 	"syscall"
 	"time"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 )
 
@@ -32,7 +32,7 @@ func (c *stopCommand) run(a *app, args []string) error {
 	for _, id := range ids {
 		for holder := a.Store.Holder(id); holder != nil; holder = a.Store.Holder(id) {
 			if time.Sleep(pollTime); time.Now().After(deadline) {
-				return cli.Errorf(cli.SessionBusy, "%s is still running (%v)", id, holder)
+				return fault.Errorf(fault.SessionBusy, "%s is still running (%v)", id, holder)
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"os"
 	"syscall"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/render"
 )
 
@@ -31,7 +31,7 @@ func (a *app) stream(footer render.Footer, stop context.CancelCauseFunc) (screen
 // stopIfUnheard ends a run whose output cannot be written.
 func stopIfUnheard(stop context.CancelCauseFunc, err error) {
 	if errors.Is(err, syscall.EPIPE) {
-		err = cli.Signalled(syscall.SIGPIPE)
+		err = fault.Signalled(syscall.SIGPIPE)
 	}
 	if err != nil {
 		stop(err)

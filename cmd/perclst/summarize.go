@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"perclst/lib/batch"
-	"perclst/lib/cli"
+	"perclst/lib/jsonline"
 	"perclst/lib/render"
 	"perclst/lib/session"
 	"perclst/lib/text"
@@ -57,7 +57,7 @@ func (c *summarizeCommand) run(a *app, _ []string) error {
 func writeSummary(a *app, w io.Writer, records []*session.Record) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	write := func(before string, value any) error {
-		line, err := cli.Marshal(value)
+		line, err := jsonline.Marshal(value)
 		_, writeErr := fmt.Fprintf(out, "%s%s", before, bytes.TrimSpace(line))
 		return cmp.Or(err, writeErr)
 	}

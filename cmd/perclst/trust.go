@@ -8,15 +8,15 @@ import (
 	"syscall"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/tty"
 )
 
 // askHere asks on the terminal before a run has begun. A signal withdraws the question.
-func askHere(ctx context.Context, question tty.Question, log *cli.Log) (tty.Decision, error) {
+func askHere(ctx context.Context, question tty.Question, log *fault.Log) (tty.Decision, error) {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 	return tty.Ask(ctx, question, log)
@@ -29,7 +29,7 @@ type trustCommand struct {
 
 func (c *trustCommand) run(a *app, args []string) error {
 	if proc.InsideRun() {
-		return cli.Errorf(cli.PermissionRequired, "trust cannot be changed from inside a perclst run").
+		return fault.Errorf(fault.PermissionRequired, "trust cannot be changed from inside a perclst run").
 			WithHint("run this from your own terminal")
 	}
 	project, err := c.project(a, args)
@@ -79,5 +79,5 @@ func (c *trustCommand) project(a *app, args []string) (string, error) {
 	if c.Remove { // a project that is gone can still be listed
 		return dir, nil
 	}
-	return "", cli.Errorf(cli.NotFound, "there is no folder %s", dir)
+	return "", fault.Errorf(fault.NotFound, "there is no folder %s", dir)
 }

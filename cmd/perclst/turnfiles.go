@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/spawn"
@@ -16,7 +16,7 @@ import (
 // snapshotsOf returns the snapshots of the turns from oldest down to newest, by index. One that used tools must have its own.
 func (a *app) snapshotsOf(r *session.Record, tree *transcript.Tree, oldest, newest int) (*snapshot.Store, []snapshot.Turn, error) {
 	missing := func(index int) error {
-		return cli.Errorf(cli.SnapshotNotFound, "turn %d of session %q has no snapshot of the files", index, r.Title()).
+		return fault.Errorf(fault.SnapshotNotFound, "turn %d of session %q has no snapshot of the files", index, r.Title()).
 			WithHint(`perclst takes them in a git work tree, for the prompts that it runs outside a pipeline's worktrees, unless "snapshots" is false`)
 	}
 	store := snapshot.Open(a.Store.Home, r.Family())

@@ -2,6 +2,7 @@ package main
 
 import (
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/text"
 	"perclst/lib/workspace"
 )
@@ -34,7 +35,7 @@ func (f undoFlags) planUndo(a *app, change workspace.Change) (*workspace.Write, 
 	}
 	err = write.Conflicts()
 	if err != nil && write.Forceable() {
-		return nil, cli.AsError(err).WithHint("--force overwrites them, and saves what it replaces")
+		return nil, fault.AsError(err).WithHint("--force overwrites them, and saves what it replaces")
 	}
 	if err != nil {
 		return nil, err

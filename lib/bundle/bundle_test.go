@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
 	"perclst/lib/session"
 )
 
@@ -52,7 +52,7 @@ func take(t *testing.T, data []byte) (*session.Store, error) {
 	root := t.TempDir()
 	t.Setenv("CLAUDE_CONFIG_DIR", root+"/claude")
 	home := root + "/a/b/home"
-	store := session.Open(&config.Config{Home: home, SessionsDir: home + "/sessions"}, &cli.Log{Out: io.Discard})
+	store := session.Open(&config.Config{Home: home, SessionsDir: home + "/sessions"}, &fault.Log{Out: io.Discard})
 	b, err := Unpack(bytes.NewReader(data), home)
 	if err == nil {
 		for _, r := range b.Records {
@@ -72,7 +72,7 @@ func take(t *testing.T, data []byte) (*session.Store, error) {
 func TestBadBundlesImportNothing(t *testing.T) {
 	for cause, data := range refused {
 		store, err := take(t, data)
-		if records, _ := store.Select(nil); !cli.Is(err, cli.InvalidInput) || !strings.Contains(err.Error(), cause) || records != nil {
+		if records, _ := store.Select(nil); !fault.Is(err, fault.InvalidInput) || !strings.Contains(err.Error(), cause) || records != nil {
 			t.Errorf("%s: got %v and %d sessions", cause, err, len(records))
 		}
 	}

@@ -14,8 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/session"
 	"perclst/lib/transcript"
 )
@@ -49,7 +50,7 @@ func withoutGrants(r *session.Record) *session.Record {
 }
 
 // Export writes a bundle. redactor may be nil.
-func Export(w io.Writer, store *session.Store, records []*session.Record, redactor *transcript.Redactor, log *cli.Log) error {
+func Export(w io.Writer, store *session.Store, records []*session.Record, redactor *transcript.Redactor, log *fault.Log) error {
 	contents := manifest{Version: version}
 	dirs := map[string]string{}
 	for _, r := range records {
@@ -61,7 +62,7 @@ func Export(w io.Writer, store *session.Store, records []*session.Record, redact
 		}
 		contents.Sessions = append(contents.Sessions, e)
 	}
-	encoded, err := cli.Marshal(contents)
+	encoded, err := jsonline.Marshal(contents)
 	if err != nil {
 		return err
 	}
@@ -101,7 +102,7 @@ func add(archive *tar.Writer, name string, content interface {
 }
 
 // open returns the file as it goes into a bundle.
-func open(path string, redactor *transcript.Redactor, log *cli.Log) (*os.File, error) {
+func open(path string, redactor *transcript.Redactor, log *fault.Log) (*os.File, error) {
 	if redactor == nil {
 		return os.Open(path)
 	}

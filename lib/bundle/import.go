@@ -15,6 +15,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/session"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
@@ -46,7 +47,7 @@ func Unpack(r io.Reader, home string) (*Bundle, error) {
 	}
 	if err != nil {
 		b.Close()
-		return nil, cli.Errorf(cli.InvalidInput, "the bundle cannot be imported: %v", err)
+		return nil, fault.Errorf(fault.InvalidInput, "the bundle cannot be imported: %v", err)
 	}
 	return b, nil
 }
@@ -133,7 +134,7 @@ const (
 // already: it then only takes a longer continuation, and keeps its own settings.
 func (b *Bundle) Add(store *session.Store, r, known *session.Record) (outcome string, err error) {
 	local := cmp.Or(known, r)
-	diverged := cli.Errorf(cli.Conflict, "session %s has gone on differently here and in the bundle, so it was left alone", local.Title()).
+	diverged := fault.Errorf(fault.Conflict, "session %s has gone on differently here and in the bundle, so it was left alone", local.Title()).
 		WithHint("to have both, fork it where it was exported: perclst export $(perclst rewind " + r.ShortID() + " 0)")
 	if local.ClaudeSessionID != r.ClaudeSessionID {
 		return "", diverged

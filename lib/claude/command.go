@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/text"
 )
@@ -114,11 +114,11 @@ func CheckExtra(extra []string, hasSystemPrompt bool) error {
 	}
 	for _, arg := range extra {
 		if flag, _, _ := strings.Cut(arg, "="); slices.Contains(reserved, flag) {
-			return cli.Errorf(cli.Usage, "%s cannot be passed to claude: perclst controls it in this run", flag)
+			return fault.Errorf(fault.Usage, "%s cannot be passed to claude: perclst controls it in this run", flag)
 		}
 	}
 	if len(extra) > 0 && !strings.HasPrefix(extra[0], "-") {
-		return cli.Errorf(cli.Usage, "%q is not a flag for claude", extra[0]).WithHint("quote the prompt, so that it is one argument")
+		return fault.Errorf(fault.Usage, "%q is not a flag for claude", extra[0]).WithHint("quote the prompt, so that it is one argument")
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 )
 
 // Evidence is what claude said during one turn that its Result leaves out.
@@ -35,7 +35,7 @@ func (e *Evidence) Note(message Message) {
 
 // Judge returns nil only for a result that is known to end a turn well. Claude reports many
 // failures with the subtype "success", so anything unknown is a failure too.
-func (e Evidence) Judge(r Result) *cli.Error {
+func (e Evidence) Judge(r Result) *fault.Error {
 	switch {
 	case r.StartupFailure != "":
 		return r.startupFailure()
@@ -50,7 +50,7 @@ func (e Evidence) Judge(r Result) *cli.Error {
 	case "", "end_turn", "stop_sequence", "tool_use": // structured output ends a turn with a tool call
 		return nil
 	}
-	return cli.Errorf(cli.AgentFailed, "the model did not finish its answer (stop_reason %s)", r.stopReason)
+	return fault.Errorf(fault.AgentFailed, "the model did not finish its answer (stop_reason %s)", r.stopReason)
 }
 
 // Blocked reports whether a hook kept the turn's prompt from the model.
@@ -59,20 +59,20 @@ func (e Evidence) Blocked(r Result) bool {
 }
 
 // judgeCommand judges a result with no terminal_reason, which only a /command that claude ran by itself should have.
-func (e Evidence) judgeCommand(r Result) *cli.Error {
+func (e Evidence) judgeCommand(r Result) *fault.Error {
 	switch {
 	case e.command != nil && e.command.Failed:
 		return commandFailure(e.command.Text)
 	case e.modelReplied && r.localCommand == "":
-		return cli.Errorf(cli.AgentFailed, "claude did not say how the turn ended: its result has no terminal_reason")
+		return fault.Errorf(fault.AgentFailed, "claude did not say how the turn ended: its result has no terminal_reason")
 	case r.promptEnding == "" && (e.command != nil || r.localCommand != ""):
 		return nil
 	}
-	return cli.Errorf(cli.AgentFailed, "the prompt never reached the model: %s", cmp.Or(r.Text, "a hook blocked it"))
+	return fault.Errorf(fault.AgentFailed, "the prompt never reached the model: %s", cmp.Or(r.Text, "a hook blocked it"))
 }
 
 // commandFailure goes by the wording, because a failed /command reports its API error in no other form.
-func commandFailure(output string) *cli.Error {
+func commandFailure(output string) *fault.Error {
 	status := 0
 	if _, rest, found := strings.Cut(output, "API Error: "); found {
 		_, _ = fmt.Sscanf(rest, "%d", &status) // it stays 0 where no status follows
@@ -120,17 +120,17 @@ func (r Result) StoppedByHook() bool {
 	return r.Reason == "hook_stopped" || r.Reason == "stop_hook_prevented"
 }
 
-func (r Result) failure(apiError string) *cli.Error {
+func (r Result) failure(apiError string) *fault.Error {
 	message := r.explain()
 	switch {
 	case strings.HasPrefix(r.Text, "No conversation found"):
-		return cli.Errorf(cli.TranscriptNotFound, "%s", r.Text)
+		return fault.Errorf(fault.TranscriptNotFound, "%s", r.Text)
 	case r.Subtype == "error_max_turns", r.Reason == "max_turns":
 		return limitReached("max_turns", message)
 	case r.Subtype == "error_max_budget_usd", r.Reason == "budget_exhausted":
 		return limitReached("max_cost", message)
 	case r.Reason == "five_hour_line_reached":
-		return cli.Errorf(cli.RateLimited, "%s", message)
+		return fault.Errorf(fault.RateLimited, "%s", message)
 	}
 	return apiFailure(apiError, r.apiStatus, message)
 }
@@ -150,39 +150,39 @@ func (r Result) explain() string {
 	return "claude ended with " + r.Subtype
 }
 
-func (r Result) startupFailure() *cli.Error {
+func (r Result) startupFailure() *fault.Error {
 	message := cmp.Or(r.Text, "claude refused to start: "+r.StartupFailure)
 	switch r.StartupFailure {
 	case "resume_target_not_found":
-		return cli.Errorf(cli.TranscriptNotFound, "%s", message)
+		return fault.Errorf(fault.TranscriptNotFound, "%s", message)
 	case "session_held_by_background":
-		return cli.Errorf(cli.SessionBusy, "%s", message)
+		return fault.Errorf(fault.SessionBusy, "%s", message)
 	case "org_pin_api_key_conflict", "provider_not_allowed", "org_verify_failed", "org_pin_mismatch",
 		"gateway_signin_required", "gateway_access_denied", "org_config_refused", "org_signin_ended",
 		"consumer_terms_review_in_terminal", "consumer_terms_accept_on_web":
 		return AuthFailure(message)
 	}
-	return cli.Errorf(cli.AgentFailed, "%s", message)
+	return fault.Errorf(fault.AgentFailed, "%s", message)
 }
 
-func limitReached(limit, message string) *cli.Error {
-	failure := cli.Errorf(cli.LimitReached, "stopped at the limit %s: %s", limit, message)
+func limitReached(limit, message string) *fault.Error {
+	failure := fault.Errorf(fault.LimitReached, "stopped at the limit %s: %s", limit, message)
 	failure.Limit = limit
 	return failure
 }
 
-func apiFailure(apiError string, status int, message string) *cli.Error {
+func apiFailure(apiError string, status int, message string) *fault.Error {
 	switch {
 	case apiError == "billing_error", apiError == "account_on_hold", status == 402:
-		return cli.Errorf(cli.Billing, "%s", message)
+		return fault.Errorf(fault.Billing, "%s", message)
 	case IsAuthFailure(apiError, status):
 		return AuthFailure(message)
 	case status >= 500, apiError == "overloaded", apiError == "server_error":
-		return cli.Errorf(cli.Overloaded, "%s", message)
+		return fault.Errorf(fault.Overloaded, "%s", message)
 	case apiError == "rate_limit", status == 429:
-		return cli.Errorf(cli.RateLimited, "%s", message)
+		return fault.Errorf(fault.RateLimited, "%s", message)
 	}
-	return cli.Errorf(cli.AgentFailed, "%s", message)
+	return fault.Errorf(fault.AgentFailed, "%s", message)
 }
 
 // IsAuthFailure reports whether an API error is about the login.
@@ -195,8 +195,8 @@ func IsAuthFailure(apiError string, status int) bool {
 }
 
 // AuthFailure is the error for a login that does not work.
-func AuthFailure(message string) *cli.Error {
-	return cli.Errorf(cli.AuthFailed, "%s", message).WithHint("see which login is used: perclst doctor")
+func AuthFailure(message string) *fault.Error {
+	return fault.Errorf(fault.AuthFailed, "%s", message).WithHint("see which login is used: perclst doctor")
 }
 
 // Explain words a retried failure with all that claude said of it.
@@ -206,15 +206,15 @@ func (r Retry) Explain() string {
 
 // Crash explains a claude that exited without finishing. If it never started a
 // session, it has refused its arguments, and says why only on stderr.
-func Crash(exit error, stderr string, started bool) *cli.Error {
+func Crash(exit error, stderr string, started bool) *fault.Error {
 	how := "exit status 0"
 	if exit != nil {
 		how = exit.Error()
 	}
-	code := cli.AgentFailed
+	code := fault.AgentFailed
 	if !started && (strings.HasPrefix(stderr, "error: ") || strings.Contains(stderr, "--json-schema")) {
-		code = cli.Usage
+		code = fault.Usage
 	}
 	message := fmt.Sprintf("claude ended without a result (%s): %s", how, stderr)
-	return cli.Errorf(code, "%s", strings.TrimSuffix(message, ": "))
+	return fault.Errorf(code, "%s", strings.TrimSuffix(message, ": "))
 }

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 )
 
 const modelReply = `{"type":"assistant","message":{"id":"m","model":"x","content":[{"type":"text","text":"hi"}]}}`
 
 // judge returns the verdict on a turn whose last line is its result.
-func judge(lines ...string) *cli.Error {
+func judge(lines ...string) *fault.Error {
 	var evidence Evidence
 	for _, line := range lines {
 		evidence.Note(Parse([]byte(line)))
@@ -22,9 +22,9 @@ func judge(lines ...string) *cli.Error {
 
 func result(fields string) string { return `{"type":"result",` + fields + `}` }
 
-func wantCode(t *testing.T, what string, got *cli.Error, want cli.Code) {
+func wantCode(t *testing.T, what string, got *fault.Error, want fault.Code) {
 	t.Helper()
-	var code cli.Code
+	var code fault.Code
 	if got != nil {
 		code = got.Code
 	}
@@ -35,20 +35,20 @@ func wantCode(t *testing.T, what string, got *cli.Error, want cli.Code) {
 
 // The names in these tables are those of the Agent SDK's types.
 func TestEveryTerminalReason(t *testing.T) {
-	want := map[string]cli.Code{
-		"completed": "", "max_turns": cli.LimitReached, "budget_exhausted": cli.LimitReached,
-		"five_hour_line_reached": cli.RateLimited,
+	want := map[string]fault.Code{
+		"completed": "", "max_turns": fault.LimitReached, "budget_exhausted": fault.LimitReached,
+		"five_hour_line_reached": fault.RateLimited,
 	}
 	for reason := range strings.FieldsSeq(`blocking_limit rapid_refill_breaker prompt_too_long image_error model_error
 		api_error malformed_tool_use_exhausted aborted_streaming aborted_tools stop_hook_prevented hook_stopped
 		tool_deferred background_requested conversation_ended structured_output_retry_exhausted
 		tool_deferred_unavailable turn_setup_failed`) {
-		want[reason] = cli.AgentFailed
+		want[reason] = fault.AgentFailed
 	}
 	if len(want) != len(reasons)+1 {
 		t.Errorf("%d reasons are tested, and %d failures are explained", len(want), len(reasons))
 	}
-	want["from_the_future"] = cli.AgentFailed
+	want["from_the_future"] = fault.AgentFailed
 	for reason, code := range want {
 		got := judge(modelReply, result(`"subtype":"success","result":"hi","terminal_reason":"`+reason+`"`))
 		wantCode(t, reason, got, code)
@@ -59,23 +59,23 @@ func TestEveryTerminalReason(t *testing.T) {
 }
 
 func TestEveryResultSubtype(t *testing.T) {
-	for subtype, code := range map[string]cli.Code{
-		"success": "", "error_during_execution": cli.AgentFailed, "error_max_turns": cli.LimitReached,
-		"error_max_budget_usd": cli.LimitReached, "error_max_structured_output_retries": cli.AgentFailed,
-		"from_the_future": cli.AgentFailed, "": cli.AgentFailed,
+	for subtype, code := range map[string]fault.Code{
+		"success": "", "error_during_execution": fault.AgentFailed, "error_max_turns": fault.LimitReached,
+		"error_max_budget_usd": fault.LimitReached, "error_max_structured_output_retries": fault.AgentFailed,
+		"from_the_future": fault.AgentFailed, "": fault.AgentFailed,
 	} {
 		wantCode(t, subtype, judge(modelReply, result(`"terminal_reason":"completed","subtype":"`+subtype+`"`)), code)
 	}
 }
 
 func TestEveryErrorKind(t *testing.T) {
-	for kind, code := range map[string]cli.Code{
-		"authentication_failed": cli.AuthFailed, "oauth_org_not_allowed": cli.AuthFailed,
-		"verification_required": cli.AuthFailed, "cloud_credential_error": cli.AuthFailed,
-		"account_on_hold": cli.Billing, "billing_error": cli.Billing,
-		"rate_limit": cli.RateLimited, "overloaded": cli.Overloaded, "server_error": cli.Overloaded,
-		"invalid_request": cli.AgentFailed, "model_not_found": cli.AgentFailed, "unknown": cli.AgentFailed,
-		"max_output_tokens": cli.AgentFailed, "from_the_future": cli.AgentFailed,
+	for kind, code := range map[string]fault.Code{
+		"authentication_failed": fault.AuthFailed, "oauth_org_not_allowed": fault.AuthFailed,
+		"verification_required": fault.AuthFailed, "cloud_credential_error": fault.AuthFailed,
+		"account_on_hold": fault.Billing, "billing_error": fault.Billing,
+		"rate_limit": fault.RateLimited, "overloaded": fault.Overloaded, "server_error": fault.Overloaded,
+		"invalid_request": fault.AgentFailed, "model_not_found": fault.AgentFailed, "unknown": fault.AgentFailed,
+		"max_output_tokens": fault.AgentFailed, "from_the_future": fault.AgentFailed,
 	} {
 		reply := `{"type":"assistant","error":"` + kind + `","message":{"model":"<synthetic>"}}`
 		for _, isError := range []bool{true, false} {
@@ -86,13 +86,13 @@ func TestEveryErrorKind(t *testing.T) {
 }
 
 func TestStartupFailures(t *testing.T) {
-	for reason, code := range map[string]cli.Code{
-		"org_pin_api_key_conflict": cli.AuthFailed, "provider_not_allowed": cli.AuthFailed,
-		"org_verify_failed": cli.AuthFailed, "org_pin_mismatch": cli.AuthFailed, "org_signin_ended": cli.AuthFailed,
-		"gateway_signin_required": cli.AuthFailed, "gateway_access_denied": cli.AuthFailed,
-		"org_config_refused": cli.AuthFailed, "consumer_terms_accept_on_web": cli.AuthFailed,
-		"consumer_terms_review_in_terminal": cli.AuthFailed, "resume_target_not_found": cli.TranscriptNotFound,
-		"session_held_by_background": cli.SessionBusy, "proxy_invalid": cli.AgentFailed, "new": cli.AgentFailed,
+	for reason, code := range map[string]fault.Code{
+		"org_pin_api_key_conflict": fault.AuthFailed, "provider_not_allowed": fault.AuthFailed,
+		"org_verify_failed": fault.AuthFailed, "org_pin_mismatch": fault.AuthFailed, "org_signin_ended": fault.AuthFailed,
+		"gateway_signin_required": fault.AuthFailed, "gateway_access_denied": fault.AuthFailed,
+		"org_config_refused": fault.AuthFailed, "consumer_terms_accept_on_web": fault.AuthFailed,
+		"consumer_terms_review_in_terminal": fault.AuthFailed, "resume_target_not_found": fault.TranscriptNotFound,
+		"session_held_by_background": fault.SessionBusy, "proxy_invalid": fault.AgentFailed, "new": fault.AgentFailed,
 	} {
 		wantCode(t, reason, judge(result(`"subtype":"error_during_execution","startup_failure_reason":"`+reason+`"`)), code)
 	}
@@ -105,21 +105,21 @@ func TestResultsWithoutAReason(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		lines []string
-		code  cli.Code
+		code  fault.Code
 	}{
-		"nothing ran":            {[]string{success}, cli.AgentFailed},
-		"the model answered":     {[]string{modelReply, success}, cli.AgentFailed},
+		"nothing ran":            {[]string{success}, fault.AgentFailed},
+		"the model answered":     {[]string{modelReply, success}, fault.AgentFailed},
 		"a command":              {[]string{output(`"local_command_source":"<local-command-stdout>x"`), success}, ""},
 		"a silent command":       {[]string{result(`"subtype":"success","local_command":"clear"`)}, ""},
-		"a failed command":       {[]string{output(`"local_command_source":"<local-command-stderr>x"`), success}, cli.AgentFailed},
-		"an unavailable command": {[]string{output(`"local_command_outcome":{"kind":"unavailable_headless"}`), success}, cli.AgentFailed},
+		"a failed command":       {[]string{output(`"local_command_source":"<local-command-stderr>x"`), success}, fault.AgentFailed},
+		"an unavailable command": {[]string{output(`"local_command_outcome":{"kind":"unavailable_headless"}`), success}, fault.AgentFailed},
 		"an overloaded compaction": {
 			[]string{`{"type":"system","subtype":"status","compact_result":"failed","compact_error":"API Error: 529 x"}`, success},
-			cli.Overloaded,
+			fault.Overloaded,
 		},
 		"an answer that was cut": {
 			[]string{modelReply, result(`"subtype":"success","terminal_reason":"completed","stop_reason":"refusal"`)},
-			cli.AgentFailed,
+			fault.AgentFailed,
 		},
 	} {
 		wantCode(t, name, judge(c.lines...), c.code)

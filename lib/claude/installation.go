@@ -15,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 )
 
 // The versions of Claude Code that perclst is tested on.
@@ -31,7 +31,7 @@ const InstallHint = `install Claude Code with: npm install -g @anthropic-ai/clau
 func Find(command string) (string, error) {
 	path, err := exec.LookPath(cmp.Or(command, "claude"))
 	if err != nil {
-		return "", cli.Errorf(cli.CommandMissing, "cannot run %s: %v", cmp.Or(command, "claude"), errors.Unwrap(err)).WithHint(InstallHint)
+		return "", fault.Errorf(fault.CommandMissing, "cannot run %s: %v", cmp.Or(command, "claude"), errors.Unwrap(err)).WithHint(InstallHint)
 	}
 	return filepath.Abs(path)
 }

@@ -14,6 +14,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
@@ -152,7 +153,7 @@ func ProjectRestrictions(dir string) (Restrictions, error) {
 	for _, file := range settingsFiles(dir) {
 		settings, err := readProjectJSON(file.path())
 		if err != nil {
-			failures = append(failures, cli.Errorf(cli.InvalidConfig,
+			failures = append(failures, fault.Errorf(fault.InvalidConfig,
 				"the deny rules of %s cannot be kept: %v", file.path(), err))
 			continue
 		}

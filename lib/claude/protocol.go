@@ -4,7 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 
-	"perclst/lib/cli"
+	"perclst/lib/jsonline"
 )
 
 // CloseInput tells claude that no more prompts will come.
@@ -14,7 +14,7 @@ func (p *Process) CloseInput() { p.outbox <- nil }
 type fields map[string]any
 
 func (p *Process) send(line fields) {
-	encoded, err := cli.Marshal(line)
+	encoded, err := jsonline.Marshal(line)
 	if err != nil {
 		panic(err) // only our own values and JSON that was already validated come here
 	}

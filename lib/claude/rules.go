@@ -12,6 +12,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 )
 
 // ruleTools are the tools that claude has or had. It takes each old name for the new one by itself.
@@ -51,12 +52,12 @@ func CleanRules(written []string, deny bool) ([]string, error) {
 	for _, list := range written {
 		items, err := splitRules(list)
 		if err != nil {
-			return nil, cli.Errorf(cli.InvalidInput, "the tool rule %q %v", list, err)
+			return nil, fault.Errorf(fault.InvalidInput, "the tool rule %q %v", list, err)
 		}
 		for _, item := range items {
 			cleaned, err := cleanRule(item, deny)
 			if err != nil {
-				return nil, cli.Errorf(cli.InvalidInput, "the tool rule %q can have no effect: %v", item, err)
+				return nil, fault.Errorf(fault.InvalidInput, "the tool rule %q can have no effect: %v", item, err)
 			}
 			for _, rule := range cleaned {
 				if !slices.Contains(rules, rule) {

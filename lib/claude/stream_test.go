@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"perclst/lib/cli"
+	"perclst/lib/jsonline"
 )
 
 func FuzzParse(f *testing.F) {
@@ -25,7 +25,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("got %#v", message)
 		}
 		if _, isTime := message.(UsageLimit); !isTime {
-			if _, err := cli.Marshal(message); err != nil {
+			if _, err := jsonline.Marshal(message); err != nil {
 				t.Fatalf("%#v cannot be passed on: %v", message, err)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jessevdk/go-flags"
 
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
@@ -109,10 +110,10 @@ func (c Command) Parse(argv []string) (args []string, dash int, err error) {
 			continue
 		case word == "-h" || word == "--help":
 			c.WriteHelp(os.Stdout)
-			return nil, 0, Exit(0)
+			return nil, 0, fault.Exit(0)
 		case word == "--version":
 			fmt.Println(strings.Fields(c.Name)[0], Version())
-			return nil, 0, Exit(0)
+			return nil, 0, fault.Exit(0)
 		}
 		name, value, attached := strings.Cut(word, "=")
 		option := parser.FindOptionByLongName(strings.TrimPrefix(name, "--"))
@@ -205,8 +206,8 @@ func (c Command) unknownFlag(name string) error {
 }
 
 // Usagef makes a usage error that points to the command's help.
-func (c Command) Usagef(format string, args ...any) *Error {
-	return Errorf(Usage, format, args...).WithHint(strings.TrimSpace("usage: "+c.Name+" "+c.Args) + "; see: " + c.Name + " --help")
+func (c Command) Usagef(format string, args ...any) *fault.Error {
+	return fault.Errorf(fault.Usage, format, args...).WithHint(strings.TrimSpace("usage: "+c.Name+" "+c.Args) + "; see: " + c.Name + " --help")
 }
 
 // Spelling returns the choice that differs from value only in case or outer spaces, else value.

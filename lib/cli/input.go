@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
@@ -28,7 +29,7 @@ type Input struct {
 func OpenInput(file *os.File) (*Input, error) {
 	descriptor, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 10)
 	if err != nil {
-		return nil, Errorf(InvalidInput, "stdin: %v", err)
+		return nil, fault.Errorf(fault.InvalidInput, "stdin: %v", err)
 	}
 	return &Input{os.NewFile(uintptr(descriptor), file.Name()), descriptor}, nil
 }
@@ -65,10 +66,10 @@ func (in *Input) Read(ctx context.Context, limit int) (string, error) {
 	}()
 	select {
 	case <-ctx.Done():
-		return "", AsError(context.Cause(ctx)).WithHint("stdin had not ended; --no-stdin leaves it alone")
+		return "", fault.AsError(context.Cause(ctx)).WithHint("stdin had not ended; --no-stdin leaves it alone")
 	case err := <-done:
 		if err != nil {
-			return "", Errorf(InvalidInput, "stdin: %v", err)
+			return "", fault.Errorf(fault.InvalidInput, "stdin: %v", err)
 		}
 		return content, nil
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,66 +8,28 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
 // MaxRequest is the largest request or prompt that a binary reads.
 const MaxRequest = 64 << 20
 
-// Marshal encodes v as one line, with its newline.
-func Marshal(v any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return EscapeLive(line.Bytes()), err
-}
-
-// WriteJSON writes v as one line, in one write.
-func WriteJSON(w io.Writer, v any) error {
-	line, err := Marshal(v)
-	if err == nil {
-		_, err = w.Write(line)
-	}
-	return err
-}
-
-// EscapeLive returns the same JSON with the characters escaped that JSON allows
-// in a string but a terminal would act on.
-func EscapeLive(encoded []byte) []byte {
-	var escaped []byte
-	copied := 0
-	for i, b := range encoded {
-		if b != 0x7f && b != 0xc2 && b != 0xd8 && b != 0xe2 { // the only bytes that start one
-			continue
-		}
-		if r, size := utf8.DecodeRune(encoded[i:]); text.Live(r) {
-			escaped = fmt.Appendf(append(escaped, encoded[copied:i]...), `\u%04x`, r)
-			copied = i + size
-		}
-	}
-	if escaped == nil {
-		return encoded
-	}
-	return append(escaped, encoded[copied:]...)
-}
-
 // ReadRequest decodes a plumbing request into the struct v, which has a
 // "version" field. A newer version or an unknown key is refused by name.
 func ReadRequest(r io.Reader, v any) error {
 	input, err := text.Read(r, MaxRequest)
 	if err != nil {
-		return Errorf(InvalidInput, "request: %v", err)
+		return fault.Errorf(fault.InvalidInput, "request: %v", err)
 	}
 	if err := CheckJSON(input); err != nil {
-		return Errorf(InvalidInput, "request, %v", err)
+		return fault.Errorf(fault.InvalidInput, "request, %v", err)
 	}
 	if version := gjson.Get(input, "version"); version.Int() > 1 {
-		return Errorf(InvalidInput, "request version %s is newer than this perclst, which reads version 1", version.Raw)
+		return fault.Errorf(fault.InvalidInput, "request version %s is newer than this perclst, which reads version 1", version.Raw)
 	}
 	decoder := json.NewDecoder(strings.NewReader(input))
 	decoder.DisallowUnknownFields()
@@ -78,9 +39,9 @@ func ReadRequest(r io.Reader, v any) error {
 	}
 	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		key, _ := strconv.Unquote(quoted)
-		return Errorf(InvalidInput, "request: unknown key %s", quoted).WithHint(text.Suggest(key, Keys(reflect.TypeOf(v).Elem())))
+		return fault.Errorf(fault.InvalidInput, "request: unknown key %s", quoted).WithHint(text.Suggest(key, Keys(reflect.TypeOf(v).Elem())))
 	}
-	return Errorf(InvalidInput, "request: %s", Explain(err))
+	return fault.Errorf(fault.InvalidInput, "request: %s", Explain(err))
 }
 
 // CheckJSON returns an error that starts with the line number unless document is one JSON object.
@@ -117,12 +78,4 @@ func Keys(t reflect.Type) []string {
 		}
 	}
 	return keys
-}
-
-// List returns items, or an empty list for nil, which JSON would print as null.
-func List[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
 }

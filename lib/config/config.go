@@ -14,6 +14,8 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/text"
 )
 
@@ -53,7 +55,7 @@ type layer struct {
 }
 
 // Load reads the user's config, then that of the project that holds dir.
-func Load(dir string, log *cli.Log) (*Config, error) {
+func Load(dir string, log *fault.Log) (*Config, error) {
 	c, err := loadUser(dir, log)
 	if err != nil {
 		return nil, err
@@ -75,7 +77,7 @@ func Load(dir string, log *cli.Log) (*Config, error) {
 	return c, nil
 }
 
-func loadUser(dir string, log *cli.Log) (*Config, error) {
+func loadUser(dir string, log *fault.Log) (*Config, error) {
 	home, err := Home()
 	if err != nil {
 		return nil, err
@@ -101,21 +103,21 @@ func (c *Config) UserFile() string { return filepath.Join(c.Home, "config.json")
 // ProjectFile is the path of the project's config.
 func (c *Config) ProjectFile() string { return filepath.Join(c.Project, ".perclst", "config.json") }
 
-func (c *Config) merge(from layer, log *cli.Log) error {
+func (c *Config) merge(from layer, log *fault.Log) error {
 	document, err := text.ReadFile(from.path, maxSize)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), err == nil && strings.TrimSpace(document) == "":
 		return nil
 	case err != nil:
-		return cli.Errorf(cli.InvalidConfig, "%s: %v", from.path, err)
+		return fault.Errorf(fault.InvalidConfig, "%s: %v", from.path, err)
 	}
 	if err := cli.CheckJSON(document); err != nil {
-		return cli.Errorf(cli.InvalidConfig, "%s, %v", from.path, err)
+		return fault.Errorf(fault.InvalidConfig, "%s, %v", from.path, err)
 	}
 	return c.mergeObject(from, document, "", gjson.Parse(document), log)
 }
 
-func (c *Config) mergeObject(from layer, document, prefix string, object gjson.Result, log *cli.Log) error {
+func (c *Config) mergeObject(from layer, document, prefix string, object gjson.Result, log *fault.Log) error {
 	keys := c.keys()
 	for field, value := range object.ForEach {
 		name := prefix + strings.ToLower(field.Str)
@@ -125,14 +127,14 @@ func (c *Config) mergeObject(from layer, document, prefix string, object gjson.R
 		case name == "$schema":
 		case i >= 0:
 			if err = c.set(keys[i], from, value, where, log); err != nil {
-				err = cli.Errorf(cli.InvalidConfig, "%s: %s %s", where, name, cli.Explain(err))
+				err = fault.Errorf(fault.InvalidConfig, "%s: %s %s", where, name, cli.Explain(err))
 			}
 		case !slices.ContainsFunc(keys, func(k key) bool { return strings.HasPrefix(k.name, name+".") }):
 			log.Warn("unknown_key", "%s", strings.TrimSuffix(fmt.Sprintf("%s: unknown key %q; %s", where, name, text.Suggest(name, names(keys))), "; "))
 		case value.IsObject():
 			err = c.mergeObject(from, document, name+".", value, log)
 		case value.Type != gjson.Null:
-			err = cli.Errorf(cli.InvalidConfig, "%s: %s must be an object", where, name)
+			err = fault.Errorf(fault.InvalidConfig, "%s: %s must be an object", where, name)
 		}
 		if err != nil {
 			return err
@@ -141,7 +143,7 @@ func (c *Config) mergeObject(from layer, document, prefix string, object gjson.R
 	return nil
 }
 
-func (c *Config) set(k key, from layer, value gjson.Result, where string, log *cli.Log) error {
+func (c *Config) set(k key, from layer, value gjson.Result, where string, log *fault.Log) error {
 	if value.Type == gjson.Null || value.Raw == `""` {
 		return nil
 	}
@@ -184,7 +186,7 @@ func (c *Config) Settings() []Setting {
 	for _, k := range c.keys() {
 		setting := Setting{Key: k.name, Value: k.value, Layer: "default", Files: []string{}}
 		if list, ok := k.value.(*[]string); ok {
-			setting.Value = cli.List(*list)
+			setting.Value = jsonline.List(*list)
 		}
 		var layers []string
 		for _, source := range c.sources[k.name] {

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 )
 
 // Limits end a run early. Zero is "not set here", and a negative value is off.
@@ -91,12 +92,12 @@ func (d *Dollars) UnmarshalJSON(written []byte) error {
 }
 
 // Reached is the error of a run that a limit ended. key is the limit's name in the config.
-func Reached(key string, value any) *cli.Error {
-	code := cli.LimitReached
+func Reached(key string, value any) *fault.Error {
+	code := fault.LimitReached
 	if strings.HasSuffix(key, "timeout") {
-		code = cli.Timeout
+		code = fault.Timeout
 	}
-	failure := cli.Errorf(code, "stopped at the limit %s (%v)", key, value)
+	failure := fault.Errorf(code, "stopped at the limit %s (%v)", key, value)
 	failure.Limit = key
 	return failure
 }

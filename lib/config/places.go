@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
@@ -17,7 +17,7 @@ func Home() (string, error) {
 	}
 	user, err := os.UserHomeDir()
 	if err != nil {
-		return "", cli.Errorf(cli.InvalidConfig, "neither PERCLST_HOME nor HOME is set")
+		return "", fault.Errorf(fault.InvalidConfig, "neither PERCLST_HOME nor HOME is set")
 	}
 	return filepath.Join(user, ".perclst"), nil
 }

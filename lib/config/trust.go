@@ -13,8 +13,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/text"
 )
 
@@ -37,8 +38,8 @@ func (c *Config) covers(entry, project string) bool {
 func (c *Config) TrustCommand() string { return "perclst trust " + text.ShellQuote(c.Project) }
 
 // WarnUntrusted says that some keys of a project's file were ignored, and how to trust it.
-func (c *Config) WarnUntrusted(log *cli.Log, file string, keys ...string) {
-	log.Warn(string(cli.UntrustedProject), "%s: ignoring %s, because this project is not in %s; to add it: %s",
+func (c *Config) WarnUntrusted(log *fault.Log, file string, keys ...string) {
+	log.Warn(string(fault.UntrustedProject), "%s: ignoring %s, because this project is not in %s; to add it: %s",
 		file, strings.Join(keys, ", "), trustKey, c.TrustCommand())
 }
 
@@ -54,7 +55,7 @@ func SetTrust(project string, trusted bool) (changed bool, err error) {
 		return false, err
 	}
 	defer lock.Close()
-	c, err := loadUser(project, &cli.Log{Out: io.Discard})
+	c, err := loadUser(project, &fault.Log{Out: io.Discard})
 	if err != nil {
 		return false, err
 	}
@@ -107,7 +108,7 @@ func saveTrusted(path string, entries []string) error {
 
 // withTrusted sets the list in a valid config, under every spelling of its key that is there.
 func withTrusted(document string, entries []string) string {
-	encoded, _ := cli.Marshal(cli.List(entries)) // strings always encode
+	encoded, _ := jsonline.Marshal(jsonline.List(entries)) // strings always encode
 	list := string(bytes.TrimSpace(encoded))
 	if strings.TrimSpace(document) == "" {
 		document = "{}\n"

@@ -18,8 +18,8 @@ import (
 	"sync"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/git"
 )
 
@@ -130,7 +130,7 @@ func (s *Store) KeepFrom(repo git.Repo, edits []Edit) error {
 		return err
 	}
 	first := slices.Min(slices.Collect(maps.Values(borrowed)))
-	return cli.Errorf(cli.Failed, "git has pruned a version of %q that is needed", first)
+	return fault.Errorf(fault.Failed, "git has pruned a version of %q that is needed", first)
 }
 
 // Open returns the bytes of an object. It starts git only for one that Keep has not copied.

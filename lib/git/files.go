@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 )
 
 // Indexed is what the index says of a path.
@@ -114,7 +114,7 @@ func (r Repo) ReadBlobs(objects []string, use func(size int64, blob io.Reader) e
 			return err
 		}
 		if end, err := reader.ReadByte(); err != nil || end != '\n' {
-			return cli.Errorf(cli.Failed, "git cat-file gave less than it announced")
+			return fault.Errorf(fault.Failed, "git cat-file gave less than it announced")
 		}
 	}
 	return nil

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"syscall"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
@@ -79,7 +79,7 @@ func failure(command, complaint string, err error) error {
 		return fmt.Errorf("git %s: %s (%w)", command, text.Head(strings.TrimSpace(complaint), 8000), exit)
 	}
 	if errors.Is(err, exec.ErrNotFound) {
-		return cli.Errorf(cli.CommandMissing, "git is not installed")
+		return fault.Errorf(fault.CommandMissing, "git is not installed")
 	}
 	return err
 }

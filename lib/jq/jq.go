@@ -13,7 +13,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/jsonscan"
 )
 
@@ -27,12 +27,12 @@ type Query struct {
 func Compile(expression string) (*Query, error) {
 	parsed, err := gojq.Parse(expression)
 	if err != nil {
-		return nil, cli.Errorf(cli.Usage, "--jq: %v", err)
+		return nil, fault.Errorf(fault.Usage, "--jq: %v", err)
 	}
 	needed := demand(parsed, nil)
 	code, err := gojq.Compile(parsed, gojq.WithEnvironLoader(os.Environ))
 	if err != nil {
-		return nil, cli.Errorf(cli.Usage, "--jq: %v", err)
+		return nil, fault.Errorf(fault.Usage, "--jq: %v", err)
 	}
 	return &Query{code, needed}, nil
 }
@@ -61,7 +61,7 @@ func (q *Query) Append(out, input []byte) ([]byte, error) {
 			if halt, ok := errors.AsType[*gojq.HaltError](result); ok && halt.Value() == nil {
 				return out, nil
 			}
-			return out, cli.Errorf(cli.InvalidInput, "--jq: %v", result)
+			return out, fault.Errorf(fault.InvalidInput, "--jq: %v", result)
 		case string:
 			out = append(append(out, result...), '\n')
 		default:

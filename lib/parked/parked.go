@@ -14,8 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/tty"
 )
 
@@ -45,7 +46,7 @@ func (d Desk) Ask(ctx context.Context, claudeSessionID string, asked tty.Questio
 	defer claim.Release()
 	defer d.remove(id)
 	question := Question{id, claudeSessionID, time.Now().UTC(), asked}
-	if err := disk.Create(d.path(id, "json"), func(w io.Writer) error { return cli.WriteJSON(w, question) }); err != nil {
+	if err := disk.Create(d.path(id, "json"), func(w io.Writer) error { return jsonline.Write(w, question) }); err != nil {
 		return decision, err
 	}
 	onParked(id)
@@ -91,7 +92,7 @@ func (d Desk) List() (questions []Question) {
 
 // Gone is the error for a question that is not waiting.
 func Gone(id string) error {
-	return cli.Errorf(cli.NotFound, "no question %q is waiting: it may have been answered or withdrawn", id).WithHint("see: perclst approve --list")
+	return fault.Errorf(fault.NotFound, "no question %q is waiting: it may have been answered or withdrawn", id).WithHint("see: perclst approve --list")
 }
 
 // Answer gives the decision on a question from List. Of two answers, the first counts and the second fails.
@@ -101,7 +102,7 @@ func (d Desk) Answer(q Question, decision tty.Decision) error {
 	}
 	staged := d.answerPath(rand.Text())
 	defer os.Remove(staged)
-	if err := disk.Create(staged, func(w io.Writer) error { return cli.WriteJSON(w, decision) }); err != nil {
+	if err := disk.Create(staged, func(w io.Writer) error { return jsonline.Write(w, decision) }); err != nil {
 		return err
 	}
 	if err := os.Link(staged, d.answerPath(q.ID)); !errors.Is(err, fs.ErrExist) {

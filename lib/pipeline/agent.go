@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/render"
 	"perclst/lib/run"
 	"perclst/lib/session"
@@ -59,7 +59,7 @@ func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) e
 			s.Feedback, s.FeedbackLog = "", ""
 		}
 	})
-	if cli.Is(result.Err(), cli.PermissionRequired) { // run has no --allowed-tools
+	if fault.Is(result.Err(), fault.PermissionRequired) { // run has no --allowed-tools
 		if rules, named := strings.CutPrefix(result.Hint, spawn.AllowHint); named {
 			result.Hint = "pass --yes, or give the task at " + t.where + " the allowed_tools" + rules
 		}
@@ -104,7 +104,7 @@ func (r *Run) agentOptions(t *Task, template string, state TaskState, dir string
 		}
 		value, err := excerpt(r.outputPath(p.name), valueSize)
 		if errors.Is(err, fs.ErrNotExist) {
-			err = cli.Errorf(cli.TaskFailed, "%s has no value, because that task was skipped as done", p.text)
+			err = fault.Errorf(fault.TaskFailed, "%s has no value, because that task was skipped as done", p.text)
 		}
 		failure = cmp.Or(failure, err)
 		return value
@@ -118,7 +118,7 @@ func (r *Run) prepare(t *Task, state TaskState, o run.Options) (*run.Run, error)
 	var err error
 	if t.Name != "" {
 		record, err = r.env.Store.Named(t.Name, r.env.Config.Project)
-	} else if record, err = r.env.Store.Get(state.SessionID); cli.Is(err, cli.SessionNotFound) {
+	} else if record, err = r.env.Store.Get(state.SessionID); fault.Is(err, fault.SessionNotFound) {
 		err = nil
 	}
 	switch {

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
 	"perclst/lib/procedure"
 	"perclst/lib/session"
 	"perclst/lib/text"
@@ -19,7 +19,7 @@ type checker struct {
 	*loader
 	vars       map[string]string
 	config     *config.Config
-	log        *cli.Log
+	log        *fault.Log
 	procedures map[string]error
 }
 
@@ -129,7 +129,7 @@ func (c *checker) agent(t *Task, earlier *scope) {
 		c.procedures[t.Procedure] = c.checkProcedure(t.Procedure)
 	}
 	if err := c.procedures[t.Procedure]; err != nil {
-		c.fail(t.where, "%v; %s", err, cli.AsError(err).Hint)
+		c.fail(t.where, "%v; %s", err, fault.AsError(err).Hint)
 	}
 	for _, piece := range pieces(t.Prompt) {
 		switch _, given := c.vars[piece.name]; {

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
@@ -36,7 +36,7 @@ func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error)
 	r.onEvent = onEvent
 	owner := proc.NewOwner(r.options.KeepProcesses)
 	err := r.sequence(proc.WithOwner(ctx, owner), r.pipeline.Tasks, place{dir: r.env.Dir})
-	if cause := context.Cause(ctx); err == nil && cause != nil && !cli.Is(cause, cli.LimitReached) { // one reached by the last task stopped nothing
+	if cause := context.Cause(ctx); err == nil && cause != nil && !fault.Is(cause, fault.LimitReached) { // one reached by the last task stopped nothing
 		err = cause
 	}
 	owner.End()
@@ -98,7 +98,7 @@ func (r *Run) sequence(ctx context.Context, tasks []*Task, at place) error {
 func (a *attempts) allowRetry(ctx context.Context, t *Task, rejected *rejection, dir string) error {
 	hint := "see: " + rejected.log
 	if a.retries == t.Rejected.MaxRetries {
-		return cli.Errorf(cli.RetriesExhausted, "%v used up its retries (%d): %v", t, a.retries, rejected).WithHint(hint)
+		return fault.Errorf(fault.RetriesExhausted, "%v used up its retries (%d): %v", t, a.retries, rejected).WithHint(hint)
 	}
 	if t.Rejected.MaxRetries > 2 { // else the retries run out first
 		now := fingerprint(ctx, dir, rejected.essence)
@@ -110,7 +110,7 @@ func (a *attempts) allowRetry(ctx context.Context, t *Task, rejected *rejection,
 		}
 	}
 	if a.stalled == 2 {
-		return cli.Errorf(cli.NoProgress, "%v: two retries in a row changed neither the work tree nor the failure: %v", t, rejected).WithHint(hint)
+		return fault.Errorf(fault.NoProgress, "%v: two retries in a row changed neither the work tree nor the failure: %v", t, rejected).WithHint(hint)
 	}
 	a.retries++
 	return nil
@@ -168,7 +168,7 @@ func (r *Run) task(ctx context.Context, t *Task, at place) error {
 		s.Status, s.Tolerated, s.DurationMS = spawn.StatusOf(err), tolerated, s.DurationMS+time.Since(started).Milliseconds()
 		if stopped {
 			s.Status = spawn.Interrupted
-			if cause := cli.AsError(context.Cause(ctx)); cause.Limit != "" {
+			if cause := fault.AsError(context.Cause(ctx)); cause.Limit != "" {
 				s.Error = cause.Msg
 			}
 		} else if err != nil && t.isLeaf() {
@@ -182,7 +182,7 @@ func (r *Run) task(ctx context.Context, t *Task, at place) error {
 	case !t.isLeaf(), isRejection && t.Rejected != nil:
 		return err
 	case isRejection:
-		return cli.Errorf(cmp.Or(rejected.code, cli.TaskFailed), "%v failed: %v", t, err).WithHint("see: " + state.Log)
+		return fault.Errorf(cmp.Or(rejected.code, fault.TaskFailed), "%v failed: %v", t, err).WithHint("see: " + state.Log)
 	}
 	return fmt.Errorf("%v: %w", t, err)
 }

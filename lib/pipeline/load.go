@@ -15,6 +15,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
@@ -30,7 +31,7 @@ type loader struct {
 }
 
 // Load reads and checks the pipeline in file, or on stdin for "-". Nothing runs. With nil vars, any variable may be used.
-func Load(file string, vars map[string]string, c *config.Config, log *cli.Log) (*Pipeline, error) {
+func Load(file string, vars map[string]string, c *config.Config, log *fault.Log) (*Pipeline, error) {
 	l := &loader{digest: sha256.New()}
 	p := &Pipeline{File: file, Vars: vars, Tasks: l.file(file, "", "")}
 	if l.problems == nil {
@@ -41,7 +42,7 @@ func Load(file string, vars map[string]string, c *config.Config, log *cli.Log) (
 		}
 	}
 	if l.problems != nil {
-		return nil, cli.Errorf(cli.InvalidPipeline, "%s", strings.Join(l.problems, "\n"))
+		return nil, fault.Errorf(fault.InvalidPipeline, "%s", strings.Join(l.problems, "\n"))
 	}
 	fmt.Fprintf(l.digest, "%q", vars) // in key order
 	if p.Digest = fmt.Sprintf("%x", l.digest.Sum(nil)); file != "-" {

@@ -11,8 +11,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
 
-	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 )
 
 func load(t *testing.T, name, document string) (*Pipeline, error) {
@@ -26,7 +27,7 @@ func load(t *testing.T, name, document string) (*Pipeline, error) {
 			t.Fatal(err)
 		}
 	}
-	return Load(filepath.Join(dir, name), map[string]string{"goal": "g"}, &config.Config{Project: dir, Home: dir}, &cli.Log{Out: io.Discard})
+	return Load(filepath.Join(dir, name), map[string]string{"goal": "g"}, &config.Config{Project: dir, Home: dir}, &fault.Log{Out: io.Discard})
 }
 
 const cleanYAML = `tasks:
@@ -62,7 +63,7 @@ func TestEveryWayOfSavingLoadsAlike(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%s: %v", name, err)
 			}
-			if got, _ := cli.Marshal(p.Tasks); string(got) != want {
+			if got, _ := jsonline.Marshal(p.Tasks); string(got) != want {
 				t.Errorf("%s: got %s", name, got)
 			}
 		}
@@ -106,7 +107,7 @@ var mistakes = map[string]string{
 
 func TestMistakesAreNamed(t *testing.T) {
 	for document, want := range mistakes {
-		if _, err := load(t, "p.yaml", document); !cli.Is(err, cli.InvalidPipeline) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), ".yaml") {
+		if _, err := load(t, "p.yaml", document); !fault.Is(err, fault.InvalidPipeline) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), ".yaml") {
 			t.Errorf("%.80q: got %v, want %s", document, err, want)
 		}
 	}
@@ -182,7 +183,7 @@ func FuzzLoad(f *testing.F) {
 		if strings.Contains(strings.ReplaceAll(document, "sub/", ""), "/") {
 			return // a child could name any file on this machine
 		}
-		if p, err := load(t, "p", document); err == nil && len(p.Tasks) == 0 || err != nil && !cli.Is(err, cli.InvalidPipeline) {
+		if p, err := load(t, "p", document); err == nil && len(p.Tasks) == 0 || err != nil && !fault.Is(err, fault.InvalidPipeline) {
 			t.Fatalf("got %+v, %v", p, err)
 		}
 	})

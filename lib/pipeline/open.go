@@ -15,9 +15,10 @@ import (
 	"github.com/google/uuid"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/run"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
@@ -149,7 +150,7 @@ func (r *Run) open() error {
 	}
 	var journal []byte
 	for _, state := range r.Record.Tasks {
-		line, _ := cli.Marshal(state) // it holds only plain values
+		line, _ := jsonline.Marshal(state) // it holds only plain values
 		journal = append(journal, line...)
 	}
 	err := cmp.Or(disk.WriteFile(journalPath(store, r.Record.ID), journal), r.Record.save(store), disk.WriteFile(pointer, []byte(r.Record.ID)))
@@ -163,7 +164,7 @@ func (r *Run) open() error {
 func (r *Run) claim(name string) error {
 	claim, err := disk.Acquire(r.env.Store.ClaimPath(name))
 	if holder, ok := errors.AsType[*disk.Holder](err); ok {
-		return cli.Errorf(cli.SessionBusy, "%s is already running in this project (%v)", r.pipeline.File, holder).WithHint("see: perclst runs")
+		return fault.Errorf(fault.SessionBusy, "%s is already running in this project (%v)", r.pipeline.File, holder).WithHint("see: perclst runs")
 	}
 	if err == nil {
 		r.claims = append(r.claims, claim)
@@ -236,7 +237,7 @@ func (r *Run) update(t *Task, change func(*TaskState)) TaskState {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change(r.states[t])
-	if err := cli.WriteJSON(r.journal, r.states[t]); err != nil {
+	if err := jsonline.Write(r.journal, r.states[t]); err != nil {
 		r.stop(err)
 	}
 	return *r.states[t]

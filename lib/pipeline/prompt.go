@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
@@ -92,7 +92,7 @@ type rejection struct {
 	essence string // what must change for the failure to be another one
 	summary string // for people
 	log     string
-	code    cli.Code // if it stops the run; task_failed by default
+	code    fault.Code // if it stops the run; task_failed by default
 }
 
 func (r *rejection) Error() string { return r.summary }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/spawn"
 )
 
@@ -21,14 +21,14 @@ type Result struct {
 
 	// Those of all the agents. Each task also lists its own.
 	PermissionDenials []claude.Denial `json:"permission_denials"`
-	Warnings          []cli.Message   `json:"warnings,omitempty"`
+	Warnings          []fault.Message `json:"warnings,omitempty"`
 
 	// UndoCommand takes back the last merge of worktrees. Each group also has its own.
 	UndoCommand string `json:"undo_command,omitempty"`
 	// Branches hold the commits that tasks made in worktrees.
 	Branches []string `json:"branches,omitempty"`
 
-	*cli.Error
+	*fault.Error
 }
 
 func (r *Run) result(started time.Time, err error) *Result {
@@ -46,13 +46,13 @@ func (r *Run) result(started time.Time, err error) *Result {
 		}
 	}
 	if err != nil {
-		result.Error = cli.AsError(err)
+		result.Error = fault.AsError(err)
 	}
 	return result
 }
 
 // withWarnings adds the warnings that known lacks.
-func withWarnings(known, more []cli.Message) []cli.Message {
+func withWarnings(known, more []fault.Message) []fault.Message {
 	for _, warning := range more {
 		if !slices.Contains(known, warning) {
 			known = append(known, warning)

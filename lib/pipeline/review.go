@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/run"
 	"perclst/lib/spawn"
 )
@@ -129,7 +129,7 @@ func structuredVerdict(output json.RawMessage) (verdict, error) {
 		Feedback string
 	}
 	if json.Unmarshal(output, &given) != nil || given.Approved == nil {
-		return verdict{}, cli.Errorf(cli.AgentFailed, "the reviewer gave no verdict")
+		return verdict{}, fault.Errorf(fault.AgentFailed, "the reviewer gave no verdict")
 	}
 	return verdict{approved: *given.Approved, feedback: given.Feedback, excerpt: given.Feedback}, nil
 }
@@ -142,13 +142,13 @@ func (v *review) written() bool {
 // checkSilence takes an unwritten file as approval only from a reviewer that answered, and could have written it.
 func (v *review) checkSilence(result *spawn.Result, disallowed []string) error {
 	if strings.TrimSpace(result.Content) == "" {
-		return cli.Errorf(cli.AgentFailed, "the reviewer gave no verdict: its reply was empty")
+		return fault.Errorf(fault.AgentFailed, "the reviewer gave no verdict: its reply was empty")
 	}
 	denied := slices.ContainsFunc(result.PermissionDenials, func(d claude.Denial) bool {
 		return strings.Contains(string(d.ToolInput), filepath.Base(v.file))
 	})
 	if v.tried || denied || slices.Contains(disallowed, "Write") {
-		return cli.Errorf(cli.AgentFailed, "the reviewer gave no verdict: it was not able to write %s", v.file)
+		return fault.Errorf(fault.AgentFailed, "the reviewer gave no verdict: it was not able to write %s", v.file)
 	}
 	return nil
 }

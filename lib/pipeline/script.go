@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/text"
 )
@@ -53,7 +53,7 @@ func (r *Run) script(ctx context.Context, t *Task, state TaskState, at place) er
 	case <-deadline:
 		child.Terminate()
 		child.End()
-		failure.summary, failure.code = fmt.Sprintf("timed out after %v", t.Timeout), cli.Timeout
+		failure.summary, failure.code = fmt.Sprintf("timed out after %v", t.Timeout), fault.Timeout
 	}
 	if t.Name != "" {
 		if err := disk.Link(state.Log, r.outputPath(t.Name)); err != nil {
@@ -68,7 +68,7 @@ func (r *Run) script(ctx context.Context, t *Task, state TaskState, at place) er
 		}
 		failure.summary = child.Err.Error()
 		if killedBySignal(exit) {
-			return cli.Errorf(cli.TaskFailed, "killed by a signal (%s)", failure.summary).WithHint("see: " + state.Log)
+			return fault.Errorf(fault.TaskFailed, "killed by a signal (%s)", failure.summary).WithHint("see: " + state.Log)
 		}
 	}
 	printed, err := excerpt(state.Log, feedbackSize)

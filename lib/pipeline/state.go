@@ -12,8 +12,9 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
 )
@@ -55,7 +56,7 @@ type TaskState struct {
 
 	// What an agent met with, in all its attempts.
 	PermissionDenials []claude.Denial `json:"permission_denials,omitempty"`
-	Warnings          []cli.Message   `json:"warnings,omitempty"`
+	Warnings          []fault.Message `json:"warnings,omitempty"`
 	Review            string          `json:"review,omitempty"` // the whole feedback of a reviewer's last verdict
 
 	// What worktrees left: the way to undo a group's last merge, and the branches that hold a task's own commits.
@@ -98,7 +99,7 @@ func runsDir(store *session.Store) string { return filepath.Join(store.Home, "ru
 func (r *Record) save(store *session.Store) error {
 	header := *r
 	header.Tasks = nil
-	encoded, err := cli.Marshal(header)
+	encoded, err := jsonline.Marshal(header)
 	if err != nil {
 		return err
 	}
@@ -117,7 +118,7 @@ func readRecord(store *session.Store, id string) (*Record, error) {
 	}
 	r := new(Record)
 	if err := json.Unmarshal(header, r); err != nil || r.ID != id {
-		return nil, cli.Errorf(cli.InvalidInput, "the record of run %s is damaged", id)
+		return nil, fault.Errorf(fault.InvalidInput, "the record of run %s is damaged", id)
 	}
 	journal, err := os.ReadFile(journalPath(store, id))
 	if err != nil {
@@ -145,7 +146,7 @@ func readRecord(store *session.Store, id string) (*Record, error) {
 }
 
 // Runs returns the runs whose id starts with prefix, newest first.
-func Runs(store *session.Store, prefix string, log *cli.Log) []*Record {
+func Runs(store *session.Store, prefix string, log *fault.Log) []*Record {
 	entries, _ := os.ReadDir(runsDir(store)) // absent until the first run
 	var runs []*Record
 	for _, entry := range entries {
@@ -163,19 +164,19 @@ func Runs(store *session.Store, prefix string, log *cli.Log) []*Record {
 }
 
 // Find returns the run that an id, or the start of one, names.
-func Find(store *session.Store, reference string, log *cli.Log) (*Record, error) {
+func Find(store *session.Store, reference string, log *fault.Log) (*Record, error) {
 	switch runs := Runs(store, reference, log); {
 	case len(runs) == 0 || reference == "":
-		return nil, cli.Errorf(cli.NotFound, "no run %q", reference).WithHint("see: perclst runs")
+		return nil, fault.Errorf(fault.NotFound, "no run %q", reference).WithHint("see: perclst runs")
 	case len(runs) > 1:
-		return nil, cli.Errorf(cli.AmbiguousSession, "%q could be any of %d runs", reference, len(runs))
+		return nil, fault.Errorf(fault.AmbiguousSession, "%q could be any of %d runs", reference, len(runs))
 	default:
 		return runs[0], nil
 	}
 }
 
 // Collect removes the state and logs of runs that have not changed for age. It spares one that still has worktrees.
-func Collect(store *session.Store, age time.Duration, log *cli.Log) (freed int64, err error) {
+func Collect(store *session.Store, age time.Duration, log *fault.Log) (freed int64, err error) {
 	for _, r := range Runs(store, "", log) {
 		info, statErr := os.Stat(journalPath(store, r.ID))
 		if statErr == nil && time.Since(info.ModTime()) >= age && r.Status != Active && !hasWorktrees(store, r.ID) {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 )
 
 // ExecPath is the folder that holds the plumbing.
@@ -41,13 +41,13 @@ func Plumbing(name string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", cli.Errorf(cli.CommandMissing, "%s is not installed", name).
+	return "", fault.Errorf(fault.CommandMissing, "%s is not installed", name).
 		WithHint("install all of perclst's binaries in one folder: make install, or go install ./cmd/...")
 }
 
 // Call runs a plumbing binary to its end and decodes its output into answer.
 // What it logs goes to onMessage, and its error comes back as it was made.
-func Call(ctx context.Context, name string, args []string, request []byte, answer any, onMessage func(cli.Message)) error {
+func Call(ctx context.Context, name string, args []string, request []byte, answer any, onMessage func(fault.Message)) error {
 	path, err := Plumbing(name)
 	if err != nil {
 		return err
@@ -63,17 +63,17 @@ func Call(ctx context.Context, name string, args []string, request []byte, answe
 		return stderr.Failure(name, err)
 	}
 	if err := json.Unmarshal(output, answer); err != nil {
-		return cli.Errorf(cli.Failed, "%s did not answer in JSON: %v", name, err)
+		return fault.Errorf(fault.Failed, "%s did not answer in JSON: %v", name, err)
 	}
 	return nil
 }
 
 // Stderr reads the stderr of a plumbing binary.
 type Stderr struct {
-	OnMessage func(cli.Message)
+	OnMessage func(fault.Message)
 
 	partial []byte
-	failure *cli.Error
+	failure *fault.Error
 	other   Tail
 }
 
@@ -85,7 +85,7 @@ func (s *Stderr) Write(p []byte) (int, error) {
 			return len(p), nil
 		}
 		s.partial = rest
-		var message cli.Message
+		var message fault.Message
 		switch {
 		case json.Unmarshal(line, &message) != nil || message.Status == "":
 			_, _ = s.other.Write(append(bytes.Clone(line), '\n'))
@@ -98,11 +98,11 @@ func (s *Stderr) Write(p []byte) (int, error) {
 }
 
 // Failure returns the error that the binary logged, else one made of how it ended.
-func (s *Stderr) Failure(name string, ended error) *cli.Error {
+func (s *Stderr) Failure(name string, ended error) *fault.Error {
 	if s.failure != nil && s.failure.Exit != 0 {
 		return s.failure
 	}
-	return cli.Errorf(cli.Failed, "%s failed (%v) %s", name, ended, s.other.String()+string(s.partial))
+	return fault.Errorf(fault.Failed, "%s failed (%v) %s", name, ended, s.other.String()+string(s.partial))
 }
 
 // Tail keeps the last 8 KB written to it.

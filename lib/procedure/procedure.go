@@ -12,9 +12,9 @@ import (
 	"strings"
 	"syscall"
 
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/frontmatter"
 	"perclst/lib/text"
 	"perclst/share"
@@ -60,10 +60,10 @@ func shelves(c *config.Config) []shelf {
 }
 
 // Load returns the first procedure of that name.
-func Load(c *config.Config, name string, log *cli.Log) (*Procedure, error) {
+func Load(c *config.Config, name string, log *fault.Log) (*Procedure, error) {
 	name = strings.TrimSuffix(name, ".md")
 	if !fs.ValidPath(name) || name == "." {
-		return nil, cli.Errorf(cli.InvalidInput, "%q is not a procedure name: it must stay inside a procedures folder", name)
+		return nil, fault.Errorf(fault.InvalidInput, "%q is not a procedure name: it must stay inside a procedures folder", name)
 	}
 	for _, s := range shelves(c) {
 		stem := name
@@ -83,15 +83,15 @@ func Load(c *config.Config, name string, log *cli.Log) (*Procedure, error) {
 			p.Path = filepath.Join(s.root, s.dir, name+".md")
 		}
 		if err := p.read(file, c, log); err != nil {
-			return nil, cli.Errorf(cli.InvalidInput, "procedure %s: %v", p.Path, err)
+			return nil, fault.Errorf(fault.InvalidInput, "procedure %s: %v", p.Path, err)
 		}
 		return p, nil
 	}
-	return nil, cli.Errorf(cli.ProcedureNotFound, "no procedure named %q", name).
+	return nil, fault.Errorf(fault.ProcedureNotFound, "no procedure named %q", name).
 		WithHint(strings.TrimSpace(text.Suggest(name, Names(c)) + " see: perclst procedures"))
 }
 
-func (p *Procedure) read(file fs.File, c *config.Config, log *cli.Log) error {
+func (p *Procedure) read(file fs.File, c *config.Config, log *fault.Log) error {
 	untrusted := p.Source == "project" && !c.Trusted
 	if _, inside := disk.Within(c.Project, disk.Real(p.Path)); untrusted && !inside {
 		return errors.New("it links to a file outside this project, which is not in trusted_projects")

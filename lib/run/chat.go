@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/spawn"
 )
@@ -22,8 +22,8 @@ func (r *Run) Chat() error {
 	defer r.claim.Release()
 	onTerminal := term.IsTerminal(int(os.Stdin.Fd()))
 	err := r.chat(onTerminal)
-	if cli.Is(err, cli.AgentFailed) && !onTerminal { // the conversation is as it was
-		return cmp.Or(r.finish(r.earlierStatus), error(cli.Errorf(cli.NoTerminal, "chat needs a terminal").WithHint("from a script, use: perclst resume")))
+	if fault.Is(err, fault.AgentFailed) && !onTerminal { // the conversation is as it was
+		return cmp.Or(r.finish(r.earlierStatus), error(fault.Errorf(fault.NoTerminal, "chat needs a terminal").WithHint("from a script, use: perclst resume")))
 	}
 	return r.conclude(new(spawn.Result), err)
 }
@@ -67,9 +67,9 @@ func (r *Run) chat(onTerminal bool) error {
 	}
 	switch {
 	case ctx.Err() != nil:
-		return cli.Signalled(syscall.SIGTERM)
+		return fault.Signalled(syscall.SIGTERM)
 	case child.Err != nil:
-		return cli.Errorf(cli.AgentFailed, "claude ended with %v", child.Err)
+		return fault.Errorf(fault.AgentFailed, "claude ended with %v", child.Err)
 	}
 	return nil
 }

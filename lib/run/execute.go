@@ -13,8 +13,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
@@ -89,7 +89,7 @@ func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *spawn.Re
 	} else {
 		sent.KeepProcesses = true // for the pipeline's later tasks; they end with it
 	}
-	request, err := cli.Marshal(sent)
+	request, err := jsonline.Marshal(sent)
 	if err != nil {
 		return err
 	}

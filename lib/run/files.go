@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/git"
 	"perclst/lib/snapshot"
 	"perclst/lib/text"
@@ -13,7 +13,7 @@ import (
 
 // snapshots takes the state of the files around one prompt. A failure is only a warning: the prompt matters more.
 type snapshots struct {
-	log      *cli.Log
+	log      *fault.Log
 	recorder *snapshot.Recorder // nil if there are none
 	taken    chan struct{}      // closes when the first is done
 }

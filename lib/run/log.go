@@ -7,8 +7,9 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
 	"perclst/lib/text"
@@ -41,7 +42,7 @@ func (l *Log) Begin() error {
 }
 
 // Add writes an event. A log that cannot be written is no reason to stop an agent.
-func (l *Log) Add(event any) { _ = cli.WriteJSON(l.events, event) }
+func (l *Log) Add(event any) { _ = jsonline.Write(l.events, event) }
 
 // Abridged cuts a tool's result for a log: the transcript has it whole.
 func Abridged(event spawn.Event) spawn.Event {
@@ -52,7 +53,7 @@ func Abridged(event spawn.Event) spawn.Event {
 // End stores the result. Call it before the run's lock is released.
 func (l *Log) End(result any) error {
 	l.events.Close()
-	return disk.Create(l.resultPath(), func(w io.Writer) error { return cli.WriteJSON(w, result) })
+	return disk.Create(l.resultPath(), func(w io.Writer) error { return jsonline.Write(w, result) })
 }
 
 // Result returns the stored result, and the error that the run ended with.
@@ -63,11 +64,11 @@ func (l *Log) Result() (encoded []byte, failure error) {
 		return encoded, result.Err()
 	}
 	if !disk.Exists(l.EventsPath()) {
-		return nil, cli.Errorf(cli.NotFound, "no run of %s is on record", filepath.Base(l.dir))
+		return nil, fault.Errorf(fault.NotFound, "no run of %s is on record", filepath.Base(l.dir))
 	}
-	killed := cli.Signalled(syscall.SIGKILL)
+	killed := fault.Signalled(syscall.SIGKILL)
 	killed.Msg = "the run was killed before it had a result"
 	result.End(killed)
-	encoded, _ = cli.Marshal(result) // it holds only plain values
+	encoded, _ = jsonline.Marshal(result) // it holds only plain values
 	return encoded, killed
 }

@@ -7,7 +7,8 @@ import (
 	"os/exec"
 	"time"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 	"perclst/lib/spawn"
 	"perclst/lib/text"
@@ -27,14 +28,14 @@ type Notification struct {
 	QuestionID string    `json:"question_id,omitempty"`
 	ToolName   string    `json:"tool_name,omitempty"`
 	Until      time.Time `json:"until,omitzero"`
-	*cli.Error
+	*fault.Error
 }
 
 // Ending is the notification of a run that ended with err.
 func Ending(content string, err error) Notification {
 	n := Notification{Event: "finished", Status: spawn.StatusOf(err), Content: text.Head(content, 2000)}
 	if err != nil {
-		n.Event, n.Error = "failed", cli.AsError(err)
+		n.Event, n.Error = "failed", fault.AsError(err)
 	}
 	return n
 }
@@ -45,7 +46,7 @@ func (env Env) Notify(n Notification) {
 		return
 	}
 	n.Project = env.Config.Project
-	event, _ := cli.Marshal(n) // it holds only plain values
+	event, _ := jsonline.Marshal(n) // it holds only plain values
 	ctx, cancel := context.WithTimeout(context.Background(), notifyTime)
 	defer cancel()
 	var output proc.Tail

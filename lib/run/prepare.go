@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/procedure"
 	"perclst/lib/session"
@@ -28,9 +28,9 @@ type Env struct {
 	Dir    string
 	Config *config.Config // of Dir's project
 	Store  *session.Store
-	Log    *cli.Log
+	Log    *fault.Log
 	// Ask, if set, can ask the user whether to trust a project.
-	Ask func(context.Context, tty.Question, *cli.Log) (tty.Decision, error)
+	Ask func(context.Context, tty.Question, *fault.Log) (tty.Decision, error)
 }
 
 // Options is what the user asked for. Its empty fields fall back on the session, the
@@ -145,7 +145,7 @@ func (r *Run) procedure(asked string) (*procedure.Procedure, error) {
 	}
 	p, err := procedure.Load(r.env.Config, cmp.Or(asked, kept.Procedure), r.env.Log)
 	switch {
-	case asked == "" && kept.Foreign && cli.Is(err, cli.ProcedureNotFound):
+	case asked == "" && kept.Foreign && fault.Is(err, fault.ProcedureNotFound):
 		r.env.Log.Warn("procedure_not_found", "this imported session had the procedure %q, which is not installed here", kept.Procedure)
 		return new(procedure.Procedure), nil
 	case err != nil:

@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 	"perclst/lib/session"
 	"perclst/lib/text"
@@ -66,7 +67,7 @@ func (env Env) enter(record *session.Record, o Options) (Env, error) {
 		dir = o.Cwd
 	}
 	if info, err := os.Stat(record.WorkingDir); err != nil || !info.IsDir() {
-		return env, cli.Errorf(cli.InvalidInput, "session %q runs in %s, which no longer exists",
+		return env, fault.Errorf(fault.InvalidInput, "session %q runs in %s, which no longer exists",
 			record.Title(), record.WorkingDir).WithHint("move it with: perclst import " + record.ID + " --cwd DIR")
 	}
 	home := disk.Real(record.WorkingDir)
@@ -111,12 +112,12 @@ func (env Env) askTrust(powers []claude.Power) (bool, error) {
 		power := claude.Power{File: c.ProjectFile(), Key: setting.Key, Value: setting.Value}
 		trust.Settings = append(trust.Settings, power)
 	}
-	input, err := cli.Marshal(trust)
+	input, err := jsonline.Marshal(trust)
 	if err != nil {
 		return false, err
 	}
 	decision, err := env.Ask(context.Background(), tty.Question{ToolName: tty.TrustProject, Input: input}, env.Log)
-	if cli.Is(err, cli.NoTerminal) {
+	if fault.Is(err, fault.NoTerminal) {
 		return false, nil
 	}
 	return decision.Behavior == tty.Allow, err
@@ -136,7 +137,7 @@ func refusal(c *config.Config, powers []claude.Power) error {
 	if len(powers) > most {
 		names = append(names, fmt.Sprintf("and %d more", len(powers)-most))
 	}
-	return cli.Errorf(cli.UntrustedProject,
+	return fault.Errorf(fault.UntrustedProject,
 		"%s is not trusted, and its Claude settings can run programs, set the environment or grant tools: %s",
 		c.Project, strings.Join(names, ", ")).
 		WithHint("pass --no-project-settings to run without them, or read them and run: " + c.TrustCommand())

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/skill"
 	"perclst/lib/transcript"
 )
@@ -26,7 +26,7 @@ func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, error) {
 	}
 	cut, err := tree.Cut(drop)
 	if err != nil {
-		return nil, cli.AsError(err).WithHint("see: perclst rewind --list " + parent.ShortID())
+		return nil, fault.AsError(err).WithHint("see: perclst rewind --list " + parent.ShortID())
 	}
 	r := New(parent.WorkingDir, parent.Project)
 	r.Name, r.Settings, r.Unstarted, r.Ancestor = name, parent.Settings, cut.Empty, parent.Family()
@@ -56,10 +56,10 @@ func (s *Store) Describe(path, dir string) (*Record, error) {
 	origin, began, ok := transcript.Origin(path)
 	info, err := os.Stat(path)
 	if dir = cmp.Or(dir, origin); err != nil || !ok {
-		return nil, cli.Errorf(cli.TranscriptNotFound, "%s holds no conversation", path)
+		return nil, fault.Errorf(fault.TranscriptNotFound, "%s holds no conversation", path)
 	}
 	if !filepath.IsAbs(dir) {
-		return nil, cli.Errorf(cli.InvalidInput, "%s does not say where it ran", path).WithHint("give the directory with --cwd")
+		return nil, fault.Errorf(fault.InvalidInput, "%s does not say where it ran", path).WithHint("give the directory with --cwd")
 	}
 	r := New(dir, s.projectOf(dir))
 	r.ID = filepath.Base(transcript.SideDir(path))

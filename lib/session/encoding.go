@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"perclst/lib/cli"
+	"perclst/lib/jsonline"
 	"perclst/lib/jsonscan"
 )
 
@@ -101,8 +101,8 @@ func (set *Settings) decodeField(key []byte, s *jsonscan.Scanner) {
 // Encode returns the record as it is stored.
 func (r *Record) Encode() []byte {
 	stored := *r
-	stored.Metadata.Labels = cli.List(r.Metadata.Labels)
-	encoded, _ := cli.Marshal(stored) // only a year past 9999 fails, and Decode yields none
+	stored.Metadata.Labels = jsonline.List(r.Metadata.Labels)
+	encoded, _ := jsonline.Marshal(stored) // only a year past 9999 fails, and Decode yields none
 	return encoded
 }
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
@@ -99,7 +99,7 @@ func (s *Store) Resolve(reference, project string) (*Record, error) {
 // Candidates returns what reference stands for, newest first: more than one
 // session only where a project holds a name twice.
 func (s *Store) Candidates(reference, project string) ([]*Record, error) {
-	if r, err := s.Get(reference); !cli.Is(err, cli.SessionNotFound) {
+	if r, err := s.Get(reference); !fault.Is(err, fault.SessionNotFound) {
 		return []*Record{r}, err
 	}
 	related, err := s.Select(func(r *Record) bool { return Answers(r, reference) })
@@ -107,7 +107,7 @@ func (s *Store) Candidates(reference, project string) ([]*Record, error) {
 		return nil, err
 	}
 	found, err := Pick(related, reference, project)
-	if cli.Is(err, cli.SessionNotFound) {
+	if fault.Is(err, fault.SessionNotFound) {
 		var names []string
 		here, _ := s.Select(func(r *Record) bool { return disk.SamePath(r.Project, project) && r.Name != "" }) // it has just worked
 		for _, r := range here {
@@ -156,7 +156,7 @@ func Ambiguous(reference string, records []*Record) error {
 	for _, r := range records[:min(len(records), 10)] {
 		choices = append(choices, r.ID+" in "+r.Project)
 	}
-	return cli.Errorf(cli.AmbiguousSession, "%q could be any of %d sessions", reference, len(records)).
+	return fault.Errorf(fault.AmbiguousSession, "%q could be any of %d sessions", reference, len(records)).
 		WithHint("use an id: " + strings.Join(choices, ", "))
 }
 

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/transcript"
 )
 
@@ -136,7 +136,7 @@ func (s *Store) HasConversation(r *Record) bool {
 
 // NoTranscript is the error for a session whose conversation is nowhere to be found.
 func NoTranscript(r *Record) error {
-	return cli.Errorf(cli.TranscriptNotFound, "session %q has no transcript: %s%s is not under %s",
+	return fault.Errorf(fault.TranscriptNotFound, "session %q has no transcript: %s%s is not under %s",
 		r.Title(), r.ClaudeSessionID, transcript.Extension, claude.ConfigDir())
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
@@ -128,5 +128,5 @@ func CheckName(kind, name string) error {
 	default:
 		return nil
 	}
-	return cli.Errorf(cli.InvalidInput, "the %s %q %s", kind, text.Head(name, 60), problem)
+	return fault.Errorf(fault.InvalidInput, "the %s %q %s", kind, text.Head(name, 60), problem)
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/parked"
 	"perclst/lib/text"
 )
@@ -24,14 +24,14 @@ type Store struct {
 	Home string
 	Dir  string // of the records
 	Logs string
-	log  *cli.Log
+	log  *fault.Log
 
 	projects  sync.Map // by working directory, for records that do not name theirs
 	converted sync.Once
 }
 
 // Open returns the store that c points to. It touches no file.
-func Open(c *config.Config, log *cli.Log) *Store {
+func Open(c *config.Config, log *fault.Log) *Store {
 	return &Store{Home: c.Home, Dir: c.SessionsDir, Logs: c.LogsDir, log: log}
 }
 
@@ -44,8 +44,8 @@ func (s *Store) ClaimPath(id string) string { return filepath.Join(s.Home, "lock
 // It is a file of its own, because a lock on a file that gets replaced protects nothing.
 func (s *Store) lock() (*os.File, error) { return disk.Lock(filepath.Join(s.Home, "locks", "records")) }
 
-func notFound(reference string) *cli.Error {
-	return cli.Errorf(cli.SessionNotFound, "no session named %q", reference).WithHint("see: perclst list")
+func notFound(reference string) *fault.Error {
+	return fault.Errorf(fault.SessionNotFound, "no session named %q", reference).WithHint("see: perclst list")
 }
 
 // read returns a record as it is stored, and its text.
@@ -62,7 +62,7 @@ func (s *Store) read(id string) (*Record, []byte, error) {
 		r, err = Decode(id, data)
 	}
 	if err != nil {
-		return nil, nil, cli.Errorf(cli.InvalidInput, "%s: %v", s.path(id), err).WithHint("remove it with: perclst delete " + id)
+		return nil, nil, fault.Errorf(fault.InvalidInput, "%s: %v", s.path(id), err).WithHint("remove it with: perclst delete " + id)
 	}
 	return r, data, nil
 }
@@ -116,7 +116,7 @@ func (s *Store) Create(r *Record) error {
 	}
 	defer lock.Close()
 	if disk.Exists(s.path(r.ID)) {
-		return cli.Errorf(cli.Conflict, "session %s already exists", r.ID)
+		return fault.Errorf(fault.Conflict, "session %s already exists", r.ID)
 	}
 	if err := s.check(r, &Record{}); err != nil {
 		return err
@@ -140,7 +140,7 @@ func (s *Store) update(id string, change func(*Record), checked bool) (*Record, 
 		return nil, err
 	}
 	if r.Version > Version {
-		return nil, cli.Errorf(cli.InvalidInput, "%s has format version %d, and this perclst writes version %d", s.path(id), r.Version, Version).
+		return nil, fault.Errorf(fault.InvalidInput, "%s has format version %d, and this perclst writes version %d", s.path(id), r.Version, Version).
 			WithHint("upgrade perclst to change this session")
 	}
 	old, before := *r, r.Encode()
@@ -186,7 +186,7 @@ func (s *Store) check(r, old *Record) error {
 	}
 	owner, err := s.Named(r.Name, project)
 	if err == nil && owner != nil && owner.ID != r.ID {
-		return cli.Errorf(cli.NameTaken, "this project already has a session named %q (%s)", r.Name, owner.ShortID()).
+		return fault.Errorf(fault.NameTaken, "this project already has a session named %q (%s)", r.Name, owner.ShortID()).
 			WithHint("choose another name, or continue it with: perclst resume " + text.ShellQuote(r.Name) + " PROMPT")
 	}
 	return err
@@ -204,7 +204,7 @@ func (s *Store) Claim(r *Record) (*disk.Claim, error) {
 
 // Busy is the error for a session that another process is running.
 func Busy(r *Record, holder *disk.Holder) error {
-	return cli.Errorf(cli.SessionBusy, "session %q is running (%v)", r.Title(), holder).
+	return fault.Errorf(fault.SessionBusy, "session %q is running (%v)", r.Title(), holder).
 		WithHint("wait for it, or branch off with: perclst fork " + r.ShortID() + " PROMPT")
 }
 

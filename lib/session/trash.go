@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/skill"
 	"perclst/lib/transcript"
 )
@@ -117,14 +117,14 @@ func (s *Store) Restore(r *Record, name string) (*Record, error) {
 	defer lock.Close()
 	trash := s.Trash()
 	if disk.Exists(s.path(r.ID)) {
-		return nil, cli.Errorf(cli.Conflict, "session %s has been imported again since it was deleted", r.ShortID())
+		return nil, fault.Errorf(fault.Conflict, "session %s has been imported again since it was deleted", r.ShortID())
 	}
 	restored := *r
 	if name != "" {
 		restored.Name = name
 	}
 	if err := s.check(&restored, &Record{Metadata: r.Metadata}); err != nil {
-		return nil, cli.AsError(err).WithHint("restore it under another name, with --name")
+		return nil, fault.AsError(err).WithHint("restore it under another name, with --name")
 	}
 	if name != "" {
 		if _, err := trash.update(r.ID, func(r *Record) { r.Name = name }, false); err != nil {

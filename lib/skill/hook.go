@@ -14,6 +14,8 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/text"
 )
 
@@ -36,14 +38,14 @@ type delivery struct {
 }
 
 // Serve answers one hook event.
-func (h Hook) Serve(in io.Reader, out io.Writer, log *cli.Log) error {
+func (h Hook) Serve(in io.Reader, out io.Writer, log *fault.Log) error {
 	document, err := text.Read(in, cli.MaxRequest)
 	var input claude.HookInput
 	if err == nil {
 		err = json.Unmarshal([]byte(document), &input)
 	}
 	if err != nil {
-		return cli.Errorf(cli.InvalidInput, "hook input: %s", cli.Explain(err))
+		return fault.Errorf(fault.InvalidInput, "hook input: %s", cli.Explain(err))
 	}
 	var output claude.HookOutput
 	switch {
@@ -54,10 +56,10 @@ func (h Hook) Serve(in io.Reader, out io.Writer, log *cli.Log) error {
 			return slices.DeleteFunc(given, func(d delivery) bool { return d.Agent == input.AgentID })
 		})
 	}
-	return cli.WriteJSON(out, output)
+	return jsonline.Write(out, output)
 }
 
-func (h Hook) inject(input claude.HookInput, log *cli.Log) claude.HookOutput {
+func (h Hook) inject(input claude.HookInput, log *fault.Log) claude.HookOutput {
 	file := claude.FileOf(input.ToolName, input.ToolInput)
 	if file == "" {
 		return claude.HookOutput{}
@@ -89,7 +91,7 @@ func (h Hook) inject(input claude.HookInput, log *cli.Log) claude.HookOutput {
 					more = true
 				default:
 					given, rules = append(given, delivery{input.AgentID, s.Path, part, h.Reply}), append(rules, chunk)
-					log.Send(cli.Message{Status: "notice", Code: "skill_injected", Notice: "injected the skill " + s.Name, Skill: s.Name})
+					log.Send(fault.Message{Status: "notice", Code: "skill_injected", Notice: "injected the skill " + s.Name, Skill: s.Name})
 				}
 			}
 		}
@@ -117,7 +119,7 @@ func LedgerPath(home, sessionID string) string {
 }
 
 // updateLedger calls change even if the ledger is lost: rules given twice do less harm than rules not given.
-func updateLedger(sessionID string, log *cli.Log, change func([]delivery) []delivery) {
+func updateLedger(sessionID string, log *fault.Log, change func([]delivery) []delivery) {
 	home, err := config.Home()
 	var file *os.File
 	if err == nil {
@@ -132,7 +134,7 @@ func updateLedger(sessionID string, log *cli.Log, change func([]delivery) []deli
 	if given = change(given); len(given) == before { // a change either adds or removes
 		return
 	}
-	encoded, _ := cli.Marshal(cli.List(given)) // strings always encode
+	encoded, _ := jsonline.Marshal(jsonline.List(given)) // strings always encode
 	if err == nil {
 		_, err = file.WriteAt(encoded, 0)
 	}

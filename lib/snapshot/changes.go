@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"perclst/lib/cli"
 	"perclst/lib/content"
+	"perclst/lib/fault"
 )
 
 // Change is what some turns did to one file.
@@ -39,7 +39,7 @@ func (s *Store) Effect(ctx context.Context, turns []Turn) (*Effect, error) {
 	}
 	last := turns[len(turns)-1]
 	if slices.ContainsFunc(turns, func(t Turn) bool { return t.Root != last.Root }) {
-		return nil, cli.Errorf(cli.SnapshotNotFound, "these turns worked in different work trees")
+		return nil, fault.Errorf(fault.SnapshotNotFound, "these turns worked in different work trees")
 	}
 	objects, err := s.contentOf(last)
 	if err != nil {

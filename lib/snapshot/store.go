@@ -14,8 +14,9 @@ import (
 	"syscall"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 )
 
 // Store is the snapshots of a session and of the sessions rewound or forked from it.
@@ -46,7 +47,7 @@ func (s *Store) turnPath(id string) string { return filepath.Join(s.dir, filepat
 
 // save stores a turn under its prompt's uuid, which forks and rewinds keep.
 func (s *Store) save(id string, turn Turn) error {
-	return disk.Create(s.turnPath(id), func(w io.Writer) error { return cli.WriteJSON(w, turn) })
+	return disk.Create(s.turnPath(id), func(w io.Writer) error { return jsonline.Write(w, turn) })
 }
 
 // Load reports false if there is no such turn.
@@ -65,7 +66,7 @@ func SavedChange(ctx context.Context, home, id string) (*Effect, error) {
 			return s.Effect(ctx, []Turn{turn})
 		}
 	}
-	return nil, cli.Errorf(cli.NotFound, "no saved files %q", id)
+	return nil, fault.Errorf(fault.NotFound, "no saved files %q", id)
 }
 
 // Collect removes the snapshots of families that have had none taken for age, or have no session left in records.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
 )
 
 // quietEnd is how long a turn that may be due gets to show itself.
@@ -187,7 +187,7 @@ func (r *run) await(limit time.Duration) {
 	b.limit.Reset(limit - longest)
 }
 
-func (r *run) waitedTooLong() *cli.Error {
+func (r *run) waitedTooLong() *fault.Error {
 	return config.Reached("background_wait", *r.request.Limits.BackgroundWait).
 		WithHint("--background-wait sets how long to wait for background commands; 0 stops them at the end")
 }

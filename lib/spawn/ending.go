@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 )
 
 // exitPatience is the longest that claude lets a hook run, and so a SessionEnd hook too.
@@ -117,7 +117,7 @@ func (r *run) outcome() error {
 	case r.ctx.Err() != nil:
 		return context.Cause(r.ctx)
 	case r.claude.ReadErr != nil:
-		return cli.Errorf(cli.AgentFailed, "reading claude's output: %v", r.claude.ReadErr)
+		return fault.Errorf(fault.AgentFailed, "reading claude's output: %v", r.claude.ReadErr)
 	case r.failure != nil:
 		return r.explainFailure()
 	case r.results == 0, r.turn.open, crashed, !r.closing && len(r.work.tasks) > 0:
@@ -136,12 +136,12 @@ func (r *run) outcome() error {
 		return err
 	}
 	if r.request.JSONSchema != nil && r.tally.result.StructuredOutput == nil {
-		return cli.Errorf(cli.AgentFailed, "the agent finished without the structured output that the JSON schema asks for")
+		return fault.Errorf(fault.AgentFailed, "the agent finished without the structured output that the JSON schema asks for")
 	}
 	return nil
 }
 
-func (r *run) explainFailure() *cli.Error {
+func (r *run) explainFailure() *fault.Error {
 	if r.failure.Retryable {
 		r.failure.ResetsAt = r.tally.resetsAt
 	}
@@ -151,7 +151,7 @@ func (r *run) explainFailure() *cli.Error {
 	return r.failure
 }
 
-func notSaved(cause string) *cli.Error {
-	return cli.Errorf(cli.NotSaved, "claude could not save the turn: %s", cause).
+func notSaved(cause string) *fault.Error {
+	return fault.Errorf(fault.NotSaved, "claude could not save the turn: %s", cause).
 		WithHint("the agent did its work, but a resume will not remember it; check that the disk has room")
 }

@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 )
 
 // Event is a line of output before the Result. Its Type says which fields it has.
@@ -71,9 +72,9 @@ type Result struct {
 	StructuredOutput  json.RawMessage `json:"structured_output"`
 	Usage             Usage           `json:"usage"`
 	TerminalReason    string          `json:"terminal_reason,omitempty"`
-	Warnings          []cli.Message   `json:"warnings,omitempty"`
+	Warnings          []fault.Message `json:"warnings,omitempty"`
 	StoppedTasks      []Task          `json:"stopped_tasks,omitempty"`
-	*cli.Error
+	*fault.Error
 }
 
 // Task is a command, monitor or subagent in the background.
@@ -92,9 +93,9 @@ type Usage struct {
 // End sets the status from how the run ended; a nil err is success.
 func (r *Result) End(err error) {
 	r.Type, r.Status, r.Error = "result", StatusOf(err), nil
-	r.PermissionDenials = cli.List(r.PermissionDenials)
+	r.PermissionDenials = jsonline.List(r.PermissionDenials)
 	if err != nil {
-		r.Error = cli.AsError(err)
+		r.Error = fault.AsError(err)
 	}
 }
 
@@ -111,7 +112,7 @@ func StatusOf(err error) string {
 	switch {
 	case err == nil:
 		return Completed
-	case cli.Is(err, cli.Interrupted):
+	case fault.Is(err, fault.Interrupted):
 		return Interrupted
 	}
 	return Failed

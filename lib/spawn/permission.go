@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
 	"perclst/lib/parked"
 	"perclst/lib/text"
 	"perclst/lib/tty"
@@ -105,7 +105,7 @@ func (r *run) settle(a answer) {
 	request := p.queue[0]
 	p.queue = p.queue[1:]
 	switch {
-	case cli.Is(a.err, cli.Interrupted):
+	case fault.Is(a.err, fault.Interrupted):
 		r.cancel(a.err)
 	case a.err != nil:
 		p.unanswered, p.whyNot = append(p.unanswered, request), a.err
@@ -162,7 +162,7 @@ func (p *permissions) failure(run *Request) error {
 	if p.unanswered == nil {
 		return nil
 	}
-	if !cli.Is(p.whyNot, cli.NoTerminal) {
+	if !fault.Is(p.whyNot, fault.NoTerminal) {
 		return p.whyNot
 	}
 	var tools, rules []string
@@ -190,5 +190,5 @@ func (p *permissions) failure(run *Request) error {
 		}
 	}
 	names := strings.Join(config.Union(tools), ", ")
-	return cli.Errorf(cli.PermissionRequired, "%s needed an answer, and there is no terminal to ask on", names).WithHint(hint)
+	return fault.Errorf(fault.PermissionRequired, "%s needed an answer, and there is no terminal to ask on", names).WithHint(hint)
 }

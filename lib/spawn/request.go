@@ -13,9 +13,9 @@ import (
 	"github.com/google/uuid"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 )
 
@@ -55,7 +55,7 @@ const maxSchema = 120 << 10
 
 // Check refuses a request that cannot run, and fills in its defaults.
 func (r *Request) Check() error {
-	invalid := func(format string, args ...any) error { return cli.Errorf(cli.InvalidInput, format, args...) }
+	invalid := func(format string, args ...any) error { return fault.Errorf(fault.InvalidInput, format, args...) }
 	if string(r.JSONSchema) == "null" {
 		r.JSONSchema = nil
 	}

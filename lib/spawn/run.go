@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/transcript"
 )
@@ -31,7 +31,7 @@ type run struct {
 	turn          turn
 	work          background
 	proof         transcript.Proof
-	failure       *cli.Error // of the first turn that failed
+	failure       *fault.Error // of the first turn that failed
 	stoppedByHook bool
 	results       int
 

@@ -16,6 +16,8 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 )
 
@@ -27,7 +29,7 @@ const (
 // job is one request. It may take several claude processes: one more after each wait, and one for a summary.
 type job struct {
 	out    io.Writer
-	log    *cli.Log
+	log    *fault.Log
 	owner  *proc.Owner
 	cancel context.CancelCauseFunc
 	// ready waits until the input has ended, which is when the prompt may go.
@@ -41,7 +43,7 @@ type job struct {
 }
 
 // Serve reads a request from in and writes its events to out, the result last.
-func Serve(in io.Reader, out io.Writer, log *cli.Log) error {
+func Serve(in io.Reader, out io.Writer, log *fault.Log) error {
 	started := time.Now()
 	j := &job{out: out, log: log}
 	var request Request
@@ -62,7 +64,7 @@ func Serve(in io.Reader, out io.Writer, log *cli.Log) error {
 	result.SessionID = cmp.Or(result.SessionID, request.SessionID)
 	result.DurationMS = time.Since(started).Milliseconds()
 	result.End(err)
-	return cmp.Or(cli.WriteJSON(out, result), err)
+	return cmp.Or(jsonline.Write(out, result), err)
 }
 
 // read returns as soon as it has a request on one line. The caller can then get
@@ -76,7 +78,7 @@ func (j *job) read(in io.Reader, request *Request) error {
 	}
 	j.ready = sync.OnceValue(func() error {
 		if rest, _ := io.ReadAll(input); len(bytes.TrimSpace(rest)) > 0 {
-			return cli.Errorf(cli.InvalidInput, "request: more follows it; one process takes one request")
+			return fault.Errorf(fault.InvalidInput, "request: more follows it; one process takes one request")
 		}
 		return nil
 	})
@@ -93,7 +95,7 @@ func (j *job) work(ctx context.Context, request Request) error {
 		if err == nil {
 			return nil
 		}
-		failure := cli.AsError(err)
+		failure := fault.AsError(err)
 		if j.tally.result.SessionID != "" {
 			request.SessionID, request.Resume, request.Data, request.PromptID = j.tally.result.SessionID, true, "", j.nextPromptID()
 		}
@@ -155,9 +157,9 @@ func (j *job) nextPromptID() string {
 
 // warn tells the user at once, and again in the result.
 func (j *job) warn(code, text string) {
-	warning := cli.Message{Status: "warning", Warning: text, Code: code}
+	warning := fault.Message{Status: "warning", Warning: text, Code: code}
 	warnings := &j.tally.result.Warnings
-	if slices.ContainsFunc(*warnings, func(known cli.Message) bool { return known.Warning == text }) {
+	if slices.ContainsFunc(*warnings, func(known fault.Message) bool { return known.Warning == text }) {
 		return
 	}
 	*warnings = append(*warnings, warning)
@@ -174,8 +176,8 @@ func FollowUpID(id string, n int) string {
 }
 
 func (j *job) emit(event Event) {
-	if err := cli.WriteJSON(j.out, event); errors.Is(err, syscall.EPIPE) {
-		j.cancel(cli.Signalled(syscall.SIGPIPE))
+	if err := jsonline.Write(j.out, event); errors.Is(err, syscall.EPIPE) {
+		j.cancel(fault.Signalled(syscall.SIGPIPE))
 	} else if err != nil {
 		j.cancel(err)
 	}

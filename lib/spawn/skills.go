@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 	"perclst/lib/text"
 )
@@ -76,7 +77,7 @@ func (r *run) runHook(input []byte, toolUseID string) (output claude.HookOutput)
 	ctx, cancel := context.WithTimeout(r.ctx, 30*time.Second)
 	defer cancel()
 	var injected []string
-	err := proc.Call(ctx, "perclst-hook", args, input, &output, func(m cli.Message) {
+	err := proc.Call(ctx, "perclst-hook", args, input, &output, func(m fault.Message) {
 		if m.Skill != "" {
 			injected = append(injected, m.Skill)
 		} else {
@@ -115,7 +116,7 @@ func split(output claude.HookOutput) []claude.HookOutput {
 // forgetLostSkills has skills injected afresh where a resume drops a hook's context from the history.
 func (r *run) forgetLostSkills(m claude.Init) {
 	if r.skills.args != nil && r.request.Resume && claude.Older(m.Version, claude.TestedVersion) {
-		input, _ := cli.Marshal(claude.HookInput{Event: claude.SessionStart, Source: "compact", SessionID: m.SessionID}) // strings always encode
+		input, _ := jsonline.Marshal(claude.HookInput{Event: claude.SessionStart, Source: "compact", SessionID: m.SessionID}) // strings always encode
 		r.runHook(input, "")
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/text"
 )
@@ -58,7 +58,7 @@ func (s *Server) check(ctx context.Context, in checkInput) (*checkOutput, error)
 		return nil, fmt.Errorf("%s is not a folder", in.Root)
 	}
 	var notes strings.Builder
-	c, err := config.Load(cmp.Or(s.ConfigDir, s.dir), &cli.Log{Out: &notes, Plain: true})
+	c, err := config.Load(cmp.Or(s.ConfigDir, s.dir), &fault.Log{Out: &notes, Plain: true})
 	if err != nil {
 		return nil, err
 	}

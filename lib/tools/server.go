@@ -15,6 +15,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/jsonline"
 	"perclst/lib/text"
 )
 
@@ -51,7 +52,7 @@ func add[In, Out any](server *mcp.Server, name string, readOnly bool, work func(
 		if err != nil {
 			return nil, nil, err
 		}
-		encoded, err := cli.Marshal(out)
+		encoded, err := jsonline.Marshal(out)
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(encoded)}}}, nil, err
 	})
 }

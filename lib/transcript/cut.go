@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 )
 
 // Cut is a conversation without its newest turns.
@@ -28,7 +28,7 @@ type Cut struct {
 // CheckDrop refuses a number of turns that cannot be dropped.
 func (t *Tree) CheckDrop(drop int) error {
 	if drop < 0 || drop > t.Rewindable() {
-		return cli.Errorf(cli.InvalidInput, "%d is out of range: the valid range is 0 to %d, where %[2]d drops every turn", drop, t.Rewindable())
+		return fault.Errorf(fault.InvalidInput, "%d is out of range: the valid range is 0 to %d, where %[2]d drops every turn", drop, t.Rewindable())
 	}
 	return nil
 }
@@ -51,7 +51,7 @@ func (t *Tree) Cut(drop int) (*Cut, error) {
 }
 
 // CopyUpTo saves the conversation at from, up to the record with this uuid or all of it for "", as the transcript at to.
-func CopyUpTo(from, to, uuid string, log *cli.Log) error {
+func CopyUpTo(from, to, uuid string, log *fault.Log) error {
 	f, err := Open(from, log)
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func CopyUpTo(from, to, uuid string, log *cli.Log) error {
 	}
 	last, found := t.index.find(idOf(quote(uuid)))
 	if !found && uuid != "" {
-		return cli.Errorf(cli.TranscriptNotFound, "%s has no record %s", from, uuid)
+		return fault.Errorf(fault.TranscriptNotFound, "%s has no record %s", from, uuid)
 	}
 	c, err := t.Cut(0)
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 )
 
 // File is a transcript being read.
@@ -26,19 +26,19 @@ type File struct {
 
 	file    *os.File
 	regular bool
-	log     *cli.Log
+	log     *fault.Log
 	peeking bool // the first records will probably do
 	scanned bool // its bad lines have been reported
 }
 
 // Open opens the transcript at path; "" and "-" are stdin.
-func Open(path string, log *cli.Log) (*File, error) {
+func Open(path string, log *fault.Log) (*File, error) {
 	if path == "" || path == "-" {
 		return &File{file: os.Stdin, log: log}, nil
 	}
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, cli.Errorf(cli.TranscriptNotFound, "there is no file %s", path)
+		return nil, fault.Errorf(fault.TranscriptNotFound, "there is no file %s", path)
 	}
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func Open(path string, log *cli.Log) (*File, error) {
 	info, err := file.Stat()
 	if err != nil || info.IsDir() {
 		file.Close()
-		return nil, cli.Errorf(cli.InvalidInput, "%s is not a file", path)
+		return nil, fault.Errorf(fault.InvalidInput, "%s is not a file", path)
 	}
 	return &File{Path: path, Size: info.Size(), file: file, regular: info.Mode().IsRegular(), log: log}, nil
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/jq"
 	"perclst/lib/text"
 )
@@ -44,7 +44,7 @@ func (c *Filter) Write(w io.Writer, f *File) (err error) {
 		r.out, r.failure = r.out[:0], nil
 		r.wanted = (c.Types == nil || slices.ContainsFunc(c.Types, r.is)) && (c.Tools == nil || r.kind == reply || r.kind == result)
 		if r.wanted && query != nil {
-			if r.out, r.failure = query.Append(r.out, line); r.failure != nil && !cli.Is(r.failure, cli.InvalidInput) {
+			if r.out, r.failure = query.Append(r.out, line); r.failure != nil && !fault.Is(r.failure, fault.InvalidInput) {
 				return r.failure
 			}
 		}

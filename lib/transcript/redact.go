@@ -4,7 +4,7 @@ import (
 	"io"
 	"regexp"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/jsonscan"
 	"perclst/lib/secret"
 )
@@ -20,10 +20,10 @@ func NewRedactor(patterns []string) (*Redactor, error) {
 	for _, source := range patterns {
 		pattern, err := regexp.Compile(source)
 		if err != nil {
-			return nil, cli.Errorf(cli.Usage, "--pattern: %v", err)
+			return nil, fault.Errorf(fault.Usage, "--pattern: %v", err)
 		}
 		if pattern.MatchString("") {
-			return nil, cli.Errorf(cli.Usage, "--pattern %q matches empty text", source)
+			return nil, fault.Errorf(fault.Usage, "--pattern %q matches empty text", source)
 		}
 		r.patterns = append(r.patterns, pattern)
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 )
 
 // Reinstate readies the transcript at to for a resume, from the fullest copy and the kept one.
@@ -55,7 +55,7 @@ func putBackFile(full, theirs string) error {
 			return err
 		}
 		if d.TheirsHasMore {
-			return cli.Errorf(cli.Conflict, "%s and %s have gone on differently, and could not be joined", full, theirs)
+			return fault.Errorf(fault.Conflict, "%s and %s have gone on differently, and could not be joined", full, theirs)
 		}
 	}
 	if err := copyFile(full, theirs); err != nil {

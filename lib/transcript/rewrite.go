@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"perclst/lib/cli"
+	"perclst/lib/jsonline"
 )
 
 // edits are changes to parts of one line. All else in it keeps its bytes and its order.
@@ -95,6 +95,6 @@ func writeLine(out *bufio.Writer, line []byte) error {
 
 // quote encodes text as a JSON string.
 func quote(text string) []byte {
-	encoded, _ := cli.Marshal(text) // a string always encodes
+	encoded, _ := jsonline.Marshal(text) // a string always encodes
 	return encoded[:len(encoded)-1]
 }

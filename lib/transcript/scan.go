@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"perclst/lib/batch"
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/jsonscan"
 )
 
@@ -43,7 +43,7 @@ func scan[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) erro
 		f.log.Warn("bad_line", "%s: %d more bad lines were skipped", f.Path, bad-maxWarnings)
 	}
 	if err == nil && good == 0 && bad > 0 {
-		return cli.Errorf(cli.InvalidInput, "%s is not a transcript: no line is a JSON object in UTF-8", cmp.Or(f.Path, "the input"))
+		return fault.Errorf(fault.InvalidInput, "%s is not a transcript: no line is a JSON object in UTF-8", cmp.Or(f.Path, "the input"))
 	}
 	return err
 }
@@ -104,14 +104,14 @@ func (w *workspace[T]) use(f *File, linesBefore int, use func(*line, *T) error) 
 	for i := range w.lines {
 		l := &w.lines[i]
 		if l.number += linesBefore; errors.Is(l.err, jsonscan.ErrTooDeep) {
-			return cli.Errorf(cli.InvalidInput, "%s is %v", f.where(l.number), l.err)
+			return fault.Errorf(fault.InvalidInput, "%s is %v", f.where(l.number), l.err)
 		}
 		if err := use(l, &w.values[i]); err != nil {
 			return err
 		}
 	}
 	if errors.Is(w.err, bytes.ErrTooLarge) {
-		return cli.Errorf(cli.InvalidInput, "%s is longer than the limit of %d MB", f.where(linesBefore+w.count+1), MaxLine>>20)
+		return fault.Errorf(fault.InvalidInput, "%s is longer than the limit of %d MB", f.where(linesBefore+w.count+1), MaxLine>>20)
 	}
 	if f.Progress != nil {
 		f.Progress.Add(int64(len(w.data)))

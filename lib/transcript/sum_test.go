@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"perclst/lib/cli"
+	"perclst/lib/jsonline"
 )
 
 func sum(t *testing.T, contents ...string) *Stats {
@@ -48,7 +48,7 @@ func TestFiguresThatJSONCannotHoldAreUnknown(t *testing.T) {
 		`{"type":"user","timestamp":"0000-01-01T00:00:00+09:00"}`, `{"type":"user","timestamp":"9999-12-31T23:59:59-09:00"}`,
 	} {
 		s := sum(t, line, line)
-		_, err := cli.Marshal(s)
+		_, err := jsonline.Marshal(s)
 		equal(t, []any{err, s.CostUSD, s.EndedAt.IsZero()}, "[<nil> <nil> true]")
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/test/generate"
 )
 
@@ -20,7 +20,7 @@ func open(t *testing.T, content string) (*File, *bytes.Buffer) {
 	path := filepath.Join(t.TempDir(), "s.jsonl")
 	must(t, os.WriteFile(path, []byte(content), 0o600))
 	warnings := new(bytes.Buffer)
-	f, err := Open(path, &cli.Log{Out: warnings})
+	f, err := Open(path, &fault.Log{Out: warnings})
 	must(t, err)
 	t.Cleanup(func() { f.Close() })
 	return f, warnings
@@ -186,7 +186,7 @@ func TestLimits(t *testing.T) {
 	deep, _ := open(t, user("a", "", "x")+`{"a":`+strings.Repeat("[", 5_000_000))
 	prose, _ := open(t, "just\ntext\n")
 	for want, f := range map[string]*File{"line 1 is longer than the limit": {file: reader}, "line 2 is nested deeper": deep, "not a transcript": prose} {
-		if _, err := f.Count(); !cli.Is(err, cli.InvalidInput) || !strings.Contains(err.Error(), want) {
+		if _, err := f.Count(); !fault.Is(err, fault.InvalidInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"encoding/json"
 
 	"perclst/lib/claude"
-	"perclst/lib/cli"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 )
 
@@ -48,8 +49,8 @@ type Decision struct {
 }
 
 // Ask has perclst-tty put a question. Ending ctx withdraws it.
-func Ask(ctx context.Context, q Question, log *cli.Log) (decision Decision, err error) {
-	encoded, err := cli.Marshal(q)
+func Ask(ctx context.Context, q Question, log *fault.Log) (decision Decision, err error) {
+	encoded, err := jsonline.Marshal(q)
 	if err == nil {
 		err = proc.Call(ctx, "perclst-tty", nil, encoded, &decision, log.Send)
 	}

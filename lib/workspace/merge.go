@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"perclst/lib/cli"
 	"perclst/lib/content"
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
@@ -86,7 +86,7 @@ func (j *joiner) join(ctx context.Context, w *Worktree) error {
 		return err
 	}
 	if len(found.stranded) > 0 {
-		return cli.Errorf(cli.Conflict, "%s left work that cannot be merged: %s", w.Title, listed(found.stranded)).
+		return fault.Errorf(fault.Conflict, "%s left work that cannot be merged: %s", w.Title, listed(found.stranded)).
 			WithHint("move it out of " + w.Dir + " and run the same command again")
 	}
 	contested := false
@@ -116,7 +116,7 @@ func (j *joiner) join(ctx context.Context, w *Worktree) error {
 }
 
 func conflictIn(w *Worktree, files []string) error {
-	return cli.Errorf(cli.Conflict, "the changes of %s conflict in %s", w.Title, listed(files)).
+	return fault.Errorf(fault.Conflict, "the changes of %s conflict in %s", w.Title, listed(files)).
 		WithHint("settle it in " + w.Dir + " and run the same command again")
 }
 

@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/workspace"
 )
 
@@ -168,7 +168,7 @@ func (m *model) check(j job) {
 		must(m.t, err)
 	}
 	if err != nil {
-		if !cli.Is(err, cli.Conflict) || !j.mayRefuse {
+		if !fault.Is(err, fault.Conflict) || !j.mayRefuse {
 			m.t.Fatalf("the job failed for no reason: %v", err)
 		}
 		m.tally["refused"]++
@@ -295,7 +295,7 @@ func (m *model) checkEditMeanwhile(j job, had tree, steps int) {
 		}
 		return nil
 	}, j.run)
-	if err != nil && !cli.Is(err, cli.Conflict) {
+	if err != nil && !fault.Is(err, fault.Conflict) {
 		m.t.Fatal(err)
 	}
 	if edited != "" {

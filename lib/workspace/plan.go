@@ -17,9 +17,9 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"perclst/lib/cli"
 	"perclst/lib/content"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
@@ -337,10 +337,10 @@ func (w *Write) Conflicts() error {
 	const longest = 1000
 	switch {
 	case w.blocked != nil:
-		return w.untouched(cli.Errorf(cli.Conflict, "%s", text.Head(strings.Join(w.blocked, "; "), longest)))
+		return w.untouched(fault.Errorf(fault.Conflict, "%s", text.Head(strings.Join(w.blocked, "; "), longest)))
 	case w.changed != nil && !w.change.Force:
 		files := text.Head(strings.Join(w.changed, ", "), longest)
-		return w.untouched(cli.Errorf(cli.Conflict, "someone else may have changed %s", files))
+		return w.untouched(fault.Errorf(fault.Conflict, "someone else may have changed %s", files))
 	}
 	return nil
 }

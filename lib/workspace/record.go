@@ -17,9 +17,9 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/content"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 )
 
 // The files of a record, in its folder under the home.
@@ -157,7 +157,7 @@ func UndoCommand(id string) string { return "perclst restore --files " + id }
 
 // Undoing returns the change that gives back what a write replaced, also when that write never ended.
 func Undoing(home, id string) (Change, error) {
-	notFound := cli.Errorf(cli.SnapshotNotFound, "no files are saved under %q", id)
+	notFound := fault.Errorf(fault.SnapshotNotFound, "no files are saved under %q", id)
 	if !idPattern.MatchString(id) {
 		return Change{}, notFound
 	}

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/content"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 )
 
 func (w *Write) newRecord() *record {
@@ -149,7 +149,7 @@ func (w *Write) saveVersion(s step, interrupted *record, to io.Writer) error {
 }
 
 func changedMeanwhile(name string) error {
-	return cli.Errorf(cli.Conflict, "someone else changed %s just now", name)
+	return fault.Errorf(fault.Conflict, "someone else changed %s just now", name)
 }
 
 type countingWriter struct {

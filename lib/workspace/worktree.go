@@ -12,10 +12,11 @@ import (
 	"sync"
 	"time"
 
-	"perclst/lib/cli"
 	"perclst/lib/content"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/git"
+	"perclst/lib/jsonline"
 )
 
 // Spec says where a worktree is, and what it is called.
@@ -72,7 +73,7 @@ func OpenWorktree(home string, spec Spec) (*Worktree, error) {
 		return nil, err
 	}
 	if err := json.Unmarshal(encoded, &w.record); err != nil || w.record.Version != 1 {
-		return nil, cli.Errorf(cli.InvalidInput, "%s is damaged, or from a newer perclst", w.recordPath())
+		return nil, fault.Errorf(fault.InvalidInput, "%s is damaged, or from a newer perclst", w.recordPath())
 	}
 	return w, nil
 }
@@ -81,7 +82,7 @@ func (w *Worktree) recordPath() string { return w.Dir + ".json" }
 
 func (w *Worktree) writeRecord() error {
 	w.record.Version = 1
-	encoded, err := cli.Marshal(w.record)
+	encoded, err := jsonline.Marshal(w.record)
 	if err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func (w *Worktree) checkFolder() error {
 	if disk.Exists(filepath.Join(w.Dir, ".git")) {
 		return nil
 	}
-	return cli.Errorf(cli.Conflict, "%s is no longer a git worktree", w.Dir).
+	return fault.Errorf(fault.Conflict, "%s is no longer a git worktree", w.Dir).
 		WithHint("move away what is left of it and run the same command again")
 }
 

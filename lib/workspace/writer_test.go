@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/workspace"
 )
 
@@ -101,7 +101,7 @@ func TestNotEvenForceReplacesWhatTheChangeDoesNotName(t *testing.T) {
 		change.Force = true
 		_, err := apply(home, change)
 		fails(t, err, reason, "no file was changed")
-		if !cli.Is(err, cli.Conflict) {
+		if !fault.Is(err, fault.Conflict) {
 			t.Errorf("%v is no conflict", err)
 		}
 		sameTree(t, reason, scan(t, root), had)
@@ -145,7 +145,7 @@ func TestOfTwoWritersOneWinsWhole(t *testing.T) {
 	}
 	writers.Wait()
 	winner := slices.Index(failures[:], nil)
-	if winner < 0 || !cli.Is(failures[1-winner], cli.Conflict) {
+	if winner < 0 || !fault.Is(failures[1-winner], fault.Conflict) {
 		t.Fatalf("the writers ended with %v", failures)
 	}
 	sameTree(t, "afterwards", scan(t, root), version(fmt.Sprint(winner)))

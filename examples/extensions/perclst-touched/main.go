@@ -10,6 +10,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/session"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
@@ -17,7 +18,7 @@ import (
 
 func main() { os.Exit(cli.Run(run)) }
 
-func run(log *cli.Log) error {
+func run(log *fault.Log) error {
 	args, _, err := cli.Command{Name: "perclst touched", Args: "FILE", Summary: "List the turns that wrote FILE"}.Parse(os.Args[1:])
 	if err != nil {
 		return err

@@ -12,6 +12,8 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/cli"
+	"perclst/lib/fault"
+	"perclst/lib/jsonline"
 	"perclst/lib/text"
 	"perclst/lib/tty"
 )
@@ -28,13 +30,13 @@ func Serve(in io.Reader, out io.Writer) error {
 		return err
 	}
 	if q.ToolName == "" {
-		return cli.Errorf(cli.InvalidInput, "request: tool_name is missing")
+		return fault.Errorf(fault.InvalidInput, "request: tool_name is missing")
 	}
 	decision, err := q.ask()
 	if err != nil {
 		decision = tty.Decision{Behavior: tty.Deny}
 	}
-	return cmp.Or(err, cli.WriteJSON(out, decision))
+	return cmp.Or(err, jsonline.Write(out, decision))
 }
 
 func (q question) ask() (tty.Decision, error) {

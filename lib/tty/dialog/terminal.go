@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"perclst/lib/cli"
+	"perclst/lib/fault"
 	"perclst/lib/tty"
 )
 
@@ -29,20 +30,20 @@ type terminal struct {
 func openTerminal() (*terminal, error) {
 	file, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
-		return nil, cli.Errorf(cli.NoTerminal, "there is no terminal to ask on: %v", err)
+		return nil, fault.Errorf(fault.NoTerminal, "there is no terminal to ask on: %v", err)
 	}
 	t := &terminal{file: file, lines: bufio.NewReader(file), turn: tty.NewTurn()}
 	t.turn.Wait()
 	t.ctx, _ = cli.Interruptible() // until here there was nothing to restore
 	if t.found, err = unix.IoctlGetTermios(int(file.Fd()), tty.GetTermios); err != nil {
-		return nil, cli.Errorf(cli.NoTerminal, "the terminal cannot be used: %v", err)
+		return nil, fault.Errorf(fault.NoTerminal, "the terminal cannot be used: %v", err)
 	}
 	cooked := *t.found
 	cooked.Lflag |= unix.ICANON | unix.ECHO | unix.ECHOE | unix.ISIG
 	cooked.Iflag |= unix.ICRNL
 	cooked.Oflag |= unix.OPOST | unix.ONLCR
 	if err := unix.IoctlSetTermios(int(file.Fd()), tty.SetTermios, &cooked); err != nil {
-		return nil, cli.Errorf(cli.NoTerminal, "the terminal cannot be used: %v", err)
+		return nil, fault.Errorf(fault.NoTerminal, "the terminal cannot be used: %v", err)
 	}
 	t.write("\r\x1b[J") // over the status line or live view of a run
 	return t, nil
@@ -99,7 +100,7 @@ func (t *terminal) read(prompt string) (string, error) {
 			if _, gone := t.file.WriteString("\n"); errors.Is(err, io.EOF) && gone == nil {
 				return "", nil
 			}
-			return "", cli.Errorf(cli.NoTerminal, "the terminal is gone: %v", err)
+			return "", fault.Errorf(fault.NoTerminal, "the terminal is gone: %v", err)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/fault"
 	"perclst/lib/text"
 	"perclst/lib/tty"
 )
@@ -20,7 +21,7 @@ const (
 func (q question) trust(t *terminal) (tty.Decision, error) {
 	var trust tty.Trust
 	if err := json.Unmarshal(q.Input, &trust); err != nil {
-		return tty.Decision{}, cli.Errorf(cli.InvalidInput, "request: input: %s", cli.Explain(err))
+		return tty.Decision{}, fault.Errorf(fault.InvalidInput, "request: input: %s", cli.Explain(err))
 	}
 	project := text.Line(trust.Project, 0)
 	heading := paint(bold, "These settings can run programs, set the environment or grant tools")

@@ -1,6 +1,5 @@
-// Package cli is what every perclst binary shares: errors and exit codes,
-// messages on stderr, flags, signals and JSON.
-package cli
+// Package fault is how perclst tells of trouble: errors with their codes and exits, and the log on stderr.
+package fault
 
 import (
 	"errors"

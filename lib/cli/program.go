@@ -1,0 +1,51 @@
+// Package cli is what every perclst binary shares: its start and end, flags, signals and JSON requests.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"perclst/lib/fault"
+)
+
+// Run runs a whole program and returns its exit code, having logged any error or panic.
+func Run(program func(*fault.Log) error) (exit int) {
+	log := &fault.Log{Out: os.Stderr}
+	defer func() {
+		if cause := recover(); cause != nil {
+			log.Fail(fault.Errorf(fault.Internal, "internal error: %v", cause).WithHint(string(debug.Stack())))
+			exit = 1
+		}
+	}()
+	const closedPipe = 128 + int(syscall.SIGPIPE)
+	err := program(log)
+	switch code, silent := errors.AsType[fault.Exit](err); {
+	case err == nil, silent:
+		return int(code)
+	case errors.Is(err, syscall.EPIPE), fault.AsError(err).Exit == closedPipe:
+		return closedPipe
+	}
+	failure := fault.AsError(err)
+	log.Fail(failure)
+	return cmp.Or(failure.Exit, 1)
+}
+
+// Interruptible returns a context that SIGINT, SIGTERM or SIGHUP ends, with
+// Signalled as its cause. From then on a closed pipe is a write error, not
+// sudden death, so that the caller can always clean up.
+func Interruptible() (context.Context, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() { cancel(fault.Signalled((<-signals).(syscall.Signal))) }()
+	return ctx, cancel
+}

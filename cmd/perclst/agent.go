@@ -9,6 +9,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/render"
 	"perclst/lib/run"
@@ -132,7 +133,7 @@ func (f *agentFlags) execute(a *app, r *run.Run) error {
 			SessionID string `json:"session_id"`
 			sessionView
 		}{r.Record.ID, viewOf(r.Record)})
-		return r.Execute(ctx, func(spawn.Event) {}).Err()
+		return r.Execute(ctx, func(event.Event) {}).Err()
 	}
 	if a.json {
 		history := &history{silence: f.Silence, outputOnly: f.OutputOnly}
@@ -140,7 +141,7 @@ func (f *agentFlags) execute(a *app, r *run.Run) error {
 		return cmp.Or(result.Err(), history.print(a, r.Named(result)))
 	}
 	if f.OutputOnly {
-		result := r.Execute(ctx, func(spawn.Event) {})
+		result := r.Execute(ctx, func(event.Event) {})
 		return cmp.Or(result.Err(), a.printAnswer(render.Answer(result)))
 	}
 
@@ -148,7 +149,7 @@ func (f *agentFlags) execute(a *app, r *run.Run) error {
 	screen, write := a.stream(view.Status, stop)
 	defer screen.Close()
 	write(a.style.Accent(text.Line("Session "+r.Record.Name, 0)) + " " + a.style.Dim(r.Record.ID) + "\n")
-	result := r.Execute(ctx, func(event spawn.Event) { write(view.Event(event)) })
+	result := r.Execute(ctx, func(e event.Event) { write(view.Event(e)) })
 	write(view.Result(result))
 	return cmp.Or(result.Err(), context.Cause(ctx))
 }

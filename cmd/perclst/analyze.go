@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 
+	"perclst/lib/event"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
@@ -32,12 +33,12 @@ func (c *analyzeCommand) run(a *app, args []string) error {
 			turns = append(turns, turn)
 		}
 		return a.print(struct {
-			SessionID       string  `json:"session_id"`
-			ClaudeSessionID string  `json:"claude_session_id"`
-			Name            *string `json:"name"`
-			WorkingDir      string  `json:"working_dir"`
-			Procedure       *string `json:"procedure"`
-			Status          string  `json:"status"`
+			SessionID       string       `json:"session_id"`
+			ClaudeSessionID string       `json:"claude_session_id"`
+			Name            *string      `json:"name"`
+			WorkingDir      string       `json:"working_dir"`
+			Procedure       *string      `json:"procedure"`
+			Status          event.Status `json:"status"`
 			*transcript.Analysis
 			Detail []*transcript.Turn `json:"turns,omitempty"`
 		}{record.ID, record.ClaudeSessionID, text.OrNull(record.Name), record.WorkingDir, text.OrNull(record.Procedure), record.Metadata.Status, analysis, turns})
@@ -46,7 +47,7 @@ func (c *analyzeCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Printf("%s %s\n%s", a.style.Accent(text.Safe("Session "+record.Title())), text.Safe("("+record.Metadata.Status+") in "+record.WorkingDir), page)
+	_, err = fmt.Printf("%s %s\n%s", a.style.Accent(text.Safe("Session "+record.Title())), text.Safe("("+string(record.Metadata.Status)+") in "+record.WorkingDir), page)
 	if err != nil || !c.Detail {
 		return err
 	}

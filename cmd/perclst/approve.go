@@ -10,6 +10,7 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/cli"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/parked"
@@ -30,9 +31,9 @@ type approveCommand struct {
 
 type questionView struct {
 	parked.Question
-	SessionID string  `json:"session_id,omitempty"`
-	Name      *string `json:"name"`
-	Behavior  string  `json:"behavior,omitempty"`
+	SessionID string         `json:"session_id,omitempty"`
+	Name      *string        `json:"name"`
+	Behavior  event.Behavior `json:"behavior,omitempty"`
 }
 
 func (c *approveCommand) run(a *app, args []string) error {
@@ -104,9 +105,9 @@ func (c *approveCommand) answerOne(a *app, desk parked.Desk, questions []questio
 	if i < 0 {
 		return parked.Gone(c.Allow + c.Deny)
 	}
-	q, decision := questions[i], tty.Decision{Behavior: tty.Deny, Message: c.Message}
+	q, decision := questions[i], event.Decision{Behavior: event.Deny, Message: c.Message}
 	if c.Allow != "" {
-		decision = tty.Decision{Behavior: tty.Allow, Answers: map[string]string{}}
+		decision = event.Decision{Behavior: event.Allow, Answers: map[string]string{}}
 	}
 	if c.Allow != "" && q.ToolName == claude.AskUserQuestion {
 		if c.Message == "" {
@@ -124,7 +125,7 @@ func (c *approveCommand) answerOne(a *app, desk parked.Desk, questions []questio
 }
 
 // ask puts a question on this terminal, and takes it back if it stops waiting.
-func ask(a *app, desk parked.Desk, q parked.Question) (behavior string, err error) {
+func ask(a *app, desk parked.Desk, q parked.Question) (behavior event.Behavior, err error) {
 	ctx, withdraw := cli.Interruptible()
 	defer withdraw(nil)
 	go func() {

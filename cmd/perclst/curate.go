@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"perclst/lib/event"
 	"perclst/lib/run"
-	"perclst/lib/spawn"
 )
 
 func briefCurate(a *app, _ []string, o *run.Options) error {
@@ -24,7 +24,7 @@ func briefCurate(a *app, _ []string, o *run.Options) error {
 	if drafts != nil {
 		o.Prompt = fmt.Sprintf("File these drafts: %q", drafts)
 	}
-	o.Judge = func(*spawn.Result) (err error) {
+	o.Judge = func(*event.Result) (err error) {
 		for _, draft := range drafts {
 			if content, readErr := os.ReadFile(filepath.Join(a.Dir, draft)); readErr == nil && len(bytes.TrimSpace(content)) == 0 {
 				err = cmp.Or(err, os.Remove(filepath.Join(a.Dir, draft)))

@@ -14,6 +14,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/proc"
@@ -68,8 +69,8 @@ func launch(name string, argv []string, log *fault.Log) error {
 
 // fromCopy is what the detached copy tells the original.
 type fromCopy struct {
-	Question *tty.Question `json:"question,omitempty"`
-	Running  bool          `json:"running,omitempty"`
+	Question *event.Question `json:"question,omitempty"`
+	Running  bool            `json:"running,omitempty"`
 }
 
 // serveCopy answers the copy's questions until it runs or ends, and reports whether it runs.
@@ -85,7 +86,7 @@ func serveCopy(ctx context.Context, messages io.Reader, answers io.Writer, log *
 			return false
 		}
 		if err != nil { // nobody could be asked
-			decision = tty.Decision{Behavior: tty.Deny}
+			decision = event.Decision{Behavior: event.Deny}
 		}
 		_ = jsonline.Write(answers, decision) // a copy that has ended shows in the next read
 	}
@@ -99,8 +100,8 @@ var (
 )
 
 // askOriginal is tty.Ask for the detached copy.
-func askOriginal(_ context.Context, question tty.Question, _ *fault.Log) (tty.Decision, error) {
-	var decision tty.Decision
+func askOriginal(_ context.Context, question event.Question, _ *fault.Log) (event.Decision, error) {
+	var decision event.Decision
 	if err := jsonline.Write(toOriginal(), fromCopy{Question: &question}); err != nil {
 		return decision, err
 	}

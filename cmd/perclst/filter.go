@@ -1,6 +1,9 @@
 package main
 
-import "perclst/lib/session"
+import (
+	"perclst/lib/event"
+	"perclst/lib/session"
+)
 
 // filterFlags select sessions.
 type filterFlags struct {
@@ -11,7 +14,7 @@ type filterFlags struct {
 }
 
 func (f filterFlags) filter(a *app) session.Filter {
-	filter := session.Filter{Labels: f.Labels, Like: f.Like, Status: f.Status}
+	filter := session.Filter{Labels: f.Labels, Like: f.Like, Status: event.Status(f.Status)}
 	if f.Here {
 		filter.Project = a.Config.Project
 	}

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/pipeline"
 	"perclst/lib/run"
-	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
 
@@ -27,7 +27,7 @@ func briefForge(a *app, args []string, o *run.Options) error {
 		return fault.Errorf(fault.Conflict, "%s already exists", file).WithHint("move it away to forge it anew")
 	}
 	o.Data, o.Prompt = "The plan, from "+args[0]+":\n"+text.Fenced(plan), "Write the pipeline for this plan to "+strconv.Quote(file)
-	o.Judge = func(*spawn.Result) error {
+	o.Judge = func(*event.Result) error {
 		if _, err := pipeline.Load(file, nil, a.Config, a.Log); err != nil {
 			return fault.Errorf(fault.AgentFailed, "the agent wrote no valid pipeline: %v", err)
 		}

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/jsonline"
 	"perclst/lib/render"
 	"perclst/lib/run"
-	"perclst/lib/spawn"
 	"perclst/lib/transcript"
 )
 
@@ -31,14 +31,14 @@ type toolCall struct {
 	Parent string `json:"parent_tool_use_id,omitempty"`
 }
 
-func (h *history) add(e spawn.Event) {
+func (h *history) add(e event.Event) {
 	switch {
 	case h.outputOnly:
-	case e.Type == "thinking" && !h.silence.Thoughts:
+	case e.Type == event.Thinking && !h.silence.Thoughts:
 		h.thoughts.add(e.Text)
-	case e.Type == "tool_use":
+	case e.Type == event.ToolUse:
 		h.open = append(h.open, toolCall{ToolCall: transcript.ToolCall{ID: e.ToolUseID, Name: e.ToolName, Input: e.Input}, Parent: e.Parent})
-	case e.Type == "tool_result":
+	case e.Type == event.ToolResult:
 		if i := slices.IndexFunc(h.open, func(c toolCall) bool { return c.ID == e.ToolUseID }); i >= 0 {
 			call := h.open[i]
 			if call.IsError, call.Held = e.IsError, e.Held; !h.silence.ToolResponse {

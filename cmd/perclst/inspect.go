@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/git"
 	"perclst/lib/run"
-	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
 
@@ -66,7 +66,7 @@ func changesToInspect(repo git.Repo, from, to string) (string, error) {
 	return changes, err
 }
 
-func judgeFindings(result *spawn.Result) error {
+func judgeFindings(result *event.Result) error {
 	var verdict struct {
 		Findings []struct {
 			Severity, File, Problem string

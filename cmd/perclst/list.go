@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"perclst/lib/event"
 	"perclst/lib/jsonline"
 	"perclst/lib/render"
 	"perclst/lib/session"
@@ -30,16 +31,16 @@ func (c *listCommand) run(a *app, _ []string) error {
 
 // sessionView is a session as commands print it.
 type sessionView struct {
-	ID              string    `json:"id"`
-	Name            *string   `json:"name"`
-	Status          string    `json:"status"`
-	Labels          []string  `json:"labels"`
-	WorkingDir      string    `json:"working_dir"`
-	Project         string    `json:"project"`
-	CreatedAt       time.Time `json:"created_at"`
-	UpdatedAt       time.Time `json:"updated_at"`
-	ClaudeSessionID string    `json:"claude_session_id"`
-	ParentID        string    `json:"parent_session_id,omitempty"`
+	ID              string       `json:"id"`
+	Name            *string      `json:"name"`
+	Status          event.Status `json:"status"`
+	Labels          []string     `json:"labels"`
+	WorkingDir      string       `json:"working_dir"`
+	Project         string       `json:"project"`
+	CreatedAt       time.Time    `json:"created_at"`
+	UpdatedAt       time.Time    `json:"updated_at"`
+	ClaudeSessionID string       `json:"claude_session_id"`
+	ParentID        string       `json:"parent_session_id,omitempty"`
 	session.Settings
 }
 
@@ -65,6 +66,6 @@ func (a *app) printSessions(records []*session.Record) error {
 		if a.style.Terminal {
 			project = filepath.Base(project)
 		}
-		return []string{r.ShortID(), cmp.Or(r.Name, "-"), r.Metadata.Status, render.Age(r.CreatedAt), project, strings.Join(r.Metadata.Labels, ",")}
+		return []string{r.ShortID(), cmp.Or(r.Name, "-"), string(r.Metadata.Status), render.Age(r.CreatedAt), project, strings.Join(r.Metadata.Labels, ",")}
 	})
 }

@@ -10,12 +10,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"perclst/lib/event"
 	"perclst/lib/pipeline"
 	"perclst/lib/pipeline/view"
 	"perclst/lib/proc"
 	"perclst/lib/render"
 	"perclst/lib/run"
-	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
 
@@ -82,19 +82,19 @@ func (p *logPrinter) print(line []byte) error {
 	if p.a.json {
 		return p.a.printEncoded(line)
 	}
-	var event pipeline.Event
-	var result spawn.Result
+	var e pipeline.Event
+	var result event.Result
 	var lines string
 	switch {
 	case gjson.GetBytes(line, "type").Str != "result":
-		if _ = json.Unmarshal(line, &event); event.Task == "" {
-			lines = p.agent.Event(event.Event)
+		if _ = json.Unmarshal(line, &e); e.Task == "" {
+			lines = p.agent.Event(e.Event)
 		} else {
-			lines = p.tasks.Event(event)
+			lines = p.tasks.Event(e)
 		}
 	case json.Unmarshal(line, &result) != nil:
 	default:
-		if lines = result.Status; result.SessionID != "" {
+		if lines = string(result.Status); result.SessionID != "" {
 			lines = p.agent.Result(&result) + lines
 		}
 		if result.Error != nil {

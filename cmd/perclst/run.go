@@ -58,7 +58,7 @@ func (c *runCommand) run(a *app, args []string) error {
 		_, err := r.Execute(ctx, func(pipeline.Event) {})
 		return err
 	case a.json:
-		result, err := r.Execute(ctx, func(event pipeline.Event) { stopIfUnheard(stop, a.print(event)) })
+		result, err := r.Execute(ctx, func(e pipeline.Event) { stopIfUnheard(stop, a.print(e)) })
 		return cmp.Or(err, a.print(result))
 	case c.OutputOnly:
 		result, err := r.Execute(ctx, func(pipeline.Event) {})
@@ -75,7 +75,7 @@ func (c *runCommand) run(a *app, args []string) error {
 	screen, write := a.stream(footer, stop)
 	defer screen.Close()
 	screen.Listen(live.Keys)
-	result, err := r.Execute(ctx, func(event pipeline.Event) { write(lines.Event(event)) })
+	result, err := r.Execute(ctx, func(e pipeline.Event) { write(lines.Event(e)) })
 	if screen.Close(); lines.Brief && result.Content != "" {
 		write("\n" + text.Safe(result.Content) + "\n\n")
 	}

@@ -19,7 +19,7 @@ func (c *runsCommand) run(a *app, args []string) error {
 					finished++
 				}
 			}
-			return []string{r.ShortID(), r.Status, render.Age(r.StartedAt), fmt.Sprintf("%d/%d", finished, len(r.Tasks)), render.Cost(r.Cost()), r.File}
+			return []string{r.ShortID(), string(r.Status), render.Age(r.StartedAt), fmt.Sprintf("%d/%d", finished, len(r.Tasks)), render.Cost(r.Cost()), r.File}
 		})
 	}
 	r, err := pipeline.Find(a.Store, args[0], a.Log)
@@ -31,6 +31,6 @@ func (c *runsCommand) run(a *app, args []string) error {
 	}
 	a.style.Width = 1 << 10 // a log's path is no use cut short
 	return table(a, r.Tasks, []string{"TASK", "NAME", "STATUS", "ATTEMPTS", "TIME", "COST", "LOG"}, func(t *pipeline.TaskState) []string {
-		return []string{t.ID, t.Title, t.Status, strconv.Itoa(t.Attempts), render.Millis(t.DurationMS), render.Cost(t.CostUSD), t.Log}
+		return []string{t.ID, t.Title, string(t.Status), strconv.Itoa(t.Attempts), render.Millis(t.DurationMS), render.Cost(t.CostUSD), t.Log}
 	})
 }

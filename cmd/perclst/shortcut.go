@@ -7,10 +7,10 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/procedure"
 	"perclst/lib/run"
-	"perclst/lib/spawn"
 )
 
 // shortcut is a command that is start with the procedure and the label of its own name.
@@ -56,7 +56,7 @@ func (c *shortcutCommand) run(a *app, args []string) error {
 		return err
 	}
 	if o.Prompt == "" {
-		result := &spawn.Result{Content: "There is nothing to " + c.name + "."}
+		result := &event.Result{Content: "There is nothing to " + c.name + "."}
 		result.End(nil)
 		return a.report(result, "%s", result.Content)
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"perclst/lib/batch"
+	"perclst/lib/event"
 	"perclst/lib/jsonline"
 	"perclst/lib/render"
 	"perclst/lib/session"
@@ -23,9 +24,9 @@ type summarizeCommand struct {
 }
 
 type summaryRow struct {
-	ID     string  `json:"id"`
-	Name   *string `json:"name"`
-	Status string  `json:"status"`
+	ID     string       `json:"id"`
+	Name   *string      `json:"name"`
+	Status event.Status `json:"status"`
 	*transcript.Stats
 	Error string `json:"error,omitempty"`
 

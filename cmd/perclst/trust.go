@@ -10,13 +10,14 @@ import (
 	"perclst/lib/claude"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/tty"
 )
 
 // askHere asks on the terminal before a run has begun. A signal withdraws the question.
-func askHere(ctx context.Context, question tty.Question, log *fault.Log) (tty.Decision, error) {
+func askHere(ctx context.Context, question event.Question, log *fault.Log) (event.Decision, error) {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 	return tty.Ask(ctx, question, log)

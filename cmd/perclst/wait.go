@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
+	"perclst/lib/event"
 	"perclst/lib/render"
 	"perclst/lib/run"
-	"perclst/lib/spawn"
 )
 
 type waitCommand struct{ output }
@@ -23,13 +23,13 @@ func (c *waitCommand) run(a *app, args []string) (first error) {
 			time.Sleep(pollTime)
 		}
 		encoded, failure := run.LogOf(a.Store, id).Result()
-		var result spawn.Result
+		var result event.Result
 		switch {
 		case encoded == nil:
 		case a.json:
 			err = a.printEncoded(encoded)
 		case json.Unmarshal(encoded, &result) == nil:
-			err = a.report(nil, "%s", cmp.Or(render.Answer(&result), result.Status))
+			err = a.report(nil, "%s", cmp.Or(render.Answer(&result), string(result.Status)))
 		}
 		if first != nil && failure != nil {
 			a.Log.Warn("also_failed", "%s: %v", id, failure)

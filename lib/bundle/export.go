@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/session"
@@ -44,7 +45,7 @@ func withoutGrants(r *session.Record) *session.Record {
 	bare.AllowedTools, bare.AlwaysAllowed, bare.Foreign = nil, nil, true
 	bare.Version, bare.Pending, bare.RewindSource, bare.RewindTo = session.Version, false, "", ""
 	if bare.Running() {
-		bare.Metadata.Status = session.Interrupted
+		bare.Metadata.Status = event.Interrupted
 	}
 	return &bare
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"perclst/lib/event"
 )
 
 // Result ends a turn. Evidence.Judge says whether it ended well.
@@ -15,7 +17,7 @@ type Result struct {
 	Reason           string // its terminal_reason
 	StartupFailure   string
 	StructuredOutput json.RawMessage
-	Denials          []Denial
+	Denials          []event.Denial
 	Spent            Spending
 	// Cumulative says that Spent covers the whole process. Newer versions also
 	// count earlier runs in their totals, but report each turn by itself.
@@ -32,71 +34,51 @@ type Result struct {
 	windows      map[string]int
 }
 
-// Denial is a tool call that was not allowed to run.
-type Denial struct {
-	ToolName  string          `json:"tool_name"`
-	ToolUseID string          `json:"tool_use_id"`
-	ToolInput json.RawMessage `json:"tool_input"`
-}
-
-// Tokens counts what was sent to and received from the model.
-type Tokens struct {
-	Input         int `json:"input_tokens"`
-	Output        int `json:"output_tokens"`
-	CacheRead     int `json:"cache_read_input_tokens"`
-	CacheCreation int `json:"cache_creation_input_tokens"`
-}
-
-// Add adds other to t.
-func (t *Tokens) Add(other Tokens) {
-	t.Input += other.Input
-	t.Output += other.Output
-	t.CacheRead += other.CacheRead
-	t.CacheCreation += other.CacheCreation
-}
-
-// Context is the size of the requests that t covers.
-func (t Tokens) Context() int { return t.Input + t.CacheRead + t.CacheCreation }
-
 // Spending is tokens and their price, subagents included.
 type Spending struct {
-	Tokens
+	event.Tokens
 	CostUSD float64
 }
 
-func parseResult(event gjson.Result) Result {
-	field := func(key string) string { return event.Get(key).Str }
+func parseResult(line gjson.Result) Result {
+	field := func(key string) string { return line.Get(key).Str }
 	result := Result{
 		Text: field("result"), Subtype: field("subtype"), Reason: field("terminal_reason"),
 		StartupFailure: field("startup_failure_reason"),
-		isError:        event.Get("is_error").Bool(), apiStatus: number(event, "api_error_status"),
+		isError:        line.Get("is_error").Bool(), apiStatus: number(line, "api_error_status"),
 		stopReason: field("stop_reason"), localCommand: field("local_command"), promptEnding: field("prompt_ending.kind"),
-		deferredCall: ToolLabel(field("deferred_tool_use.name"), object(event, "deferred_tool_use.input")),
-		origin:       field("origin.kind"), modelTurns: number(event, "num_turns"),
+		deferredCall: ToolLabel(field("deferred_tool_use.name"), object(line, "deferred_tool_use.input")),
+		origin:       field("origin.kind"), modelTurns: number(line, "num_turns"),
 		windows: map[string]int{},
 	}
-	for _, reason := range event.Get("errors").Array() {
+	for _, reason := range line.Get("errors").Array() {
 		result.Text = strings.TrimSpace(result.Text + "\n" + reason.String())
 	}
-	if output := event.Get("structured_output"); output.Type != gjson.Null {
+	if output := line.Get("structured_output"); output.Type != gjson.Null {
 		result.StructuredOutput = json.RawMessage(output.Raw)
 	}
-	for _, denial := range event.Get("permission_denials").Array() {
-		result.Denials = append(result.Denials, Denial{denial.Get("tool_name").Str, denial.Get("tool_use_id").Str, object(denial, "tool_input")})
+	for _, denial := range line.Get("permission_denials").Array() {
+		result.Denials = append(result.Denials, event.Denial{
+			ToolName:  denial.Get("tool_name").Str,
+			ToolUseID: denial.Get("tool_use_id").Str,
+			ToolInput: object(denial, "tool_input"),
+		})
 	}
-	models := event.Get("modelUsage")
+	models := line.Get("modelUsage")
 	for model, usage := range models.ForEach {
 		result.windows[model.Str] = number(usage, "contextWindow")
 	}
-	if turn := event.Get("model_usage_since_last_result"); turn.Exists() {
+	if turn := line.Get("model_usage_since_last_result"); turn.Exists() {
 		models = turn
 	} else {
 		result.Cumulative = true
 	}
 	for _, usage := range models.ForEach {
-		result.Spent.Add(Tokens{
-			number(usage, "inputTokens"), number(usage, "outputTokens"),
-			number(usage, "cacheReadInputTokens"), number(usage, "cacheCreationInputTokens"),
+		result.Spent.Add(event.Tokens{
+			Input:         number(usage, "inputTokens"),
+			Output:        number(usage, "outputTokens"),
+			CacheRead:     number(usage, "cacheReadInputTokens"),
+			CacheCreation: number(usage, "cacheCreationInputTokens"),
 		})
 		result.Spent.CostUSD += usage.Get("costUSD").Float()
 	}

@@ -1,11 +1,14 @@
 package claude
 
-import "perclst/lib/jsonscan"
+import (
+	"perclst/lib/event"
+	"perclst/lib/jsonscan"
+)
 
 // CallUsage is what one API call used. The server may run a call in several passes, and lists them as iterations.
 type CallUsage struct {
 	// Own is what the model that replied used, in all its passes.
-	Own Tokens
+	Own event.Tokens
 	// Others is the passes that Own leaves out: an advisor's, a compaction's, or that of a model that declined.
 	Others []Pass
 	// Context is the size of the replying model's last request. Own counts the context once for each pass.
@@ -15,11 +18,11 @@ type CallUsage struct {
 // Pass is one request that the server made to a model.
 type Pass struct {
 	Model  string // empty for the model that replied
-	Tokens Tokens
+	Tokens event.Tokens
 }
 
 // Total is the tokens of every pass.
-func (u CallUsage) Total() Tokens {
+func (u CallUsage) Total() event.Tokens {
 	total := u.Own
 	for _, other := range u.Others {
 		total.Add(other.Tokens)
@@ -39,7 +42,7 @@ func ReadUsage(s *jsonscan.Scanner) CallUsage {
 	iterations := make([]iteration, 0, 4)
 	for key := range s.Object() {
 		if string(key) != "iterations" {
-			usage.Own.readCount(key, s)
+			readCount(&usage.Own, key, s)
 			continue
 		}
 		for range s.Array() {
@@ -52,7 +55,7 @@ func ReadUsage(s *jsonscan.Scanner) CallUsage {
 }
 
 type iteration struct {
-	tokens Tokens
+	tokens event.Tokens
 	model  jsonscan.Raw
 	isMain bool // it continues the conversation, which an advisor or a compaction does not
 }
@@ -67,14 +70,14 @@ func readIteration(s *jsonscan.Scanner) iteration {
 		case "model":
 			it.model = s.Value()
 		default:
-			it.tokens.readCount(key, s)
+			readCount(&it.tokens, key, s)
 		}
 	}
 	return it
 }
 
 // readCount reads the value of a key that is one of the four counts, and leaves any other value unread.
-func (t *Tokens) readCount(key []byte, s *jsonscan.Scanner) {
+func readCount(t *event.Tokens, key []byte, s *jsonscan.Scanner) {
 	switch string(key) {
 	case "input_tokens":
 		t.Input = s.Value().Int()
@@ -95,7 +98,7 @@ func (u *CallUsage) addIterations(iterations []iteration) {
 			replier = it.model.Inner()
 		}
 	}
-	var own Tokens
+	var own event.Tokens
 	fellBack := false
 	for _, it := range iterations {
 		model := it.model.Inner()

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
-	"perclst/lib/tty"
 )
 
 // Question is one that waits for an answer. Its files are private to the user.
@@ -25,7 +25,7 @@ type Question struct {
 	ID              string    `json:"id"`
 	ClaudeSessionID string    `json:"claude_session_id"`
 	Since           time.Time `json:"since"`
-	tty.Question
+	event.Question
 }
 
 // Desk is the questions under one perclst home.
@@ -37,7 +37,7 @@ func (d Desk) path(id, kind string) string { return filepath.Join(d.Home, "quest
 func (d Desk) answerPath(id string) string { return filepath.Join(d.Home, "tmp", id+".answer") }
 
 // Ask parks a question, calls onParked, and waits.
-func (d Desk) Ask(ctx context.Context, claudeSessionID string, asked tty.Question, onParked func(id string)) (decision tty.Decision, err error) {
+func (d Desk) Ask(ctx context.Context, claudeSessionID string, asked event.Question, onParked func(id string)) (decision event.Decision, err error) {
 	id := strings.ToLower(rand.Text()[:12])
 	claim, err := disk.Acquire(d.path(id, "lock")) // tells the question of a live run from one that a kill left
 	if err != nil {
@@ -96,7 +96,7 @@ func Gone(id string) error {
 }
 
 // Answer gives the decision on a question from List. Of two answers, the first counts and the second fails.
-func (d Desk) Answer(q Question, decision tty.Decision) error {
+func (d Desk) Answer(q Question, decision event.Decision) error {
 	if !d.Waiting(q.ID) {
 		return Gone(q.ID)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/render"
 	"perclst/lib/run"
@@ -40,13 +41,13 @@ func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) e
 
 	view := render.NewRun(render.Style{}, render.Silence{})
 	spentBefore := r.spend(t, 0)
-	result := prepared.Execute(ctx, func(event spawn.Event) {
-		if event.Type == "cost" {
-			r.spend(t, spentBefore+event.CostUSD)
+	result := prepared.Execute(ctx, func(e event.Event) {
+		if e.Type == event.Cost {
+			r.spend(t, spentBefore+e.CostUSD)
 		}
-		review.watch(event)
-		_, _ = log.WriteString(view.Event(event)) // the transcript is the record
-		r.emit(t, Event{Event: event})
+		review.watch(e)
+		_, _ = log.WriteString(view.Event(e)) // the transcript is the record
+		r.emit(t, Event{Event: e})
 	})
 	_, _ = log.WriteString(view.Result(result))
 	r.spend(t, spentBefore+result.CostUSD)
@@ -148,7 +149,7 @@ func (r *Run) saveAnswer(t *Task, answer string) error {
 func (r *Run) lastAnswer() string {
 	var answer []byte
 	for t := range All(r.pipeline.Tasks...) {
-		if t.Type == Agent && t.Rejected == nil && r.state(t).Status == spawn.Completed {
+		if t.Type == Agent && t.Rejected == nil && r.state(t).Status == event.Completed {
 			answer, _ = os.ReadFile(r.answerPath(t)) // it was saved before the task counted as completed
 		}
 	}

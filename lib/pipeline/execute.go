@@ -11,15 +11,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/run"
-	"perclst/lib/spawn"
 )
 
 // Event is something that happened in a task. For an agent's own events, Type and the other fields are spawn's.
 type Event struct {
-	spawn.Event
+	event.Event
 	Task  string     `json:"task"`
 	Title string     `json:"title"`
 	State *TaskState `json:"state,omitempty"` // with task_started and task_finished
@@ -41,7 +41,7 @@ func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error)
 	}
 	owner.End()
 	_ = os.Remove(worktreesDir(r.env.Store, r.Record.ID)) // unless it holds some
-	r.Record.Status = spawn.StatusOf(err)
+	r.Record.Status = event.StatusOf(err)
 	err = cmp.Or(err, r.Record.save(r.env.Store))
 	result := r.result(started, err)
 	if logErr := r.log.End(result); logErr != nil {
@@ -54,13 +54,13 @@ func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error)
 	return result, err
 }
 
-func (r *Run) emit(t *Task, event Event) {
+func (r *Run) emit(t *Task, e Event) {
 	r.emitting.Lock()
 	defer r.emitting.Unlock()
-	event.Task, event.Title = t.ID, t.Title()
-	r.onEvent(event)
-	event.Event = run.Abridged(event.Event)
-	r.log.Add(event)
+	e.Task, e.Title = t.ID, t.Title()
+	r.onEvent(e)
+	e.Event = run.Abridged(e.Event)
+	r.log.Add(e)
 }
 
 // attempts is the history of one task's rejections.
@@ -127,7 +127,7 @@ func (r *Run) sendBack(failed *Task, again []*Task, rejected *rejection, retry i
 			}
 		})
 	}
-	r.emit(failed, Event{Event: spawn.Event{Type: "task_retry", Attempt: retry, MaxRetries: failed.Rejected.MaxRetries}, To: failed.Rejected.To})
+	r.emit(failed, Event{Event: event.Event{Type: event.TaskRetry, Attempt: retry, MaxRetries: failed.Rejected.MaxRetries}, To: failed.Rejected.To})
 }
 
 // task runs t unless it is finished. Only a task with Rejected returns a *rejection.
@@ -147,11 +147,11 @@ func (r *Run) task(ctx context.Context, t *Task, at place) error {
 	}
 	started := time.Now()
 	state := r.update(t, func(s *TaskState) {
-		if s.Status, s.Attempts, s.Error, s.ExitCode = Active, s.Attempts+1, "", nil; t.isLeaf() {
+		if s.Status, s.Attempts, s.Error, s.ExitCode = event.Active, s.Attempts+1, "", nil; t.isLeaf() {
 			s.Log = filepath.Join(r.env.Store.RunDir(r.Record.ID), fmt.Sprintf("%s-%d.log", t.ID, s.Attempts))
 		}
 	})
-	r.emit(t, Event{Event: spawn.Event{Type: "task_started"}, State: new(state)})
+	r.emit(t, Event{Event: event.Event{Type: event.TaskStarted}, State: new(state)})
 
 	err := r.perform(ctx, t, state, at)
 	if t.isLeaf() {
@@ -165,9 +165,9 @@ func (r *Run) task(ctx context.Context, t *Task, at place) error {
 	tolerated := isRejection && t.Rejected == nil && t.AllowFailure
 	stopped := err != nil && ctx.Err() != nil
 	state = r.update(t, func(s *TaskState) {
-		s.Status, s.Tolerated, s.DurationMS = spawn.StatusOf(err), tolerated, s.DurationMS+time.Since(started).Milliseconds()
+		s.Status, s.Tolerated, s.DurationMS = event.StatusOf(err), tolerated, s.DurationMS+time.Since(started).Milliseconds()
 		if stopped {
-			s.Status = spawn.Interrupted
+			s.Status = event.Interrupted
 			if cause := fault.AsError(context.Cause(ctx)); cause.Limit != "" {
 				s.Error = cause.Msg
 			}
@@ -175,7 +175,7 @@ func (r *Run) task(ctx context.Context, t *Task, at place) error {
 			s.Error = err.Error()
 		}
 	})
-	r.emit(t, Event{Event: spawn.Event{Type: "task_finished"}, State: &state})
+	r.emit(t, Event{Event: event.Event{Type: event.TaskFinished}, State: &state})
 	switch {
 	case err == nil || tolerated:
 		return nil

@@ -17,6 +17,7 @@ import (
 	"perclst/lib/claude"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/run"
@@ -143,7 +144,7 @@ func (r *Run) open() error {
 	if err := r.claim(r.Record.ID); err != nil {
 		return err
 	}
-	r.Record.Status, r.Record.Tasks = Active, nil
+	r.Record.Status, r.Record.Tasks = event.Active, nil
 	r.addStates(p.Tasks, earlier, false)
 	if len(earlier) > 0 {
 		r.announceContinuation()
@@ -182,7 +183,7 @@ func (r *Run) release() {
 func (r *Run) unfinishedRun(pointer string) *Record {
 	last, err := readRecord(r.env.Store, r.lastRunID(pointer))
 	switch {
-	case err != nil || last.Status == spawn.Completed || last.Version != 1 || r.options.Fresh:
+	case err != nil || last.Status == event.Completed || last.Version != 1 || r.options.Fresh:
 		return nil
 	case last.Digest != r.pipeline.Digest || !disk.SamePath(last.Dir, r.env.Dir):
 		r.env.Log.Notice("starting_over", "The pipeline, its variables or the directory changed since the unfinished run %s: starting over.", last.ShortID())
@@ -211,8 +212,8 @@ func (r *Run) addStates(tasks []*Task, earlier map[string]*TaskState, done bool)
 	for _, t := range tasks {
 		state := earlier[t.ID]
 		if state == nil {
-			if state = (&TaskState{ID: t.ID, Type: t.Type, Name: t.Name, Title: t.Title(), Status: Pending}); done || t.Done {
-				state.Status = Skipped
+			if state = (&TaskState{ID: t.ID, Type: t.Type, Name: t.Name, Title: t.Title(), Status: event.Pending}); done || t.Done {
+				state.Status = event.Skipped
 			}
 		}
 		r.states[t], r.Record.Tasks = state, append(r.Record.Tasks, state)

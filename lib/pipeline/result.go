@@ -4,23 +4,22 @@ import (
 	"slices"
 	"time"
 
-	"perclst/lib/claude"
+	"perclst/lib/event"
 	"perclst/lib/fault"
-	"perclst/lib/spawn"
 )
 
 // Result is how a run ended.
 type Result struct {
-	Type       string      `json:"type"`
-	Status     string      `json:"status"`
-	RunID      string      `json:"run_id"`
-	Content    string      `json:"content"` // the answer of the last agent that is no reviewer
-	CostUSD    float64     `json:"cost_usd"`
-	DurationMS int64       `json:"duration_ms"`
-	Tasks      []TaskState `json:"tasks"`
+	Type       string       `json:"type"`
+	Status     event.Status `json:"status"`
+	RunID      string       `json:"run_id"`
+	Content    string       `json:"content"` // the answer of the last agent that is no reviewer
+	CostUSD    float64      `json:"cost_usd"`
+	DurationMS int64        `json:"duration_ms"`
+	Tasks      []TaskState  `json:"tasks"`
 
 	// Those of all the agents. Each task also lists its own.
-	PermissionDenials []claude.Denial `json:"permission_denials"`
+	PermissionDenials []event.Denial  `json:"permission_denials"`
 	Warnings          []fault.Message `json:"warnings,omitempty"`
 
 	// UndoCommand takes back the last merge of worktrees. Each group also has its own.
@@ -33,9 +32,9 @@ type Result struct {
 
 func (r *Run) result(started time.Time, err error) *Result {
 	result := &Result{
-		Type: "result", Status: spawn.StatusOf(err), RunID: r.Record.ID, Content: r.lastAnswer(),
+		Type: "result", Status: event.StatusOf(err), RunID: r.Record.ID, Content: r.lastAnswer(),
 		CostUSD: r.Record.Cost(), DurationMS: time.Since(started).Milliseconds(), Tasks: r.States(),
-		PermissionDenials: []claude.Denial{},
+		PermissionDenials: []event.Denial{},
 	}
 	for _, task := range result.Tasks {
 		result.PermissionDenials = append(result.PermissionDenials, task.PermissionDenials...)

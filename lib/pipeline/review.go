@@ -10,9 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/claude"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/run"
-	"perclst/lib/spawn"
 )
 
 const verdictSchema = `{"type":"object","required":["approved","feedback"],"properties":{` +
@@ -91,24 +91,24 @@ func (v *review) equip(o *run.Options) {
 	}
 }
 
-func (v *review) watch(event spawn.Event) {
+func (v *review) watch(e event.Event) {
 	if v == nil || v.file == "" {
 		return
 	}
 	name := filepath.Base(v.file)
-	before, _, names := strings.Cut(gjson.GetBytes(event.Input, "command").Str, name)
+	before, _, names := strings.Cut(gjson.GetBytes(e.Input, "command").Str, name)
 	switch {
-	case event.Type == "tool_use" && claude.Writes(event.ToolName):
-		v.tried = v.tried || filepath.Base(claude.FileOf(event.ToolName, event.Input)) == name
-	case event.Type == "tool_use" && names && strings.Contains(before[strings.LastIndexAny(before, ";&|\n")+1:], ">"):
-		v.redirects = append(v.redirects, event.ToolUseID)
-	case event.Type == "tool_result" && event.IsError:
-		v.tried = v.tried || slices.Contains(v.redirects, event.ToolUseID)
+	case e.Type == event.ToolUse && claude.Writes(e.ToolName):
+		v.tried = v.tried || filepath.Base(claude.FileOf(e.ToolName, e.Input)) == name
+	case e.Type == event.ToolUse && names && strings.Contains(before[strings.LastIndexAny(before, ";&|\n")+1:], ">"):
+		v.redirects = append(v.redirects, e.ToolUseID)
+	case e.Type == event.ToolResult && e.IsError:
+		v.tried = v.tried || slices.Contains(v.redirects, e.ToolUseID)
 	}
 }
 
 // verdict fails if the reviewer gave none.
-func (v *review) verdict(result *spawn.Result, disallowed []string) (verdict, error) {
+func (v *review) verdict(result *event.Result, disallowed []string) (verdict, error) {
 	if v.file == "" {
 		return structuredVerdict(result.StructuredOutput)
 	}
@@ -140,11 +140,11 @@ func (v *review) written() bool {
 }
 
 // checkSilence takes an unwritten file as approval only from a reviewer that answered, and could have written it.
-func (v *review) checkSilence(result *spawn.Result, disallowed []string) error {
+func (v *review) checkSilence(result *event.Result, disallowed []string) error {
 	if strings.TrimSpace(result.Content) == "" {
 		return fault.Errorf(fault.AgentFailed, "the reviewer gave no verdict: its reply was empty")
 	}
-	denied := slices.ContainsFunc(result.PermissionDenials, func(d claude.Denial) bool {
+	denied := slices.ContainsFunc(result.PermissionDenials, func(d event.Denial) bool {
 		return strings.Contains(string(d.ToolInput), filepath.Base(v.file))
 	})
 	if v.tried || denied || slices.Contains(disallowed, "Write") {

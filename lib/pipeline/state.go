@@ -11,19 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/claude"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/session"
-	"perclst/lib/spawn"
-)
-
-// The statuses that a task has beside those of a spawn.Result.
-const (
-	Pending = "pending"
-	Active  = session.Active
-	Skipped = "skipped"
 )
 
 // Record is a run as it is stored. Its tasks are in a journal beside it, which only grows, so that a task costs one short write.
@@ -33,29 +25,29 @@ type Record struct {
 	File      string       `json:"file"`
 	Dir       string       `json:"working_dir"`
 	Digest    string       `json:"digest"`
-	Status    string       `json:"status"`
+	Status    event.Status `json:"status"`
 	StartedAt time.Time    `json:"started_at"`
 	Tasks     []*TaskState `json:"tasks"`
 }
 
 // TaskState is how far a task has come. Time and cost cover all its attempts.
 type TaskState struct {
-	ID         string  `json:"id"`
-	Type       string  `json:"type"`
-	Name       string  `json:"name,omitempty"`
-	Title      string  `json:"title"`
-	Status     string  `json:"status"`
-	Attempts   int     `json:"attempts"`
-	DurationMS int64   `json:"duration_ms"`
-	CostUSD    float64 `json:"cost_usd"`
-	Log        string  `json:"log,omitempty"`
-	SessionID  string  `json:"session_id,omitempty"`
-	ExitCode   *int    `json:"exit_code,omitempty"`
-	Error      string  `json:"error,omitempty"`
-	Tolerated  bool    `json:"allowed_failure,omitempty"`
+	ID         string       `json:"id"`
+	Type       string       `json:"type"`
+	Name       string       `json:"name,omitempty"`
+	Title      string       `json:"title"`
+	Status     event.Status `json:"status"`
+	Attempts   int          `json:"attempts"`
+	DurationMS int64        `json:"duration_ms"`
+	CostUSD    float64      `json:"cost_usd"`
+	Log        string       `json:"log,omitempty"`
+	SessionID  string       `json:"session_id,omitempty"`
+	ExitCode   *int         `json:"exit_code,omitempty"`
+	Error      string       `json:"error,omitempty"`
+	Tolerated  bool         `json:"allowed_failure,omitempty"`
 
 	// What an agent met with, in all its attempts.
-	PermissionDenials []claude.Denial `json:"permission_denials,omitempty"`
+	PermissionDenials []event.Denial  `json:"permission_denials,omitempty"`
 	Warnings          []fault.Message `json:"warnings,omitempty"`
 	Review            string          `json:"review,omitempty"` // the whole feedback of a reviewer's last verdict
 
@@ -72,7 +64,7 @@ type TaskState struct {
 
 // reset makes the task run again from its start.
 func (s *TaskState) reset() {
-	s.Status = Pending
+	s.Status = event.Pending
 	s.Tolerated = false
 	s.Merged = false
 	s.Base = ""
@@ -80,7 +72,7 @@ func (s *TaskState) reset() {
 
 // Finished reports whether the run is past the task.
 func (s *TaskState) Finished() bool {
-	return s.Status == spawn.Completed || s.Status == Skipped || s.Tolerated
+	return s.Status == event.Completed || s.Status == event.Skipped || s.Tolerated
 }
 
 // Cost is what the run's agents have spent.
@@ -130,8 +122,8 @@ func readRecord(store *session.Store, id string) (*Record, error) {
 		if json.Unmarshal(line, task) != nil {
 			continue // cut short by a kill
 		}
-		if task.Status == Active && !live {
-			task.Status = spawn.Interrupted
+		if task.Status == event.Active && !live {
+			task.Status = event.Interrupted
 		}
 		if i, known := places[task.ID]; known {
 			r.Tasks[i] = task
@@ -139,8 +131,8 @@ func readRecord(store *session.Store, id string) (*Record, error) {
 			places[task.ID], r.Tasks = len(r.Tasks), append(r.Tasks, task)
 		}
 	}
-	if r.Status == Active && !live {
-		r.Status = spawn.Interrupted
+	if r.Status == event.Active && !live {
+		r.Status = event.Interrupted
 	}
 	return r, nil
 }
@@ -179,7 +171,7 @@ func Find(store *session.Store, reference string, log *fault.Log) (*Record, erro
 func Collect(store *session.Store, age time.Duration, log *fault.Log) (freed int64, err error) {
 	for _, r := range Runs(store, "", log) {
 		info, statErr := os.Stat(journalPath(store, r.ID))
-		if statErr == nil && time.Since(info.ModTime()) >= age && r.Status != Active && !hasWorktrees(store, r.ID) {
+		if statErr == nil && time.Since(info.ModTime()) >= age && r.Status != event.Active && !hasWorktrees(store, r.ID) {
 			size, failure := disk.Remove(store.RunDir(r.ID), store.ClaimPath(r.ID), filepath.Join(runsDir(store), r.ID))
 			freed, err = freed+size, errors.Join(err, failure)
 		}

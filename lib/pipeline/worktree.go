@@ -9,9 +9,9 @@ import (
 
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/git"
 	"perclst/lib/session"
-	"perclst/lib/spawn"
 	"perclst/lib/text"
 	"perclst/lib/workspace"
 )
@@ -115,7 +115,7 @@ func (r *Run) prepareWorktree(ctx context.Context, t *Task, tree *workspace.Work
 		return tree.Resume(ctx)
 	}
 	for inner := range All(t) {
-		if state := r.state(inner); state.Status == spawn.Completed || state.Tolerated || state.Merged {
+		if state := r.state(inner); state.Status == event.Completed || state.Tolerated || state.Merged {
 			r.update(inner, (*TaskState).reset)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"perclst/lib/claude"
+	"perclst/lib/event"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
@@ -27,7 +27,7 @@ func MaybeCost(usd *float64) string {
 // Millis is Duration for milliseconds.
 func Millis(ms int64) string { return Duration(time.Duration(ms) * time.Millisecond) }
 
-func tokenLine(t claude.Tokens) string {
+func tokenLine(t event.Tokens) string {
 	return fmt.Sprintf("%s in, %s out, %s cache read, %s cache write", Number(t.Input), Number(t.Output), Number(t.CacheRead), Number(t.CacheCreation))
 }
 
@@ -41,7 +41,7 @@ func (s Style) Analysis(a *transcript.Analysis) (string, error) {
 
 	row("turns", "%s, %s, %s", text.Count(a.Turns.Prompts, "prompt"), text.Count(a.Turns.Commands, "command"), text.Count(a.Compactions, "compaction"))
 	row("API calls", "%s", Number(a.Turns.APICalls))
-	row("tokens", "%s", tokenLine(claude.Tokens(a.Tokens.Totals)))
+	row("tokens", "%s", tokenLine(event.Tokens(a.Tokens.Totals)))
 	row("cache hits", "%.0f%% of input", 100*a.CacheHitRate)
 	row("context", "%s tokens at the last call", Number(a.Tokens.Context))
 	if sub := a.Subagents; sub.APICalls > 0 {
@@ -61,7 +61,7 @@ func (s Style) Analysis(a *transcript.Analysis) (string, error) {
 		section("Models")
 	}
 	for _, model := range slices.Sorted(maps.Keys(a.Models)) {
-		row(model, "%s: %s", text.Count(a.Models[model].APICalls, "call"), tokenLine(claude.Tokens(a.Models[model].Tokens)))
+		row(model, "%s: %s", text.Count(a.Models[model].APICalls, "call"), tokenLine(event.Tokens(a.Models[model].Tokens)))
 	}
 	if len(a.Tools) > 0 {
 		section("Tools")

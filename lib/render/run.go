@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/spawn"
+	"perclst/lib/event"
 	"perclst/lib/text"
 )
 
@@ -48,7 +48,7 @@ func Spinner() string {
 }
 
 // Event returns the lines for an event, each with its newline.
-func (r *Run) Event(e spawn.Event) string {
+func (r *Run) Event(e event.Event) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	indent, width := "", r.textWidth()
@@ -59,46 +59,46 @@ func (r *Run) Event(e spawn.Event) string {
 	r.activity = "waiting for the model"
 	var lines []string
 	switch e.Type {
-	case "thinking":
+	case event.Thinking:
 		if !r.Thoughts {
 			lines = each(r.Dim, "∴ ", strings.Split(text.Safe(strings.TrimSpace(e.Text)), "\n"))
 		}
-	case "text":
+	case event.Text:
 		if lines = strings.Split(text.Safe(e.Text), "\n"); e.Parent == "" {
 			r.shown += e.Text
 		} else {
 			lines = each(r.Dim, "", excerpt(e.Text, width))
 		}
-	case "tool_use":
+	case event.ToolUse:
 		if e.Parent == "" {
 			r.shown = ""
 		}
 		r.activity = "running " + e.ToolName
 		lines = []string{r.Accent("●") + " " + text.Line(claude.ToolLabel(e.ToolName, e.Input), width)}
-	case "tool_result":
+	case event.ToolResult:
 		if e.IsError && !r.ToolResponse {
 			lines = each(r.Bad, "  └ ", excerpt(e.Content, width))
 		} else if !e.Held && !r.ToolResponse {
 			lines = each(r.Dim, "  └ ", excerpt(e.Content, width))
 		}
-	case "permission":
+	case event.Permission:
 		r.activity = "running " + e.ToolName
-	case "skill":
+	case event.Skill:
 		note := "  └ skill " + text.Line(e.Name, width) + " injected"
 		if e.Held {
 			note += "; the call is held until the agent has read it"
 		}
 		lines = []string{r.Good(note)}
-	case "question":
+	case event.Parked:
 		r.activity = "waiting for perclst approve"
 		lines = []string{"  └ waiting; answer with: perclst approve --allow " + text.Line(e.QuestionID, 0) + " (or --deny)"}
-	case "wait":
+	case event.Wait:
 		r.activity = "waiting until " + e.Until.Local().Format("2006-01-02 15:04:05") + " (" + e.Error + ")"
 		lines = []string{text.Line(r.activity, 0)}
-	case "background":
+	case event.Background:
 		r.activity = "waiting for " + taskList(e.Tasks)
 		lines = []string{r.Dim(text.Line(r.activity, width))}
-	case "retry":
+	case event.Retry:
 		wait := Millis(int64(e.DelayMS))
 		r.activity = fmt.Sprintf("API error %d %s: retry %d of %d in %s", e.ErrorStatus, e.Error, e.Attempt, e.MaxRetries, wait)
 		if !r.Terminal {
@@ -133,7 +133,7 @@ func excerpt(content string, width int) []string {
 }
 
 // Answer is what a run produced: its structured output, if it has one.
-func Answer(result *spawn.Result) string {
+func Answer(result *event.Result) string {
 	if structured := string(result.StructuredOutput); structured != "" && structured != "null" {
 		return structured
 	}
@@ -144,7 +144,7 @@ func (r *Run) justShown(answer string) bool {
 	return strings.HasSuffix(strings.TrimSpace(r.shown), strings.TrimSpace(answer))
 }
 
-func taskList(tasks []spawn.Task) string {
+func taskList(tasks []event.Task) string {
 	var descriptions []string
 	for _, task := range tasks {
 		descriptions = append(descriptions, task.Description)
@@ -153,7 +153,7 @@ func taskList(tasks []spawn.Task) string {
 }
 
 // Result returns the lines that end a run.
-func (r *Run) Result(result *spawn.Result) string {
+func (r *Run) Result(result *event.Result) string {
 	var out strings.Builder
 	if answer := Answer(result); answer != "" && !r.justShown(answer) {
 		out.WriteString(text.Safe(answer) + "\n")

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
-	"perclst/lib/spawn"
 )
 
 // Chat hands the terminal to interactive claude in place of running the prompt, and frees the session when it exits.
@@ -25,7 +25,7 @@ func (r *Run) Chat() error {
 	if fault.Is(err, fault.AgentFailed) && !onTerminal { // the conversation is as it was
 		return cmp.Or(r.finish(r.earlierStatus), error(fault.Errorf(fault.NoTerminal, "chat needs a terminal").WithHint("from a script, use: perclst resume")))
 	}
-	return r.conclude(new(spawn.Result), err)
+	return r.conclude(new(event.Result), err)
 }
 
 func (r *Run) chat(onTerminal bool) error {

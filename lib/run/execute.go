@@ -14,18 +14,18 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/config"
+	"perclst/lib/event"
 	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
-	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
 
 // Execute runs the prompt through perclst-spawn, records how it ended and frees
 // the session. There is always a result; its Err says whether the run failed.
-func (r *Run) Execute(ctx context.Context, onEvent func(spawn.Event)) *spawn.Result {
-	result := new(spawn.Result)
+func (r *Run) Execute(ctx context.Context, onEvent func(event.Event)) *event.Result {
+	result := new(event.Result)
 	ctx, stopClock := r.Request.Limits.Deadline(ctx)
 	defer stopClock()
 	files := r.startSnapshot(ctx)
@@ -44,8 +44,8 @@ func (r *Run) Execute(ctx context.Context, onEvent func(spawn.Event)) *spawn.Res
 }
 
 // conclude records how the run ended. A run that cannot be recorded has not succeeded.
-func (r *Run) conclude(result *spawn.Result, err error) error {
-	if recordErr := r.finish(spawn.StatusOf(err)); err == nil {
+func (r *Run) conclude(result *event.Result, err error) error {
+	if recordErr := r.finish(event.StatusOf(err)); err == nil {
 		err = recordErr
 	} else if recordErr != nil {
 		r.env.Log.Warn("record_not_saved", "%v", recordErr)
@@ -60,13 +60,13 @@ func (r *Run) conclude(result *spawn.Result, err error) error {
 
 // NamedResult is a result as the porcelain prints it.
 type NamedResult struct {
-	*spawn.Result
+	*event.Result
 	Name            *string `json:"name"`
 	ClaudeSessionID string  `json:"claude_session_id"`
 }
 
 // Named adds the session's name to a result.
-func (r *Run) Named(result *spawn.Result) NamedResult {
+func (r *Run) Named(result *event.Result) NamedResult {
 	return NamedResult{result, text.OrNull(r.Record.Name), r.Record.ClaudeSessionID}
 }
 
@@ -76,7 +76,7 @@ func (r *Run) notify(n Notification) {
 }
 
 // spawn holds the prompt back until ready closes.
-func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *spawn.Result, onEvent func(spawn.Event)) error {
+func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *event.Result, onEvent func(event.Event)) error {
 	path, err := proc.Plumbing("perclst-spawn")
 	if err != nil {
 		return err
@@ -127,19 +127,19 @@ func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *spawn.Re
 	lines := bufio.NewScanner(child.Output)
 	lines.Buffer(make([]byte, 64<<10), claude.MaxLine)
 	for lines.Scan() {
-		var event spawn.Event
+		var e event.Event
 		if gjson.GetBytes(lines.Bytes(), "type").Str == "result" {
 			err = json.Unmarshal(lines.Bytes(), result)
-		} else if json.Unmarshal(lines.Bytes(), &event) == nil {
-			r.remember(event)
-			onEvent(event)
+		} else if json.Unmarshal(lines.Bytes(), &e) == nil {
+			r.remember(e)
+			onEvent(e)
 		}
 	}
 	if err = cmp.Or(lines.Err(), err); err != nil {
 		child.Terminate()
 	}
 	<-child.Done
-	if err == nil && child.Err == nil && result.Status == spawn.Completed {
+	if err == nil && child.Err == nil && result.Status == event.Completed {
 		return nil
 	}
 	child.End() // what a failed task left running is of no use to later ones
@@ -150,25 +150,25 @@ func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *spawn.Re
 }
 
 // remember stores at once what must survive a crash.
-func (r *Run) remember(event spawn.Event) {
-	r.log.Add(Abridged(event))
+func (r *Run) remember(e event.Event) {
+	r.log.Add(Abridged(e))
 	const margin = 250 * time.Millisecond // the agent's own writes come right before and after
-	if now := time.Now(); event.WaitedMS > 0 || event.Type == "wait" {
-		from := now.Add(-time.Duration(event.WaitedMS) * time.Millisecond)
-		r.pauses = append(r.pauses, snapshot.Pause{From: from.Add(margin), To: cmp.Or(event.Until, now).Add(-margin)})
+	if now := time.Now(); e.WaitedMS > 0 || e.Type == event.Wait {
+		from := now.Add(-time.Duration(e.WaitedMS) * time.Millisecond)
+		r.pauses = append(r.pauses, snapshot.Pause{From: from.Add(margin), To: cmp.Or(e.Until, now).Add(-margin)})
 	}
 	switch {
-	case event.Type == "tool_use":
+	case e.Type == event.ToolUse:
 		r.usedTools = true
-	case event.Type == "question" || event.Type == "wait":
-		r.notify(Notification{Event: session.Waiting, Status: session.Waiting, QuestionID: event.QuestionID, ToolName: event.ToolName, Until: event.Until})
-	case event.Type == "permission" && event.Rules != nil:
-		r.update(func(record *session.Record) { record.AlwaysAllowed = config.Union(record.AlwaysAllowed, event.Rules) })
-	case event.Type == "tool_result":
+	case e.Type == event.Parked || e.Type == event.Wait:
+		r.notify(Notification{Event: string(event.Waiting), Status: event.Waiting, QuestionID: e.QuestionID, ToolName: e.ToolName, Until: e.Until})
+	case e.Type == event.Permission && e.Rules != nil:
+		r.update(func(record *session.Record) { record.AlwaysAllowed = config.Union(record.AlwaysAllowed, e.Rules) })
+	case e.Type == event.ToolResult:
 		r.keep()
-	case event.Type == "init":
-		if r.begun = true; event.SessionID != r.Record.ClaudeSessionID && session.ValidID(event.SessionID) {
-			r.follow(event.SessionID)
+	case e.Type == event.Init:
+		if r.begun = true; e.SessionID != r.Record.ClaudeSessionID && session.ValidID(e.SessionID) {
+			r.follow(e.SessionID)
 		}
 	}
 }
@@ -198,9 +198,9 @@ func (r *Run) update(change func(*session.Record)) {
 	r.Record = record
 }
 
-func (r *Run) finish(status string) error {
+func (r *Run) finish(status event.Status) error {
 	store := r.env.Store
-	if status != session.Completed && (r.forked && !r.begun || r.Record.Pending && !store.HasConversation(r.Record)) {
+	if status != event.Completed && (r.forked && !r.begun || r.Record.Pending && !store.HasConversation(r.Record)) {
 		return store.Abandon(r.Record)
 	}
 	r.keep()

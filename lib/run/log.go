@@ -8,10 +8,10 @@ import (
 	"syscall"
 
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/session"
-	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
 
@@ -42,12 +42,12 @@ func (l *Log) Begin() error {
 }
 
 // Add writes an event. A log that cannot be written is no reason to stop an agent.
-func (l *Log) Add(event any) { _ = jsonline.Write(l.events, event) }
+func (l *Log) Add(e any) { _ = jsonline.Write(l.events, e) }
 
 // Abridged cuts a tool's result for a log: the transcript has it whole.
-func Abridged(event spawn.Event) spawn.Event {
-	event.Content = text.Head(event.Content, 2000)
-	return event
+func Abridged(e event.Event) event.Event {
+	e.Content = text.Head(e.Content, 2000)
+	return e
 }
 
 // End stores the result. Call it before the run's lock is released.
@@ -59,7 +59,7 @@ func (l *Log) End(result any) error {
 // Result returns the stored result, and the error that the run ended with.
 func (l *Log) Result() (encoded []byte, failure error) {
 	encoded, err := os.ReadFile(l.resultPath())
-	var result spawn.Result
+	var result event.Result
 	if err == nil && json.Unmarshal(encoded, &result) == nil {
 		return encoded, result.Err()
 	}

@@ -7,10 +7,10 @@ import (
 	"os/exec"
 	"time"
 
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/proc"
-	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
 
@@ -18,22 +18,22 @@ const notifyTime = 30 * time.Second
 
 // Notification is what notify_command gets on stdin.
 type Notification struct {
-	Event      string    `json:"event"` // waiting, finished or failed
-	SessionID  string    `json:"session_id,omitempty"`
-	RunID      string    `json:"run_id,omitempty"`
-	Name       string    `json:"name,omitempty"`
-	Project    string    `json:"project"`
-	Status     string    `json:"status"`
-	Content    string    `json:"content,omitempty"`
-	QuestionID string    `json:"question_id,omitempty"`
-	ToolName   string    `json:"tool_name,omitempty"`
-	Until      time.Time `json:"until,omitzero"`
+	Event      string       `json:"event"` // waiting, finished or failed
+	SessionID  string       `json:"session_id,omitempty"`
+	RunID      string       `json:"run_id,omitempty"`
+	Name       string       `json:"name,omitempty"`
+	Project    string       `json:"project"`
+	Status     event.Status `json:"status"`
+	Content    string       `json:"content,omitempty"`
+	QuestionID string       `json:"question_id,omitempty"`
+	ToolName   string       `json:"tool_name,omitempty"`
+	Until      time.Time    `json:"until,omitzero"`
 	*fault.Error
 }
 
 // Ending is the notification of a run that ended with err.
 func Ending(content string, err error) Notification {
-	n := Notification{Event: "finished", Status: spawn.StatusOf(err), Content: text.Head(content, 2000)}
+	n := Notification{Event: "finished", Status: event.StatusOf(err), Content: text.Head(content, 2000)}
 	if err != nil {
 		n.Event, n.Error = "failed", fault.AsError(err)
 	}
@@ -46,12 +46,12 @@ func (env Env) Notify(n Notification) {
 		return
 	}
 	n.Project = env.Config.Project
-	event, _ := jsonline.Marshal(n) // it holds only plain values
+	e, _ := jsonline.Marshal(n) // it holds only plain values
 	ctx, cancel := context.WithTimeout(context.Background(), notifyTime)
 	defer cancel()
 	var output proc.Tail
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "--", env.Config.NotifyCommand)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env.Config.Home, bytes.NewReader(event), &output, &output, time.Second
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env.Config.Home, bytes.NewReader(e), &output, &output, time.Second
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		env.Log.Warn("notify_failed", "notify_command failed (%v) %s", err, &output)
 	}

@@ -14,13 +14,13 @@ import (
 
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/procedure"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/spawn"
-	"perclst/lib/tty"
 )
 
 // Env is what a run works in.
@@ -30,7 +30,7 @@ type Env struct {
 	Store  *session.Store
 	Log    *fault.Log
 	// Ask, if set, can ask the user whether to trust a project.
-	Ask func(context.Context, tty.Question, *fault.Log) (tty.Decision, error)
+	Ask func(context.Context, event.Question, *fault.Log) (event.Decision, error)
 }
 
 // Options is what the user asked for. Its empty fields fall back on the session, the
@@ -44,7 +44,7 @@ type Options struct {
 	Detached  bool     // there will be no terminal, so questions wait for perclst approve
 	RunID     string   // of the pipeline that it is a task of
 	// Judge, if set, may fail a run that claude finished.
-	Judge func(*spawn.Result) error
+	Judge func(*event.Result) error
 }
 
 // Run is a prompt that is ready to run, holding its session's lock.
@@ -58,7 +58,7 @@ type Run struct {
 	log                      *Log
 	forked, begun, usedTools bool
 	pauses                   []snapshot.Pause
-	earlierStatus            string
+	earlierStatus            event.Status
 	notices                  sync.WaitGroup
 }
 
@@ -77,7 +77,7 @@ func Start(env Env, o Options) (*Run, error) {
 	if r.claim, err = env.Store.Claim(record); err != nil {
 		return nil, err
 	}
-	record.Metadata = session.Metadata{Status: session.Active, Labels: config.Union(o.Labels)}
+	record.Metadata = session.Metadata{Status: event.Active, Labels: config.Union(o.Labels)}
 	if err = env.Store.Create(record); err == nil {
 		if err = r.log.Begin(); err != nil {
 			err = errors.Join(err, env.Store.Abandon(record))
@@ -127,7 +127,7 @@ func (r *Run) reopen(id string, o Options) (err error) {
 	settings := r.Record.Settings
 	r.earlierStatus = r.Record.Metadata.Status
 	r.Record, err = store.Update(id, func(record *session.Record) {
-		record.Settings, record.Pending, record.Metadata.Status = settings, false, session.Active
+		record.Settings, record.Pending, record.Metadata.Status = settings, false, event.Active
 		record.Name = cmp.Or(o.Name, record.Name)
 		record.Metadata.Labels = config.Union(record.Metadata.Labels, o.Labels)
 	})

@@ -10,12 +10,12 @@ import (
 	"perclst/lib/claude"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 	"perclst/lib/session"
 	"perclst/lib/text"
-	"perclst/lib/tty"
 )
 
 // Admit lets claude start in dir, a folder or worktree of the Config's project, unless it would take
@@ -107,20 +107,23 @@ func (env Env) askTrust(powers []claude.Power) (bool, error) {
 		return false, nil
 	}
 	c := env.Config
-	trust := tty.Trust{Project: config.MainCheckout(c.Project), Settings: slices.Clone(powers)}
+	trust := event.Trust{Project: config.MainCheckout(c.Project)}
+	for _, power := range powers {
+		trust.Settings = append(trust.Settings, event.Setting{File: power.File, Key: power.Key, Value: power.Value})
+	}
 	for _, setting := range c.Withheld {
-		power := claude.Power{File: c.ProjectFile(), Key: setting.Key, Value: setting.Value}
+		power := event.Setting{File: c.ProjectFile(), Key: setting.Key, Value: setting.Value}
 		trust.Settings = append(trust.Settings, power)
 	}
 	input, err := jsonline.Marshal(trust)
 	if err != nil {
 		return false, err
 	}
-	decision, err := env.Ask(context.Background(), tty.Question{ToolName: tty.TrustProject, Input: input}, env.Log)
+	decision, err := env.Ask(context.Background(), event.Question{ToolName: event.TrustProject, Input: input}, env.Log)
 	if fault.Is(err, fault.NoTerminal) {
 		return false, nil
 	}
-	return decision.Behavior == tty.Allow, err
+	return decision.Behavior == event.Allow, err
 }
 
 // refusal names keys without their values, which may be secrets, and would end up in a log.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/skill"
 	"perclst/lib/transcript"
@@ -30,7 +31,7 @@ func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, error) {
 	}
 	r := New(parent.WorkingDir, parent.Project)
 	r.Name, r.Settings, r.Unstarted, r.Ancestor = name, parent.Settings, cut.Empty, parent.Family()
-	r.Metadata = Metadata{Labels: parent.Metadata.Labels, Status: Completed, ParentID: parent.ID}
+	r.Metadata = Metadata{Labels: parent.Metadata.Labels, Status: event.Completed, ParentID: parent.ID}
 	// The record comes last: without it the files are no session.
 	path := transcript.PathFor(r.ClaudeSessionID, disk.Real(r.WorkingDir))
 	if !cut.Empty {
@@ -63,7 +64,7 @@ func (s *Store) Describe(path, dir string) (*Record, error) {
 	}
 	r := New(dir, s.projectOf(dir))
 	r.ID = filepath.Base(transcript.SideDir(path))
-	r.ClaudeSessionID, r.Metadata.Status, r.UpdatedAt = r.ID, Completed, info.ModTime().UTC().Truncate(time.Millisecond)
+	r.ClaudeSessionID, r.Metadata.Status, r.UpdatedAt = r.ID, event.Completed, info.ModTime().UTC().Truncate(time.Millisecond)
 	if r.CreatedAt = began; began.IsZero() {
 		r.CreatedAt = r.UpdatedAt
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"perclst/lib/event"
 	"perclst/lib/jsonline"
 	"perclst/lib/jsonscan"
 )
@@ -70,7 +71,7 @@ func (m *Metadata) decode(s *jsonscan.Scanner) {
 		case "labels":
 			m.Labels = s.Strings()
 		case "status":
-			m.Status = s.Value().String()
+			m.Status = event.Status(s.Value().String())
 		case "parent_session_id":
 			m.ParentID = s.Value().String()
 		}

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"perclst/lib/disk"
+	"perclst/lib/event"
 )
 
 // Filter selects sessions. Every field that is set must match.
 type Filter struct {
 	Labels  []string
 	Like    string // part of the name, in any case
-	Status  string
+	Status  event.Status
 	Project string
 	Unnamed bool
 

@@ -10,21 +10,13 @@ import (
 
 	"github.com/google/uuid"
 
+	"perclst/lib/event"
 	"perclst/lib/fault"
-	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
 
 // Version is the record format that this release writes.
 const Version = 1
-
-// The statuses of a session.
-const (
-	Active      = "active"
-	Waiting     = "waiting" // active, with a question for perclst approve; never stored
-	Completed   = spawn.Completed
-	Interrupted = spawn.Interrupted
-)
 
 // Record is a session as it is stored: the TypeScript perclst's fields, and ours.
 type Record struct {
@@ -52,9 +44,9 @@ type Record struct {
 
 // Metadata is nested as the TypeScript perclst has it.
 type Metadata struct {
-	Labels   []string `json:"labels"`
-	Status   string   `json:"status"`
-	ParentID string   `json:"parent_session_id,omitempty"`
+	Labels   []string     `json:"labels"`
+	Status   event.Status `json:"status"`
+	ParentID string       `json:"parent_session_id,omitempty"`
 }
 
 // Settings are passed to claude on every run.
@@ -83,7 +75,9 @@ func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 func (r *Record) ShortID() string { return r.ID[:min(8, len(r.ID))] }
 
 // Running reports whether a process held the session when the record was read.
-func (r *Record) Running() bool { return r.Metadata.Status == Active || r.Metadata.Status == Waiting }
+func (r *Record) Running() bool {
+	return r.Metadata.Status == event.Active || r.Metadata.Status == event.Waiting
+}
 
 // In returns the session as a run in dir sees it, which decides where claude keeps the transcript. "" is its own directory.
 func (r *Record) In(dir string) *Record {

@@ -14,6 +14,7 @@ import (
 
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/parked"
 	"perclst/lib/text"
@@ -81,20 +82,20 @@ func (s *Store) observe(r *Record) bool {
 	if r.Project == "" {
 		r.Project = s.projectOf(r.WorkingDir)
 	}
-	if r.Metadata.Status != Active {
+	if r.Metadata.Status != event.Active {
 		return true
 	}
 	if s.Holder(r.ID) != nil {
 		if slices.ContainsFunc(parked.Desk{Home: s.Home}.List(), func(q parked.Question) bool { return q.ClaudeSessionID == r.ClaudeSessionID }) {
-			r.Metadata.Status = Waiting
+			r.Metadata.Status = event.Waiting
 		}
 		return true
 	}
-	if latest, _, err := s.read(r.ID); err == nil && latest.Metadata.Status != Active { // it ended just now
+	if latest, _, err := s.read(r.ID); err == nil && latest.Metadata.Status != event.Active { // it ended just now
 		r.Metadata.Status = latest.Metadata.Status
 		return true
 	}
-	r.Metadata.Status = Interrupted
+	r.Metadata.Status = event.Interrupted
 	return !r.Pending || s.HasConversation(r)
 }
 

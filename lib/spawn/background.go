@@ -8,6 +8,7 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/config"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 )
 
@@ -18,7 +19,7 @@ const quietEnd = 3 * time.Second
 type background struct {
 	tasks   []*task
 	wanted  map[string]bool // the tool calls that asked for the background
-	stopped []Task          // by us, at the end
+	stopped []event.Task    // by us, at the end
 
 	sendsState bool
 	idle       bool
@@ -32,7 +33,7 @@ type background struct {
 }
 
 type task struct {
-	Task
+	event.Task
 	shell    bool
 	own      bool // the agent put it in the background, and may have forgotten it
 	reminded bool
@@ -63,8 +64,8 @@ func (b *background) pause() {
 	b.waitingSince = time.Time{}
 }
 
-func (b *background) list() []Task {
-	var tasks []Task
+func (b *background) list() []event.Task {
+	var tasks []event.Task
 	for _, t := range b.tasks {
 		tasks = append(tasks, t.Task)
 	}
@@ -85,7 +86,7 @@ func (r *run) taskStarted(m claude.TaskStarted) {
 	b := &r.work
 	b.pause()
 	b.tasks = slices.DeleteFunc(b.tasks, func(t *task) bool { return t.ID == m.ID })
-	b.tasks = append(b.tasks, &task{Task: Task{m.ID, m.Description}, shell: m.Shell, own: b.wanted[m.ToolUseID]})
+	b.tasks = append(b.tasks, &task{Task: event.Task{ID: m.ID, Description: m.Description}, shell: m.Shell, own: b.wanted[m.ToolUseID]})
 	r.review()
 }
 
@@ -174,7 +175,7 @@ func (r *run) await(limit time.Duration) {
 	if b.reportDue {
 		b.quiet.Reset(quietEnd)
 	} else {
-		r.emit(Event{Type: "background", Tasks: b.list()})
+		r.emit(event.Event{Type: event.Background, Tasks: b.list()})
 	}
 	b.waitingSince = time.Now()
 	if limit < 0 {

@@ -7,6 +7,7 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/config"
+	"perclst/lib/event"
 )
 
 // checkSize is called when tools have answered: the agent means to go on, and no call is cut in half.
@@ -33,7 +34,7 @@ func (r *run) reportCost(m claude.Cost) {
 	if r.costBefore == nil {
 		r.costBefore = &m.TotalUSD
 	} else if spent := m.TotalUSD - *r.costBefore; spent > 0 {
-		r.emit(Event{Type: "cost", CostUSD: r.tally.earlier.CostUSD + spent})
+		r.emit(event.Event{Type: event.Cost, CostUSD: r.tally.earlier.CostUSD + spent})
 	}
 }
 

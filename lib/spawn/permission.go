@@ -9,6 +9,7 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/config"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/parked"
 	"perclst/lib/text"
@@ -29,7 +30,7 @@ type permissions struct {
 
 type answer struct {
 	requestID string
-	decision  tty.Decision
+	decision  event.Decision
 	err       error
 }
 
@@ -60,25 +61,25 @@ func (r *run) askNext() {
 }
 
 // standingAnswer returns what the user has already decided, and through what; by is "" if nothing.
-func (r *run) standingAnswer(request claude.PermissionRequest) (decision tty.Decision, by string) {
+func (r *run) standingAnswer(request claude.PermissionRequest) (decision event.Decision, by string) {
 	granted := func(rule string) bool {
 		return rule != "" && (slices.Contains(r.request.AllowedTools, rule) || slices.Contains(r.permissions.always, rule))
 	}
 	switch policy := r.request.OnPermission; {
 	case !request.OnceOnly && granted(claude.ExactRule(request.Tool, request.Input)):
-		return tty.Decision{Behavior: tty.Allow}, "rule"
+		return event.Decision{Behavior: event.Allow}, "rule"
 	case request.Tool == claude.AskUserQuestion && (policy == "allow" || policy == "deny"):
-		return tty.Decision{Behavior: tty.Deny, Message: "Nobody answers questions in this run. Use your own judgement, and say what you assumed."}, "policy"
+		return event.Decision{Behavior: event.Deny, Message: "Nobody answers questions in this run. Use your own judgement, and say what you assumed."}, "policy"
 	case policy == "allow" && !request.NeedsPerson:
-		return tty.Decision{Behavior: tty.Allow}, "policy"
+		return event.Decision{Behavior: event.Allow}, "policy"
 	case policy == "deny":
-		return tty.Decision{Behavior: tty.Deny, Message: "This run denies every call that needs permission."}, "policy"
+		return event.Decision{Behavior: event.Deny, Message: "This run denies every call that needs permission."}, "policy"
 	}
-	return tty.Decision{}, ""
+	return event.Decision{}, ""
 }
 
-func (r *run) ask(ctx context.Context, sessionID string, request claude.PermissionRequest) (tty.Decision, error) {
-	question := tty.Question{
+func (r *run) ask(ctx context.Context, sessionID string, request claude.PermissionRequest) (event.Decision, error) {
+	question := event.Question{
 		ToolName: request.Tool, Input: request.Input, Rules: request.Rules(), Reason: request.Reason,
 		Title: r.request.Title, Subagent: request.Subagent,
 	}
@@ -87,10 +88,10 @@ func (r *run) ask(ctx context.Context, sessionID string, request claude.Permissi
 	}
 	home, err := config.Home()
 	if err != nil {
-		return tty.Decision{}, err
+		return event.Decision{}, err
 	}
 	return parked.Desk{Home: home}.Ask(ctx, sessionID, question, func(id string) {
-		r.emit(Event{Type: "question", QuestionID: id, ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input})
+		r.emit(event.Event{Type: event.Parked, QuestionID: id, ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input})
 	})
 }
 
@@ -109,30 +110,30 @@ func (r *run) settle(a answer) {
 		r.cancel(a.err)
 	case a.err != nil:
 		p.unanswered, p.whyNot = append(p.unanswered, request), a.err
-		r.respond(request, tty.Decision{Behavior: tty.Deny, Message: "This call needs permission, and nobody can be asked. Do not try it again."}, "nobody")
+		r.respond(request, event.Decision{Behavior: event.Deny, Message: "This call needs permission, and nobody can be asked. Do not try it again."}, "nobody")
 	default:
 		r.respond(request, a.decision, "user")
 	}
 }
 
-func (r *run) respond(request claude.PermissionRequest, decision tty.Decision, by string) {
-	event := Event{Type: "permission", ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input, Behavior: tty.Deny, By: by}
+func (r *run) respond(request claude.PermissionRequest, decision event.Decision, by string) {
+	e := event.Event{Type: event.Permission, ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input, Behavior: event.Deny, By: by}
 	if by == "user" {
-		event.WaitedMS = time.Since(r.permissions.askedAt).Milliseconds()
+		e.WaitedMS = time.Since(r.permissions.askedAt).Milliseconds()
 	}
-	if decision.Behavior != tty.Allow {
-		r.tally.deny(claude.Denial{ToolName: request.Tool, ToolUseID: request.ToolUseID, ToolInput: request.Input})
-		r.emit(event)
+	if decision.Behavior != event.Allow {
+		r.tally.deny(event.Denial{ToolName: request.Tool, ToolUseID: request.ToolUseID, ToolInput: request.Input})
+		r.emit(e)
 		r.claude.Deny(request.RequestID, cmp.Or(decision.Message, "The user denied this call."))
 		return
 	}
-	event.Behavior = tty.Allow
+	e.Behavior = event.Allow
 	if decision.Always {
-		event.Rules = request.Rules()
-		r.permissions.always = append(r.permissions.always, event.Rules...)
+		e.Rules = request.Rules()
+		r.permissions.always = append(r.permissions.always, e.Rules...)
 	}
-	r.emit(event)
-	r.claude.Allow(request.RequestID, claude.WithAnswers(request.Input, decision.Answers), event.Rules)
+	r.emit(e)
+	r.claude.Allow(request.RequestID, claude.WithAnswers(request.Input, decision.Answers), e.Rules)
 }
 
 func (r *run) withdraw(requestID string) {
@@ -177,7 +178,7 @@ func (p *permissions) failure(run *Request) error {
 			ruleWouldDo = false
 		case request.OnceOnly:
 			ruleWouldDo = false
-		case exact != nil && len(exact[0]) <= tty.MaxRule:
+		case exact != nil && len(exact[0]) <= event.MaxRule:
 			rules = append(rules, exact...)
 		default:
 			rules = append(rules, request.Tool)

@@ -8,6 +8,7 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/config"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/transcript"
@@ -196,7 +197,7 @@ func (r *run) begin(m claude.Init) {
 	r.announced = m.SessionID
 	r.tally.result.SessionID = m.SessionID
 	r.tally.result.Model = m.Model
-	r.emit(Event{Type: "init", SessionID: m.SessionID, Model: m.Model, PermissionMode: m.PermissionMode, ClaudeVersion: m.Version})
+	r.emit(event.Event{Type: event.Init, SessionID: m.SessionID, Model: m.Model, PermissionMode: m.PermissionMode, ClaudeVersion: m.Version})
 	r.forgetLostSkills(m)
 }
 
@@ -215,15 +216,15 @@ func (r *run) reply(m claude.Reply) {
 		} else if block.Text == "" {
 			continue
 		}
-		r.emit(Event{Type: block.Type, Text: block.Text, ToolUseID: block.ID, ToolName: block.Name, Input: block.Input, Parent: m.Parent})
+		r.emit(event.Event{Type: event.Type(block.Type), Text: block.Text, ToolUseID: block.ID, ToolName: block.Name, Input: block.Input, Parent: m.Parent})
 	}
 }
 
 func (r *run) toolResults(m claude.ToolResults) {
 	for _, result := range m.Results {
 		held := r.skills.held[result.ID]
-		r.emit(Event{
-			Type: "tool_result", ToolUseID: result.ID, ToolName: r.tally.close(result.ID).tool,
+		r.emit(event.Event{
+			Type: event.ToolResult, ToolUseID: result.ID, ToolName: r.tally.close(result.ID).tool,
 			Content: result.Content, IsError: result.IsError && !held, Held: held, Parent: m.Parent,
 		})
 		delete(r.skills.parts, result.ID)
@@ -238,7 +239,7 @@ func (r *run) toolResults(m claude.ToolResults) {
 }
 
 func (r *run) retry(m claude.Retry) {
-	r.emit(Event{Type: "retry", Attempt: m.Attempt, MaxRetries: m.MaxRetries, DelayMS: m.DelayMS, ErrorStatus: m.Status, Error: m.Error})
+	r.emit(event.Event{Type: event.Retry, Attempt: m.Attempt, MaxRetries: m.MaxRetries, DelayMS: m.DelayMS, ErrorStatus: m.Status, Error: m.Error})
 	if !claude.IsAuthFailure(m.Error, m.Status) {
 		r.tally.authFailures = 0
 		return

@@ -16,6 +16,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/proc"
@@ -117,7 +118,7 @@ func (j *job) work(ctx context.Context, request Request) error {
 		if until.After(giveUp) {
 			return err
 		}
-		j.emit(Event{Type: "wait", Until: until.UTC().Round(time.Second), Error: string(failure.Code)})
+		j.emit(event.Event{Type: event.Wait, Until: until.UTC().Round(time.Second), Error: string(failure.Code)})
 		if err := sleepUntil(ctx, until); err != nil {
 			return err
 		}
@@ -175,8 +176,8 @@ func FollowUpID(id string, n int) string {
 	return fmt.Sprintf("%s%04x", id[:32], n&0xffff)
 }
 
-func (j *job) emit(event Event) {
-	if err := jsonline.Write(j.out, event); errors.Is(err, syscall.EPIPE) {
+func (j *job) emit(e event.Event) {
+	if err := jsonline.Write(j.out, e); errors.Is(err, syscall.EPIPE) {
 		j.cancel(fault.Signalled(syscall.SIGPIPE))
 	} else if err != nil {
 		j.cancel(err)

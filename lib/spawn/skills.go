@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"perclst/lib/claude"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/proc"
@@ -92,7 +93,7 @@ func (r *run) runHook(input []byte, toolUseID string) (output claude.HookOutput)
 		r.skills.held[toolUseID] = true
 	}
 	for _, name := range injected {
-		r.emit(Event{Type: "skill", Name: name, ToolUseID: toolUseID, ToolName: call.tool, Held: output.Holds(), Parent: call.parent})
+		r.emit(event.Event{Type: event.Skill, Name: name, ToolUseID: toolUseID, ToolName: call.tool, Held: output.Holds(), Parent: call.parent})
 	}
 	return output
 }

@@ -4,11 +4,12 @@ import (
 	"time"
 
 	"perclst/lib/claude"
+	"perclst/lib/event"
 )
 
 // tally builds the Result from claude's messages.
 type tally struct {
-	result           Result
+	result           event.Result
 	earlier          claude.Spending // by the processes before this one
 	lastReply        string
 	resetsAt         time.Time
@@ -74,7 +75,7 @@ func (t *tally) count(m claude.Result, held map[string]bool) {
 	}
 }
 
-func (t *tally) deny(denial claude.Denial) {
+func (t *tally) deny(denial event.Denial) {
 	for _, known := range t.result.PermissionDenials {
 		if known.ToolUseID == denial.ToolUseID {
 			return

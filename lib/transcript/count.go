@@ -16,7 +16,7 @@ const maxCost = 1e15
 // Counts is what a session's figures are made of. It goes by ids, so what is
 // repeated in a file, or shared by the sessions of a Sum, is in it once.
 type Counts struct {
-	events  []event // those of the kinds that Stats shows
+	events  []incident // those of the kinds that Stats shows
 	replies []apiCall
 	calls   []toolCall
 	results []toolResult
@@ -40,7 +40,7 @@ type origin struct {
 
 func (o origin) from() origin { return o }
 
-type event struct {
+type incident struct {
 	origin
 	at   int64
 	kind kind
@@ -114,7 +114,7 @@ func (c *counter) count(r *record) {
 	}
 	number := int32(len(c.events))
 	named := func(name id) origin { return origin{name, number, r.sidechain} }
-	c.events = append(c.events, event{named(r.self), r.at, r.kind})
+	c.events = append(c.events, incident{named(r.self), r.at, r.kind})
 	if r.kind == reply && !r.synthetic() {
 		c.replies = append(c.replies, apiCall{named(r.replyID()), c.name(r.model), r.usage, r.finished, r.inherited})
 	}

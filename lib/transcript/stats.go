@@ -3,7 +3,7 @@ package transcript
 import (
 	"time"
 
-	"perclst/lib/claude"
+	"perclst/lib/event"
 )
 
 // Stats is the figures of a session. All but Subagents include the subagents.
@@ -40,7 +40,7 @@ type Stats struct {
 	DurationMS    int64          `json:"duration_ms"`
 }
 
-// Totals is claude.Tokens under the names that stats prints.
+// Totals is event.Tokens under the names that stats prints.
 type Totals struct {
 	Input         int `json:"input_total"`
 	Output        int `json:"output_total"`
@@ -51,7 +51,7 @@ type Totals struct {
 // All is every token, in and out.
 func (t Totals) All() int { return t.Input + t.Output + t.CacheRead + t.CacheCreation }
 
-func (t *Totals) add(tokens claude.Tokens) { (*claude.Tokens)(t).Add(tokens) }
+func (t *Totals) add(tokens event.Tokens) { (*event.Tokens)(t).Add(tokens) }
 
 // Share is one model's or the subagents' part of the API calls.
 type Share struct {
@@ -59,7 +59,7 @@ type Share struct {
 	Tokens   Totals `json:"tokens"`
 }
 
-func (s *Share) addCall(tokens claude.Tokens) {
+func (s *Share) addCall(tokens event.Tokens) {
 	s.APICalls++
 	s.Tokens.add(tokens)
 }
@@ -87,13 +87,13 @@ func statsOf(all overall, parts ...*Counts) *Stats {
 	}
 	t := &s.Turns
 	t.Total = t.Prompts + t.Commands + t.APICalls + t.ToolCalls + t.ToolResults
-	if sent := claude.Tokens(s.Tokens.Totals).Context(); sent > 0 {
+	if sent := event.Tokens(s.Tokens.Totals).Context(); sent > 0 {
 		s.CacheHitRate = float64(s.Tokens.CacheRead) / float64(sent)
 	}
 	return s
 }
 
-func (s *Stats) addEvents(events []event) {
+func (s *Stats) addEvents(events []incident) {
 	for _, e := range events {
 		switch e.kind {
 		case interruption:

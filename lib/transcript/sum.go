@@ -15,7 +15,7 @@ func Sum(sessions []*Counts) *Stats {
 	var seen idList
 	distinct(&seen, lists(sessions, func(c *Counts) *[]toolCall { return &c.calls }), nil)
 	distinct(&seen, lists(sessions, func(c *Counts) *[]toolResult { return &c.results }), nil)
-	distinct(&seen, lists(sessions, func(c *Counts) *[]event { return &c.events }), nil)
+	distinct(&seen, lists(sessions, func(c *Counts) *[]incident { return &c.events }), nil)
 	merging.Wait()
 	var sum overall
 	for _, c := range sessions {

@@ -12,21 +12,22 @@ import (
 
 	"perclst/lib/batch"
 	"perclst/lib/claude"
+	"perclst/lib/event"
 )
 
 // Turn is a prompt and all that followed it, up to the next.
 type Turn struct {
-	Index     int           `json:"index"` // 0 is the newest; rewinding by it keeps this turn as the last
-	Time      time.Time     `json:"time"`
-	PromptID  string        `json:"prompt_uuid,omitempty"`
-	Prompt    string        `json:"prompt"`
-	Queued    []string      `json:"queued_prompts,omitempty"`
-	Thinking  []string      `json:"thinking"`
-	ToolCalls []*ToolCall   `json:"tool_calls"`
-	Answer    string        `json:"answer"`
-	Files     []string      `json:"files"` // changed by Write and Edit
-	Usage     claude.Tokens `json:"usage"`
-	Compacted bool          `json:"compacted"`
+	Index     int          `json:"index"` // 0 is the newest; rewinding by it keeps this turn as the last
+	Time      time.Time    `json:"time"`
+	PromptID  string       `json:"prompt_uuid,omitempty"`
+	Prompt    string       `json:"prompt"`
+	Queued    []string     `json:"queued_prompts,omitempty"`
+	Thinking  []string     `json:"thinking"`
+	ToolCalls []*ToolCall  `json:"tool_calls"`
+	Answer    string       `json:"answer"`
+	Files     []string     `json:"files"` // changed by Write and Edit
+	Usage     event.Tokens `json:"usage"`
+	Compacted bool         `json:"compacted"`
 	// Steps is everything after the prompt, in order.
 	Steps []Step `json:"-"`
 }
@@ -73,7 +74,7 @@ func (t *Tree) Turn(index int, detail Detail) (*Turn, error) {
 	nodes := t.nodesOf(index)
 	b := turnBuilder{
 		Turn:  &Turn{Index: index, Thinking: []string{}, ToolCalls: []*ToolCall{}, Files: []string{}},
-		calls: map[string]*ToolCall{}, usage: map[id]claude.Tokens{},
+		calls: map[string]*ToolCall{}, usage: map[id]event.Tokens{},
 	}
 	var r record
 	var buffer []byte
@@ -103,7 +104,7 @@ func (t *Tree) Turn(index int, detail Detail) (*Turn, error) {
 type turnBuilder struct {
 	*Turn
 	calls    map[string]*ToolCall
-	usage    map[id]claude.Tokens
+	usage    map[id]event.Tokens
 	answerOf id
 	capped   bool // the answer goes on in the next reply
 }

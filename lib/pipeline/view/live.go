@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"perclst/lib/event"
 	"perclst/lib/pipeline"
 	"perclst/lib/render"
 	"perclst/lib/text"
@@ -38,7 +39,7 @@ func (l *Live) Draw(width, height int) []string {
 	var running []int
 	cost, finished := 0.0, 0
 	for i, s := range states {
-		if cost += s.CostUSD; s.Status == pipeline.Active && s.Log != "" {
+		if cost += s.CostUSD; s.Status == event.Active && s.Log != "" {
 			running = append(running, i)
 		} else if s.Finished() {
 			finished++

@@ -8,9 +8,9 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/pipeline"
 	"perclst/lib/render"
-	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
 
@@ -54,7 +54,7 @@ func (p *Plain) Event(e pipeline.Event) string {
 	lead := p.Style.Dim("["+e.Task+"]") + " "
 	title := text.Line(e.Title, 0)
 	switch e.Type {
-	case "task_started":
+	case event.TaskStarted:
 		if p.Brief {
 			return ""
 		}
@@ -62,14 +62,14 @@ func (p *Plain) Event(e pipeline.Event) string {
 			title += fmt.Sprintf(" (attempt %d)", e.State.Attempts)
 		}
 		return lead + p.Style.Accent("▶ "+title) + "\n"
-	case "task_retry":
+	case event.TaskRetry:
 		return lead + text.Line(fmt.Sprintf("↻ back to %s: retry %d of %d", e.To, e.Attempt, e.MaxRetries), 0) + "\n"
-	case "task_finished":
+	case event.TaskFinished:
 		var lines []string
-		if failed := e.State.Status == spawn.Failed; e.State.Type == pipeline.Script && (failed || !p.Brief) {
+		if failed := e.State.Status == event.Failed; e.State.Type == pipeline.Script && (failed || !p.Brief) {
 			lines = tail(e.State.Log, 20, 200)
 		}
-		if e.State.Status == spawn.Failed && e.State.Review != "" {
+		if e.State.Status == event.Failed && e.State.Review != "" {
 			lines = strings.Split(text.Safe(e.State.Review), "\n")
 		}
 		return lead + strings.Join(append(lines, summary(p.Style, *e.State, 0)), "\n"+lead) + "\n"
@@ -95,13 +95,13 @@ func summary(style render.Style, s pipeline.TaskState, width int) string {
 	mark, paint := "·", style.Dim
 	var facts []string
 	switch s.Status {
-	case pipeline.Active:
+	case event.Active:
 		mark, paint = render.Spinner(), style.Accent
-	case spawn.Completed:
+	case event.Completed:
 		mark, paint = "✓", style.Good
-	case spawn.Failed, spawn.Interrupted:
-		mark, paint, facts = "✗", style.Bad, []string{cmp.Or(s.Error, s.Status)}
-	case pipeline.Skipped:
+	case event.Failed, event.Interrupted:
+		mark, paint, facts = "✗", style.Bad, []string{cmp.Or(s.Error, string(s.Status))}
+	case event.Skipped:
 		mark, facts = "-", []string{"done"}
 	}
 	if s.Tolerated {
@@ -113,7 +113,7 @@ func summary(style render.Style, s pipeline.TaskState, width int) string {
 	if s.Attempts > 1 {
 		facts = append(facts, text.Count(s.Attempts, "attempt"))
 	}
-	if s.Attempts > 0 && s.Status != pipeline.Active {
+	if s.Attempts > 0 && s.Status != event.Active {
 		facts = append(facts, render.Millis(s.DurationMS))
 	}
 	if s.CostUSD > 0 {

@@ -12,16 +12,16 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/cli"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/text"
-	"perclst/lib/tty"
 )
 
 // shortDiff is how many lines of a diff are shown until the user asks for all.
 const shortDiff = 200
 
-type question struct{ tty.Question }
+type question struct{ event.Question }
 
 // Serve reads a question from in, asks it, and writes the decision to out: a denial, if it could not be asked.
 func Serve(in io.Reader, out io.Writer) error {
@@ -34,21 +34,21 @@ func Serve(in io.Reader, out io.Writer) error {
 	}
 	decision, err := q.ask()
 	if err != nil {
-		decision = tty.Decision{Behavior: tty.Deny}
+		decision = event.Decision{Behavior: event.Deny}
 	}
 	return cmp.Or(err, jsonline.Write(out, decision))
 }
 
-func (q question) ask() (tty.Decision, error) {
+func (q question) ask() (event.Decision, error) {
 	t, err := openTerminal()
 	if err != nil {
-		return tty.Decision{}, err
+		return event.Decision{}, err
 	}
 	defer t.close()
 	switch q.ToolName {
 	case claude.AskUserQuestion:
 		return q.menus(t)
-	case tty.TrustProject:
+	case event.TrustProject:
 		return q.trust(t)
 	default:
 		return q.permission(t)
@@ -63,7 +63,7 @@ func (q question) heading(what string) string {
 	return "\n" + paint(bold, text.Line(who+" "+what, 0)) + "\n"
 }
 
-func (q question) permission(t *terminal) (tty.Decision, error) {
+func (q question) permission(t *terminal) (event.Decision, error) {
 	what, prompt := "wants to use "+q.ToolName, "Allow "+text.Line(q.ToolName, 0)
 	if q.ToolName == claude.ExitPlanMode {
 		what, prompt = "has a plan", "Carry it out"
@@ -74,7 +74,7 @@ func (q question) permission(t *terminal) (tty.Decision, error) {
 	}
 	keys := "y = allow once, Enter = deny, d = deny with a message"
 	always := strings.Join(q.Rules, ", ")
-	if len(always) > tty.MaxRule {
+	if len(always) > event.MaxRule {
 		always = ""
 	}
 	if always != "" {
@@ -93,27 +93,27 @@ func (q question) permission(t *terminal) (tty.Decision, error) {
 	for err == nil {
 		switch key, message, _ := strings.Cut(line, " "); {
 		case strings.EqualFold(line, "y"), strings.EqualFold(line, "yes"):
-			return tty.Decision{Behavior: tty.Allow}, nil
+			return event.Decision{Behavior: event.Allow}, nil
 		case always != "" && (strings.EqualFold(line, "a") || strings.EqualFold(line, "always")):
-			return tty.Decision{Behavior: tty.Allow, Always: true}, nil
+			return event.Decision{Behavior: event.Allow, Always: true}, nil
 		case line == "", strings.EqualFold(line, "n"), strings.EqualFold(line, "no"):
-			return tty.Decision{Behavior: tty.Deny}, nil
+			return event.Decision{Behavior: event.Deny}, nil
 		case strings.EqualFold(key, "d"):
 			if message == "" {
 				message, err = t.read("Message for the agent: ")
 			}
-			return tty.Decision{Behavior: tty.Deny, Message: message}, err
+			return event.Decision{Behavior: event.Deny, Message: message}, err
 		case strings.EqualFold(line, "v"):
 			line, err = t.ask(strings.Join(details, "") + prompt)
 		default:
 			line, err = t.read(keys + "\n" + prompt)
 		}
 	}
-	return tty.Decision{}, err
+	return event.Decision{}, err
 }
 
 // menus asks each question of an AskUserQuestion call.
-func (q question) menus(t *terminal) (tty.Decision, error) {
+func (q question) menus(t *terminal) (event.Decision, error) {
 	answers := map[string]string{}
 	for _, question := range gjson.GetBytes(q.Input, "questions").Array() {
 		wording, several := question.Get("question").Str, question.Get("multiSelect").Bool()
@@ -129,16 +129,16 @@ func (q question) menus(t *terminal) (tty.Decision, error) {
 		}
 		line, err := t.ask(menu + prompt)
 		if err != nil {
-			return tty.Decision{}, err
+			return event.Decision{}, err
 		}
 		if line != "" {
 			answers[wording] = choose(line, labels, several)
 		}
 	}
 	if len(answers) == 0 {
-		return tty.Decision{Behavior: tty.Deny, Message: "The user chose not to answer."}, nil
+		return event.Decision{Behavior: event.Deny, Message: "The user chose not to answer."}, nil
 	}
-	return tty.Decision{Behavior: tty.Allow, Answers: answers}, nil
+	return event.Decision{Behavior: event.Allow, Answers: answers}, nil
 }
 
 // choose turns option numbers into their labels. Anything else is the user's own answer.

@@ -7,9 +7,9 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/text"
-	"perclst/lib/tty"
 )
 
 // How much of a project's settings the question shows.
@@ -18,10 +18,10 @@ const (
 	longestValue = 2000
 )
 
-func (q question) trust(t *terminal) (tty.Decision, error) {
-	var trust tty.Trust
+func (q question) trust(t *terminal) (event.Decision, error) {
+	var trust event.Trust
 	if err := json.Unmarshal(q.Input, &trust); err != nil {
-		return tty.Decision{}, fault.Errorf(fault.InvalidInput, "request: input: %s", cli.Explain(err))
+		return event.Decision{}, fault.Errorf(fault.InvalidInput, "request: input: %s", cli.Explain(err))
 	}
 	project := text.Line(trust.Project, 0)
 	heading := paint(bold, "These settings can run programs, set the environment or grant tools")
@@ -32,16 +32,16 @@ func (q question) trust(t *terminal) (tty.Decision, error) {
 	for err == nil {
 		switch strings.ToLower(line) {
 		case "y", "yes":
-			return tty.Decision{Behavior: tty.Allow}, nil
+			return event.Decision{Behavior: event.Allow}, nil
 		case "", "n", "no":
-			return tty.Decision{Behavior: tty.Deny}, nil
+			return event.Decision{Behavior: event.Deny}, nil
 		}
 		line, err = t.read(prompt)
 	}
-	return tty.Decision{}, err
+	return event.Decision{}, err
 }
 
-func describeTrust(trust tty.Trust) string {
+func describeTrust(trust event.Trust) string {
 	var lines []string
 	lastFile := ""
 	cut := len(trust.Settings) > mostSettings

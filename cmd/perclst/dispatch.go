@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/proc"
 	"perclst/lib/render"
 	"perclst/lib/text"
@@ -68,7 +68,7 @@ func unknownCommand(name string) error {
 // exportPlaces lets every child reach the same plumbing and store. The folder
 // goes last on PATH, so that it changes no program that the user would get.
 func exportPlaces() error {
-	home, err := config.Home()
+	home, err := home.Find()
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func exportPlaces() error {
 	if !slices.Contains(path, dir) {
 		path = append(path, dir)
 	}
-	for name, value := range map[string]string{"PERCLST_HOME": home, "PERCLST_EXEC_PATH": dir, "PATH": strings.Join(path, ":")} {
+	for name, value := range map[string]string{"PERCLST_HOME": string(home), "PERCLST_EXEC_PATH": dir, "PATH": strings.Join(path, ":")} {
 		if err := os.Setenv(name, value); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"perclst/lib/config"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/session"
 )
 
@@ -51,9 +52,9 @@ func take(t *testing.T, data []byte) (*session.Store, error) {
 	t.Helper()
 	root := t.TempDir()
 	t.Setenv("CLAUDE_CONFIG_DIR", root+"/claude")
-	home := root + "/a/b/home"
-	store := session.Open(&config.Config{Home: home, SessionsDir: home + "/sessions"}, &fault.Log{Out: io.Discard})
-	b, err := Unpack(bytes.NewReader(data), home)
+	dir := home.Dir(root + "/a/b/home")
+	store := session.Open(&config.Config{Home: dir, SessionsDir: dir.Sessions()}, &fault.Log{Out: io.Discard})
+	b, err := Unpack(bytes.NewReader(data), dir)
 	if err == nil {
 		for _, r := range b.Records {
 			_, err = b.Add(store, r, nil)
@@ -61,7 +62,7 @@ func take(t *testing.T, data []byte) (*session.Store, error) {
 		b.Close()
 	}
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
-		if !entry.IsDir() && (!strings.HasPrefix(path, home) || strings.HasPrefix(path, home+"/tmp") || !entry.Type().IsRegular()) {
+		if !entry.IsDir() && (!strings.HasPrefix(path, string(dir)) || strings.HasPrefix(path, dir.Scratch()) || !entry.Type().IsRegular()) {
 			t.Errorf("the import left %s", path)
 		}
 		return nil

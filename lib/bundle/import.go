@@ -16,6 +16,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/session"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
@@ -36,8 +37,8 @@ type Bundle struct {
 }
 
 // Unpack reads a bundle into a private folder under home. Nothing reaches the store until Add.
-func Unpack(r io.Reader, home string) (*Bundle, error) {
-	dir, err := disk.TempDir(home)
+func Unpack(r io.Reader, home home.Dir) (*Bundle, error) {
+	dir, err := home.MakeScratch()
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/jsonline"
 	"perclst/lib/text"
 )
@@ -23,7 +24,7 @@ const maxSize = 1 << 20
 
 // Config is the settings in effect for one project.
 type Config struct {
-	Home    string
+	Home    home.Dir
 	Project string
 	Trusted bool // the user's config lists Project
 	// Withheld is what the project's config would add if it were trusted.
@@ -78,18 +79,18 @@ func Load(dir string, log *fault.Log) (*Config, error) {
 }
 
 func loadUser(dir string, log *fault.Log) (*Config, error) {
-	home, err := Home()
+	home, err := home.Find()
 	if err != nil {
 		return nil, err
 	}
 	c := &Config{
 		Home: home, Project: Project(dir),
-		SessionsDir: filepath.Join(home, "sessions"), LogsDir: filepath.Join(home, "logs"),
+		SessionsDir: home.Sessions(), LogsDir: home.Logs(),
 		HeaderColor: "#D97757", ClaudeCommand: "claude",
 		Limits: DefaultLimits(), Snapshots: true,
 		sources: map[string][]layer{},
 	}
-	user := layer{"user", c.UserFile(), home}
+	user := layer{"user", c.UserFile(), string(home)}
 	if err := c.merge(user, log); err != nil {
 		return nil, err
 	}
@@ -98,7 +99,7 @@ func loadUser(dir string, log *fault.Log) (*Config, error) {
 }
 
 // UserFile is the path of the user's config.
-func (c *Config) UserFile() string { return filepath.Join(c.Home, "config.json") }
+func (c *Config) UserFile() string { return c.Home.Config() }
 
 // ProjectFile is the path of the project's config.
 func (c *Config) ProjectFile() string { return filepath.Join(c.Project, ".perclst", "config.json") }

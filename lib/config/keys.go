@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/cli"
+	"perclst/lib/disk"
 )
 
 // The values that on_permission and effort take.
@@ -33,7 +34,7 @@ func (c *Config) keys() []key {
 	always := func(gjson.Result) bool { return true }
 	path := func(value *string) func(layer) error {
 		return func(from layer) error {
-			*value = expand(*value, from.base)
+			*value = disk.Expand(*value, from.base)
 			return nil
 		}
 	}
@@ -55,7 +56,7 @@ func (c *Config) keys() []key {
 		{name: trustKey, value: &c.TrustedProjects, userOnly: true},
 		{name: "claude_command", value: &c.ClaudeCommand, widens: always, settle: func(from layer) error {
 			if strings.Contains(c.ClaudeCommand, "/") {
-				c.ClaudeCommand = expand(c.ClaudeCommand, from.base)
+				c.ClaudeCommand = disk.Expand(c.ClaudeCommand, from.base)
 			}
 			return nil
 		}},

@@ -6,21 +6,8 @@ import (
 	"strings"
 
 	"perclst/lib/disk"
-	"perclst/lib/fault"
 	"perclst/lib/text"
 )
-
-// Home returns the folder that holds all that perclst stores.
-func Home() (string, error) {
-	if home := os.Getenv("PERCLST_HOME"); home != "" {
-		return filepath.Abs(expand(home, "."))
-	}
-	user, err := os.UserHomeDir()
-	if err != nil {
-		return "", fault.Errorf(fault.InvalidConfig, "neither PERCLST_HOME nor HOME is set")
-	}
-	return filepath.Join(user, ".perclst"), nil
-}
 
 // WorkingDir returns the current directory as claude sees it, with links resolved.
 func WorkingDir() (string, error) {
@@ -81,15 +68,4 @@ func pathIn(file, prefix string) string {
 		path = filepath.Join(filepath.Dir(file), path)
 	}
 	return disk.Real(path)
-}
-
-// expand resolves a leading ~ and a path relative to base.
-func expand(path, base string) string {
-	if user, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return filepath.Join(user, path[1:])
-	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
 }

@@ -15,6 +15,7 @@ import (
 
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/jsonline"
 	"perclst/lib/text"
 )
@@ -30,7 +31,7 @@ func (c *Config) Trusts(project string) bool {
 }
 
 func (c *Config) covers(entry, project string) bool {
-	listed := expand(entry, c.Home)
+	listed := disk.Expand(entry, string(c.Home))
 	return disk.Real(listed) == project || disk.SameFile(listed, project) || disk.SameFile(listed, MainCheckout(project))
 }
 
@@ -46,11 +47,11 @@ func (c *Config) WarnUntrusted(log *fault.Log, file string, keys ...string) {
 // SetTrust adds a project to the user's trusted_projects or takes it out, and reports whether that changed anything.
 // A worktree is added under the root of its main checkout. The rest of the file stays as it is.
 func SetTrust(project string, trusted bool) (changed bool, err error) {
-	home, err := Home()
+	home, err := home.Find()
 	if err != nil {
 		return false, err
 	}
-	lock, err := disk.Lock(filepath.Join(home, "locks", "config"))
+	lock, err := disk.Lock(home.Lock("config"))
 	if err != nil {
 		return false, err
 	}

@@ -34,7 +34,7 @@ func (s *Store) Capture(ctx context.Context, root string, options Options) (Stat
 	began := time.Now()
 	remembered := make(chan stampCache, 1)
 	go func() { remembered <- s.readCache(root) }()
-	nodes, err := walk(ctx, root, append([]string{s.home}, options.Own...))
+	nodes, err := walk(ctx, root, append([]string{string(s.home)}, options.Own...))
 	if err != nil {
 		return State{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"perclst/lib/disk"
+	"perclst/lib/home"
 )
 
 // settled is the age by which a new object is either held or of no use.
@@ -41,17 +42,17 @@ func (s *Store) HoldAll(owner string, needs Needs) error {
 }
 
 // Collect removes the content that nothing holds, and returns the space that this frees.
-func Collect(home string) (freed int64, err error) {
-	stores, _ := os.ReadDir(storesDir(home)) // absent until the first
+func Collect(home home.Dir) (freed int64, err error) {
+	stores, _ := os.ReadDir(home.Content()) // absent until the first
 	for _, store := range stores {
-		size, failure := collect(home, filepath.Join(storesDir(home), store.Name()))
+		size, failure := collect(home, filepath.Join(home.Content(), store.Name()))
 		freed += size
 		err = errors.Join(err, failure)
 	}
 	return freed, err
 }
 
-func collect(home, dir string) (int64, error) {
+func collect(home home.Dir, dir string) (int64, error) {
 	config, err := os.ReadFile(filepath.Join(dir, "config"))
 	if err != nil {
 		return 0, nil // it is being made, or is not ours

@@ -9,13 +9,16 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"perclst/lib/home"
 )
 
 // project is a repository with a store.
 type project struct {
 	*testing.T
-	home, root string
-	store      *Store
+	home  home.Dir
+	root  string
+	store *Store
 }
 
 func must[T any](value T, err error) T {
@@ -29,7 +32,7 @@ func newProject(t *testing.T, script string) *project {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("CLAUDE_CONFIG_DIR", "")
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	p := &project{T: t, home: t.TempDir(), root: t.TempDir()}
+	p := &project{T: t, home: home.Dir(t.TempDir()), root: t.TempDir()}
 	p.sh("git init -q; echo one >a; " + script)
 	p.store = must(Open(p.home, p.root))
 	t.Cleanup(func() { p.store.Close() })
@@ -119,7 +122,7 @@ func TestCaptureSeesTheDisk(t *testing.T) {
 func TestOwnFoldersAreLeftOut(t *testing.T) {
 	p := newProject(t, "mkdir .claude; touch .claude/t .claude.json")
 	t.Setenv("HOME", p.root)
-	p.store = must(Open(filepath.Join(p.root, ".perclst"), p.root))
+	p.store = must(Open(home.Dir(filepath.Join(p.root, ".perclst")), p.root))
 	want := `a - 644:"one\n"; .claude.json own; .claude/ own; .perclst/ own`
 	if got := p.describe(must(p.store.Compare(State{}, p.capture()))); got != want {
 		t.Errorf("got %s", got)
@@ -165,7 +168,7 @@ func TestCollectKeepsWhatIsHeldOrInUse(t *testing.T) {
 	}
 	os.Remove(owner)
 	must(Collect(p.home))
-	if left := must(os.ReadDir(storesDir(p.home))); len(left) != 0 {
+	if left := must(os.ReadDir(p.home.Content())); len(left) != 0 {
 		t.Errorf("%v is left", left)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"perclst/lib/disk"
 	"perclst/lib/git"
 )
 
@@ -31,7 +30,7 @@ func (s *Store) Patch(ctx context.Context, edits []Edit, binary bool) (string, e
 	if err := s.Keep(ctx, edits); err != nil {
 		return "", err
 	}
-	scratch, err := disk.TempDir(s.home)
+	scratch, err := s.home.MakeScratch()
 	if err != nil {
 		return "", err
 	}

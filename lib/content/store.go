@@ -15,24 +15,24 @@ import (
 
 	"perclst/lib/disk"
 	"perclst/lib/git"
+	"perclst/lib/home"
 )
 
 // Store holds the content of one repository's files, for all its work trees. It is a bare repository of loose
 // objects under perclst's home. It borrows what the user's repository has, until Keep copies that.
 type Store struct {
-	home, dir string
-	origin    string // the user's .git folder, which may be gone
-	format    string // sha1 or sha256, as the user's
-	inUse     *os.File
+	home   home.Dir
+	dir    string
+	origin string // the user's .git folder, which may be gone
+	format string // sha1 or sha256, as the user's
+	inUse  *os.File
 }
-
-func storesDir(home string) string { return filepath.Join(home, "content") }
 
 // nameFor turns a path into a file name.
 func nameFor(path string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(path))) }
 
 // Open returns the store of the repository that the work tree at root belongs to.
-func Open(home, root string) (*Store, error) {
+func Open(home home.Dir, root string) (*Store, error) {
 	origin := filepath.Join(root, ".git")
 	if info, err := os.Stat(origin); err != nil || !info.IsDir() {
 		origin, err = git.Repo{Dir: root}.Run("rev-parse", "--path-format=absolute", "--git-common-dir")
@@ -44,8 +44,8 @@ func Open(home, root string) (*Store, error) {
 }
 
 // OpenOrigin returns the store that Origin named, also after the repository is gone.
-func OpenOrigin(home, origin string) (*Store, error) {
-	s := &Store{home: home, dir: filepath.Join(storesDir(home), nameFor(origin)), origin: origin}
+func OpenOrigin(home home.Dir, origin string) (*Store, error) {
+	s := &Store{home: home, dir: filepath.Join(home.Content(), nameFor(origin)), origin: origin}
 	var err error
 	s.inUse, err = disk.Open(lockPath(home, s.dir), os.O_RDWR)
 	if err != nil {
@@ -61,8 +61,8 @@ func OpenOrigin(home, origin string) (*Store, error) {
 }
 
 // lockPath is held shared by all who use a store.
-func lockPath(home, dir string) string {
-	return filepath.Join(home, "locks", "content-"+filepath.Base(dir))
+func lockPath(home home.Dir, dir string) string {
+	return home.Lock("content-" + filepath.Base(dir))
 }
 
 var usesSHA256 = regexp.MustCompile(`(?im)^\s*objectformat\s*=\s*sha256`)

@@ -115,15 +115,6 @@ func Move(from, to string) error {
 	return err
 }
 
-// TempDir makes a private folder under home, on the device of the stores. gc removes one that is left behind.
-func TempDir(home string) (string, error) {
-	parent := filepath.Join(home, "tmp")
-	if err := os.MkdirAll(parent, DirMode); err != nil {
-		return "", err
-	}
-	return os.MkdirTemp(parent, "")
-}
-
 // TempFile returns a private file that has no name, and so is gone once it is closed.
 func TempFile() (*os.File, error) {
 	file, err := os.CreateTemp("", "perclst-")

@@ -17,6 +17,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/jsonline"
 )
 
@@ -29,12 +30,12 @@ type Question struct {
 }
 
 // Desk is the questions under one perclst home.
-type Desk struct{ Home string }
+type Desk struct{ Home home.Dir }
 
-func (d Desk) path(id, kind string) string { return filepath.Join(d.Home, "questions", id+"."+kind) }
+func (d Desk) path(id, kind string) string { return filepath.Join(d.Home.Questions(), id+"."+kind) }
 
 // An answer outlives its question, until gc, so that a question can never be answered twice.
-func (d Desk) answerPath(id string) string { return filepath.Join(d.Home, "tmp", id+".answer") }
+func (d Desk) answerPath(id string) string { return filepath.Join(d.Home.Scratch(), id+".answer") }
 
 // Ask parks a question, calls onParked, and waits.
 func (d Desk) Ask(ctx context.Context, claudeSessionID string, asked event.Question, onParked func(id string)) (decision event.Decision, err error) {
@@ -73,7 +74,7 @@ func (d Desk) Waiting(id string) bool {
 
 // List returns the questions that are waiting, oldest first.
 func (d Desk) List() (questions []Question) {
-	entries, _ := os.ReadDir(filepath.Join(d.Home, "questions")) // absent until one is parked
+	entries, _ := os.ReadDir(d.Home.Questions()) // absent until one is parked
 	for _, entry := range entries {
 		id, isQuestion := strings.CutSuffix(entry.Name(), ".json")
 		if !isQuestion {

@@ -14,6 +14,7 @@ import (
 	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/git"
+	"perclst/lib/home"
 )
 
 // Outside git, the work tree is what these bounds let a walk see.
@@ -42,7 +43,7 @@ func fingerprint(ctx context.Context, dir, failure string) string {
 		}
 	}
 	walked := 0
-	home, _ := config.Home() // the run has used it
+	home, _ := home.Find() // the run has used it
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch walked++; {
 		case err != nil:
@@ -50,7 +51,7 @@ func fingerprint(ctx context.Context, dir, failure string) string {
 			return fs.SkipAll
 		case !entry.IsDir():
 			describeFile(sum, path)
-		case path != dir && (disk.SamePath(path, home) || strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+		case path != dir && (disk.SamePath(path, string(home)) || strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		}
 		return nil

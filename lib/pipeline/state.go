@@ -86,7 +86,7 @@ func (r *Record) Cost() (usd float64) {
 // ShortID is enough of the id to name a run.
 func (r *Record) ShortID() string { return r.ID[:min(8, len(r.ID))] }
 
-func runsDir(store *session.Store) string { return filepath.Join(store.Home, "runs") }
+func runsDir(store *session.Store) string { return store.Home.Runs() }
 
 func (r *Record) save(store *session.Store) error {
 	header := *r

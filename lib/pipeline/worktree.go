@@ -33,7 +33,7 @@ func (p place) save(ctx context.Context) error {
 }
 
 func worktreesDir(store *session.Store, runID string) string {
-	return filepath.Join(disk.Real(store.Home), "worktrees", runID)
+	return filepath.Join(store.Home.Real().Worktrees(), runID)
 }
 
 func hasWorktrees(store *session.Store, runID string) bool {

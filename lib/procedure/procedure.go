@@ -50,12 +50,12 @@ func shelves(c *config.Config) []shelf {
 	all := []shelf{
 		{"project", c.Project, ".perclst/procedures", project},
 		{"project", c.Project, "procedures", project},
-		{"user", c.Home, "procedures", os.DirFS(c.Home)},
+		{"user", string(c.Home), "procedures", os.DirFS(string(c.Home))},
 		{"bundled", "", "procedures", share.Files},
 	}
 	// In the home directory, the project's folder is the user's own.
 	return slices.DeleteFunc(all, func(s shelf) bool {
-		return s.source == "project" && filepath.Join(s.root, s.dir) == filepath.Join(disk.Real(c.Home), "procedures")
+		return s.source == "project" && filepath.Join(s.root, s.dir) == c.Home.Real().Procedures()
 	})
 }
 

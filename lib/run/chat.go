@@ -33,7 +33,7 @@ func (r *Run) chat(onTerminal bool) error {
 	if err != nil {
 		return err
 	}
-	dir, err := disk.TempDir(r.env.Store.Home)
+	dir, err := r.env.Store.Home.MakeScratch()
 	if err != nil {
 		return err
 	}

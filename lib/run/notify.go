@@ -51,7 +51,7 @@ func (env Env) Notify(n Notification) {
 	defer cancel()
 	var output proc.Tail
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "--", env.Config.NotifyCommand)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env.Config.Home, bytes.NewReader(e), &output, &output, time.Second
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = string(env.Config.Home), bytes.NewReader(e), &output, &output, time.Second
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		env.Log.Warn("notify_failed", "notify_command failed (%v) %s", err, &output)
 	}

@@ -9,7 +9,6 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
-	"perclst/lib/skill"
 	"perclst/lib/transcript"
 )
 
@@ -45,8 +44,8 @@ func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, error) {
 		return nil, err
 	}
 	s.Keep(r)
-	if given, err := os.ReadFile(skill.LedgerPath(s.Home, parent.ClaudeSessionID)); err == nil && drop == 0 {
-		_ = os.WriteFile(skill.LedgerPath(s.Home, r.ClaudeSessionID), given, disk.FileMode) // at worst a skill is given twice
+	if given, err := os.ReadFile(s.Home.SkillLedger(parent.ClaudeSessionID)); err == nil && drop == 0 {
+		_ = os.WriteFile(s.Home.SkillLedger(r.ClaudeSessionID), given, disk.FileMode) // at worst a skill is given twice
 	}
 	return r, nil
 }

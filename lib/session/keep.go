@@ -13,7 +13,7 @@ import (
 	"perclst/lib/transcript"
 )
 
-func (s *Store) keptDir() string { return filepath.Join(s.Home, "transcripts") }
+func (s *Store) keptDir() string { return s.Home.Transcripts() }
 
 // KeptPath is where perclst keeps its own copy of a transcript, because Claude Code deletes its one after 30 days.
 func (s *Store) KeptPath(r *Record) string {

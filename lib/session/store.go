@@ -16,13 +16,14 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/parked"
 	"perclst/lib/text"
 )
 
 // Store is the sessions of one user.
 type Store struct {
-	Home string
+	Home home.Dir
 	Dir  string // of the records
 	Logs string
 	log  *fault.Log
@@ -39,11 +40,11 @@ func Open(c *config.Config, log *fault.Log) *Store {
 func (s *Store) path(id string) string { return filepath.Join(s.Dir, id+".json") }
 
 // ClaimPath is the lock that is held while the session or pipeline run with this id runs.
-func (s *Store) ClaimPath(id string) string { return filepath.Join(s.Home, "locks", id+".run") }
+func (s *Store) ClaimPath(id string) string { return s.Home.Claim(id) }
 
 // lock is held for each change to any record, which also keeps names unique.
 // It is a file of its own, because a lock on a file that gets replaced protects nothing.
-func (s *Store) lock() (*os.File, error) { return disk.Lock(filepath.Join(s.Home, "locks", "records")) }
+func (s *Store) lock() (*os.File, error) { return disk.Lock(s.Home.Lock("records")) }
 
 func notFound(reference string) *fault.Error {
 	return fault.Errorf(fault.SessionNotFound, "no session named %q", reference).WithHint("see: perclst list")

@@ -10,14 +10,13 @@ import (
 
 	"perclst/lib/disk"
 	"perclst/lib/fault"
-	"perclst/lib/skill"
 	"perclst/lib/transcript"
 )
 
 // Trash is the store of deleted records. Only the record moves there, in one
 // step; the session's other files stay where they are until it is purged.
 func (s *Store) Trash() *Store {
-	return &Store{Home: s.Home, Dir: filepath.Join(s.Home, "trash"), Logs: s.Logs, log: s.log}
+	return &Store{Home: s.Home, Dir: s.Home.Trash(), Logs: s.Logs, log: s.log}
 }
 
 // DeletedAt returns when a record in the trash was put there.
@@ -92,7 +91,7 @@ func (s *Store) purge(id string) (freed int64, err error) {
 	if !disk.Exists(s.path(id)) {
 		paths = []string{filepath.Join(s.keptDir(), id), s.RunDir(id), s.ClaimPath(id)}
 		if r, _, err := trash.read(id); err == nil {
-			paths = append(paths, skill.LedgerPath(s.Home, r.ClaudeSessionID))
+			paths = append(paths, s.Home.SkillLedger(r.ClaudeSessionID))
 		}
 	}
 	if _, err := os.Stat(trash.path(id)); err == nil { // from here on it cannot be restored by halves
@@ -166,7 +165,7 @@ func (s *Store) Collect(age time.Duration) (purged int, freed int64, err error) 
 			note(disk.Remove(filepath.Join(s.Dir, entry.Name())))
 		}
 	}
-	note(disk.RemoveOlder(filepath.Join(s.Home, "tmp"), settled))
+	note(disk.RemoveOlder(s.Home.Scratch(), settled))
 	note(disk.RemoveStaged(s.keptDir(), settled))
 	entries, _ = os.ReadDir(s.Logs)
 	for _, entry := range entries { // logs_dir may hold other things too

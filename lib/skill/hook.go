@@ -12,9 +12,9 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/cli"
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/jsonline"
 	"perclst/lib/text"
 )
@@ -113,17 +113,12 @@ func (h Hook) inject(input claude.HookInput, log *fault.Log) claude.HookOutput {
 	return claude.AddContext(context)
 }
 
-// LedgerPath is the file that lists the skills which a claude session has been given.
-func LedgerPath(home, sessionID string) string {
-	return filepath.Join(home, "skills", strings.ReplaceAll(text.Head(sessionID, 60), "/", "%")+".json")
-}
-
 // updateLedger calls change even if the ledger is lost: rules given twice do less harm than rules not given.
 func updateLedger(sessionID string, log *fault.Log, change func([]delivery) []delivery) {
-	home, err := config.Home()
+	home, err := home.Find()
 	var file *os.File
 	if err == nil {
-		file, err = disk.Lock(LedgerPath(home, sessionID))
+		file, err = disk.Lock(home.SkillLedger(sessionID))
 	}
 	var given []delivery
 	if err == nil {

@@ -16,20 +16,26 @@ import (
 
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/jsonline"
 )
 
 // Store is the snapshots of a session and of the sessions rewound or forked from it.
-type Store struct{ home, dir string }
+type Store struct {
+	home home.Dir
+	dir  string
+}
 
 // Open returns the store of a family of sessions.
-func Open(home, family string) *Store { return &Store{home, filepath.Join(home, "snapshots", family)} }
+func Open(home home.Dir, family string) *Store {
+	return &Store{home, filepath.Join(home.Snapshots(), family)}
+}
 
 // enter announces a run in the work tree. leave ends it, and reports whether any other overlapped it.
-func enter(home, root string) (leave func() bool, err error) {
+func enter(home home.Dir, root string) (leave func() bool, err error) {
 	// The runs hold this file shared, and each adds a byte to it.
 	name := fmt.Sprintf("tree-%.12x", sha256.Sum256([]byte(root)))
-	file, err := disk.Open(filepath.Join(home, "locks", name), os.O_RDWR|os.O_APPEND)
+	file, err := disk.Open(home.Lock(name), os.O_RDWR|os.O_APPEND)
 	if err != nil {
 		return nil, err
 	}
@@ -58,8 +64,8 @@ func (s *Store) Load(id string) (turn Turn, found bool) {
 }
 
 // SavedChange returns the rewind that an undo id among the snapshots takes back.
-func SavedChange(ctx context.Context, home, id string) (*Effect, error) {
-	families, _ := os.ReadDir(filepath.Join(home, "snapshots")) // absent until the first
+func SavedChange(ctx context.Context, home home.Dir, id string) (*Effect, error) {
+	families, _ := os.ReadDir(home.Snapshots()) // absent until the first
 	for _, family := range families {
 		s := Open(home, family.Name())
 		if turn, found := s.Load(id); found {
@@ -71,8 +77,8 @@ func SavedChange(ctx context.Context, home, id string) (*Effect, error) {
 
 // Collect removes the snapshots of families that have had none taken for age, or have no session left in records.
 // living and running are the families there.
-func Collect(home, records string, living, running []string, age time.Duration) (int64, error) {
-	families, _ := os.ReadDir(filepath.Join(home, "snapshots")) // absent until the first
+func Collect(home home.Dir, records string, living, running []string, age time.Duration) (int64, error) {
+	families, _ := os.ReadDir(home.Snapshots()) // absent until the first
 	slices.Sort(living)
 	var unwanted []string
 	for _, family := range families {

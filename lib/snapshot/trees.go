@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"perclst/lib/content"
-	"perclst/lib/disk"
 	"perclst/lib/git"
 )
 
@@ -29,7 +28,7 @@ type treeState struct {
 
 // readTrees gives a turn that is stored as trees its edits, and copies their content to objects.
 func (s *Store) readTrees(ctx context.Context, objects *content.Store, turn *Turn) error {
-	scratch, err := disk.TempDir(s.home)
+	scratch, err := s.home.MakeScratch()
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"perclst/lib/config"
 	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/parked"
 	"perclst/lib/text"
 	"perclst/lib/tty"
@@ -86,7 +87,7 @@ func (r *run) ask(ctx context.Context, sessionID string, request claude.Permissi
 	if r.request.OnPermission != "wait" {
 		return tty.Ask(ctx, question, r.log)
 	}
-	home, err := config.Home()
+	home, err := home.Find()
 	if err != nil {
 		return event.Decision{}, err
 	}

@@ -3,12 +3,11 @@ package tty
 import (
 	"errors"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 
-	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/home"
 )
 
 // Turn is the right to use the terminal, shared by all perclst processes on it:
@@ -23,8 +22,8 @@ type Turn struct {
 func NewTurn() *Turn {
 	turn := new(Turn)
 	turn.session, _ = unix.Getsid(0) // cannot fail for the caller itself
-	if home, err := config.Home(); err == nil {
-		turn.file, _ = disk.Open(filepath.Join(home, "locks", "terminal"), os.O_RDWR)
+	if home, err := home.Find(); err == nil {
+		turn.file, _ = disk.Open(home.Lock("terminal"), os.O_RDWR)
 	}
 	return turn
 }

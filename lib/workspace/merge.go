@@ -10,6 +10,7 @@ import (
 
 	"perclst/lib/content"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/text"
 )
 
@@ -26,7 +27,7 @@ func (m *Merge) Close() { m.store.Close() }
 
 // PlanMerge saves each worktree, and joins their work in order with what the work tree root holds now.
 // Work that does not fit together, or that cannot be carried over, is a conflict. Nothing is written to root.
-func PlanMerge(ctx context.Context, home, root string, trees []*Worktree) (*Merge, error) {
+func PlanMerge(ctx context.Context, home home.Dir, root string, trees []*Worktree) (*Merge, error) {
 	store, err := content.Open(home, root)
 	if err != nil {
 		return nil, err
@@ -42,9 +43,10 @@ func PlanMerge(ctx context.Context, home, root string, trees []*Worktree) (*Merg
 
 // joiner builds up one change to a checkout from the work of several worktrees.
 type joiner struct {
-	home, root string
-	store      *content.Store
-	tree       *survey
+	home  home.Dir
+	root  string
+	store *content.Store
+	tree  *survey
 	// edits has each path that was looked at: Before is what the checkout holds, and After what it is to hold.
 	edits map[string]content.Edit
 }

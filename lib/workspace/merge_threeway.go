@@ -37,7 +37,7 @@ func (j *joiner) mergeThreeWays(ctx context.Context, w *Worktree, edits []conten
 		maps.Copy(ours, added)
 	}
 
-	scratch, err := disk.TempDir(j.home)
+	scratch, err := j.home.MakeScratch()
 	if err != nil {
 		return err
 	}

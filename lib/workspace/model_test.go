@@ -15,6 +15,7 @@ import (
 
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/workspace"
 )
 
@@ -26,8 +27,9 @@ var (
 // model is one run: a tree, an agent's changes, a user's changes, and a job that writes to the tree despite faults.
 type model struct {
 	*generator
-	home, root string
-	tally      map[string]int
+	home  home.Dir
+	root  string
+	tally map[string]int
 }
 
 // job is a command that writes to the tree.
@@ -56,7 +58,7 @@ func runModel(t *testing.T, runs int, setUp func(*model) job) {
 		passed := t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			base := t.TempDir()
 			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), t: t, outside: base + "/outside"}
-			m := &model{generator: g, home: base + "/home", root: base + "/tree", tally: tally}
+			m := &model{generator: g, home: home.Dir(base + "/home"), root: base + "/tree", tally: tally}
 			must(t, os.Mkdir(m.root, 0o755))
 			must(t, os.Mkdir(m.outside, 0o755))
 			must(t, os.WriteFile(m.outside+"/a", []byte("outside"), 0o644))

@@ -20,6 +20,7 @@ import (
 	"perclst/lib/content"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/text"
 )
 
@@ -56,7 +57,7 @@ type Write struct {
 	// left that its undo does not cover.
 	Interrupted []string
 
-	home   string
+	home   home.Dir
 	change Change
 	// resumes is the job's own interrupted write, if it has one.
 	resumes *record
@@ -90,7 +91,7 @@ func (s step) status() string {
 }
 
 // Plan compares a change with the disk. It writes nothing.
-func Plan(home string, change Change) (*Write, error) {
+func Plan(home home.Dir, change Change) (*Write, error) {
 	root, err := filepath.Abs(change.Root)
 	if err != nil {
 		return nil, err
@@ -172,7 +173,7 @@ const oneFile = "%s and %s are one file on this disk"
 
 // checkEdits refuses a change that no work tree could hold, or that reaches where the writer has no business.
 func (w *Write) checkEdits() error {
-	home, holdsHome := disk.Within(w.change.Root, disk.Real(w.home))
+	home, holdsHome := disk.Within(w.change.Root, string(w.home.Real()))
 	written := map[string]bool{}
 	for _, edit := range w.change.Edits {
 		name := edit.Path

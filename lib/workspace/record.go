@@ -20,6 +20,7 @@ import (
 	"perclst/lib/content"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/home"
 )
 
 // The files of a record, in its folder under the home.
@@ -41,7 +42,7 @@ type record struct {
 	// Staged has the temporary name in the tree of each path's new version.
 	Staged map[string]string
 
-	home string
+	home home.Dir
 }
 
 type span struct{ Offset, Size int64 }
@@ -62,14 +63,12 @@ func newID(change Change) string {
 	return jobPrefix(change) + hex.EncodeToString(random[:])
 }
 
-func undoDir(home string) string { return filepath.Join(home, "undo") }
-
 // lockWriter keeps other writers away. One lock serves all trees, since one tree can lie inside another.
-func lockWriter(home string) (*os.File, error) {
-	return disk.Lock(filepath.Join(undoDir(home), "lock"))
+func lockWriter(home home.Dir) (*os.File, error) {
+	return disk.Lock(filepath.Join(home.Undos(), "lock"))
 }
 
-func (r *record) file(name string) string { return filepath.Join(undoDir(r.home), r.ID, name) }
+func (r *record) file(name string) string { return filepath.Join(r.home.Undos(), r.ID, name) }
 
 func (r *record) unfinished() bool { return disk.Exists(r.file(unfinishedFile)) }
 
@@ -102,8 +101,8 @@ func (r *record) open(object string) (io.ReadCloser, error) {
 }
 
 // listRecords returns every record, not yet loaded.
-func listRecords(home string) ([]*record, error) {
-	entries, err := os.ReadDir(undoDir(home))
+func listRecords(home home.Dir) ([]*record, error) {
+	entries, err := os.ReadDir(home.Undos())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -117,7 +116,7 @@ func listRecords(home string) ([]*record, error) {
 }
 
 // loadRecords returns the records that wanted picks by their id or mark, oldest first.
-func loadRecords(home string, wanted func(*record) bool) ([]*record, error) {
+func loadRecords(home home.Dir, wanted func(*record) bool) ([]*record, error) {
 	listed, err := listRecords(home)
 	if err != nil {
 		return nil, err
@@ -140,13 +139,13 @@ func loadRecords(home string, wanted func(*record) bool) ([]*record, error) {
 	return records, nil
 }
 
-func unfinishedIn(home, root string) ([]*record, error) {
+func unfinishedIn(home home.Dir, root string) ([]*record, error) {
 	records, err := loadRecords(home, (*record).unfinished)
 	return slices.DeleteFunc(records, func(r *record) bool { return !disk.SamePath(r.Root, root) }), err
 }
 
 // recordsOf returns the earlier writes of a change's own job.
-func recordsOf(home string, change Change) ([]*record, error) {
+func recordsOf(home home.Dir, change Change) ([]*record, error) {
 	prefix := jobPrefix(change)
 	records, err := loadRecords(home, func(r *record) bool { return strings.HasPrefix(r.ID, prefix) })
 	return slices.DeleteFunc(records, func(r *record) bool { return !disk.SamePath(r.Root, change.Root) }), err
@@ -156,7 +155,7 @@ func recordsOf(home string, change Change) ([]*record, error) {
 func UndoCommand(id string) string { return "perclst restore --files " + id }
 
 // Undoing returns the change that gives back what a write replaced, also when that write never ended.
-func Undoing(home, id string) (Change, error) {
+func Undoing(home home.Dir, id string) (Change, error) {
 	notFound := fault.Errorf(fault.SnapshotNotFound, "no files are saved under %q", id)
 	if !idPattern.MatchString(id) {
 		return Change{}, notFound
@@ -180,7 +179,7 @@ func Undoing(home, id string) (Change, error) {
 type Unfinished struct{ ID, Root string }
 
 // UnfinishedWrites lists them for all trees, oldest first.
-func UnfinishedWrites(home string) ([]Unfinished, error) {
+func UnfinishedWrites(home home.Dir) ([]Unfinished, error) {
 	records, err := loadRecords(home, (*record).unfinished)
 	var writes []Unfinished
 	for _, r := range records {
@@ -190,8 +189,8 @@ func UnfinishedWrites(home string) ([]Unfinished, error) {
 }
 
 // RemoveOldUndos removes the undos that are older than age, and returns the space that this frees.
-func RemoveOldUndos(home string, age time.Duration) (int64, error) {
-	if !disk.Exists(undoDir(home)) {
+func RemoveOldUndos(home home.Dir, age time.Duration) (int64, error) {
+	if !disk.Exists(home.Undos()) {
 		return 0, nil
 	}
 	lock, err := lockWriter(home)

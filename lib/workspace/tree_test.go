@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"perclst/lib/content"
+	"perclst/lib/home"
 	"perclst/lib/workspace"
 )
 
@@ -115,7 +116,7 @@ func changeBetween(root string, from, to tree, useSHA256 bool) workspace.Change 
 	return change
 }
 
-func apply(home string, change workspace.Change) (string, error) {
+func apply(home home.Dir, change workspace.Change) (string, error) {
 	write, err := workspace.Plan(home, change)
 	if err != nil {
 		return "", err
@@ -123,7 +124,7 @@ func apply(home string, change workspace.Change) (string, error) {
 	return write.Apply()
 }
 
-func undo(home, id string, force bool) (string, error) {
+func undo(home home.Dir, id string, force bool) (string, error) {
 	change, err := workspace.Undoing(home, id)
 	if err != nil {
 		return "", err

@@ -16,6 +16,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/fault"
 	"perclst/lib/git"
+	"perclst/lib/home"
 	"perclst/lib/jsonline"
 )
 
@@ -35,7 +36,7 @@ type Spec struct {
 type Worktree struct {
 	Spec
 
-	home   string
+	home   home.Dir
 	saving sync.Mutex
 	record worktreeRecord
 	// ignored is what the last comparison found that a merge leaves behind.
@@ -63,7 +64,7 @@ type worktreeRecord struct {
 }
 
 // OpenWorktree reads a worktree's record. One that has none is not made yet.
-func OpenWorktree(home string, spec Spec) (*Worktree, error) {
+func OpenWorktree(home home.Dir, spec Spec) (*Worktree, error) {
 	w := &Worktree{Spec: spec, home: home}
 	encoded, err := os.ReadFile(w.recordPath())
 	if errors.Is(err, fs.ErrNotExist) {

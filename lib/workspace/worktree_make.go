@@ -132,7 +132,7 @@ func (w *Worktree) register(revision string) error {
 
 // lockWorktrees is needed because git fails when it meets a worktree that is being added or removed.
 func (w *Worktree) lockWorktrees() (*os.File, error) {
-	return disk.Lock(filepath.Join(w.home, "locks", "worktrees"))
+	return disk.Lock(w.home.Lock("worktrees"))
 }
 
 // fileWriter puts the After of an edit into a new worktree.
@@ -154,7 +154,7 @@ func (w *Worktree) fill(ctx context.Context, source string, files []content.Edit
 	if err != nil {
 		return err
 	}
-	home, holdsHome := disk.Within(source, disk.Real(w.home))
+	home, holdsHome := disk.Within(source, string(w.home.Real()))
 	for _, name := range included {
 		if disk.Exists(filepath.Join(w.Dir, name)) || holdsHome && strings.HasPrefix(name, home+"/") {
 			continue

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"perclst/lib/fault"
+	"perclst/lib/home"
 	"perclst/lib/workspace"
 )
 
@@ -24,9 +25,9 @@ func file(data string) entry   { return entry{0o644, data} }
 func link(target string) entry { return entry{fs.ModeSymlink, target} }
 
 // plant makes a tree, and a home beside it.
-func plant(t *testing.T, all tree) (home, root string) {
+func plant(t *testing.T, all tree) (home.Dir, string) {
 	base := t.TempDir()
-	home, root = base+"/home", base+"/tree"
+	root := base + "/tree"
 	must(t, os.Mkdir(root, 0o755))
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		e, full := all[name], filepath.Join(root, name)
@@ -41,7 +42,7 @@ func plant(t *testing.T, all tree) (home, root string) {
 			must(t, os.Chmod(full, e.mode))
 		}
 	}
-	return home, root
+	return home.Dir(base + "/home"), root
 }
 
 func fails(t *testing.T, err error, mentions ...string) {
@@ -111,7 +112,7 @@ func TestNotEvenForceReplacesWhatTheChangeDoesNotName(t *testing.T) {
 func TestPathsThatAreNotTheWritersAreRefused(t *testing.T) {
 	_, root := plant(t, tree{})
 	for _, name := range []string{"../x", "/x", "a/../x", ".", ".git/config", "a/.GIT/x", ".g\u200cit/x", "home/x"} {
-		_, err := workspace.Plan(root+"/home", changeBetween(root, tree{}, tree{name: file("1")}, false))
+		_, err := workspace.Plan(home.Dir(root+"/home"), changeBetween(root, tree{}, tree{name: file("1")}, false))
 		fails(t, err, fmt.Sprintf("%q", name))
 	}
 }
@@ -210,7 +211,7 @@ func TestADamagedObjectChangesNothing(t *testing.T) {
 }
 
 // interrupt kills a write of a and b between the two.
-func interrupt(t *testing.T) (home, root string, change workspace.Change) {
+func interrupt(t *testing.T) (home home.Dir, root string, change workspace.Change) {
 	from := tree{"a": file("1"), "b": file("1")}
 	home, root = plant(t, from)
 	change = changeBetween(root, from, tree{"a": file("2"), "b": file("2")}, false)
@@ -270,7 +271,7 @@ func TestNamesThatDifferInCaseAreBothWrittenOrNeither(t *testing.T) {
 func BenchmarkWrite(b *testing.B) {
 	for _, count := range []int{50, 5000, 50000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			home, root := b.TempDir(), b.TempDir()
+			home, root := home.Dir(b.TempDir()), b.TempDir()
 			trees := [2]tree{{}, {}}
 			for i := range count {
 				name := fmt.Sprintf("src/%d/%d", i/100, i)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"perclst/lib/home"
 	"perclst/lib/workspace"
 )
 
@@ -21,7 +22,7 @@ func (b *bench) repository(count int) {
 
 func (b *bench) worktree(name string) *workspace.Worktree {
 	spec := workspace.Spec{Dir: b.home + "/.perclst/worktrees/" + name, Checkout: b.dir, Branch: []string{name}}
-	return must(workspace.OpenWorktree(b.home+"/.perclst", spec))
+	return must(workspace.OpenWorktree(home.Dir(b.home+"/.perclst"), spec))
 }
 
 // step compares one step of a run with a peer. No command does that step alone, so it is timed in this process.
@@ -58,7 +59,7 @@ func merge(b *bench) {
 	}
 	b.step("saving and merging 50 changed files of 50000", change, func() {
 		trees := []*workspace.Worktree{tree}
-		planned := must(workspace.PlanMerge(context.Background(), b.home+"/.perclst", b.dir, trees))
+		planned := must(workspace.PlanMerge(context.Background(), home.Dir(b.home+"/.perclst"), b.dir, trees))
 		defer planned.Close()
 		must(planned.Apply())
 		if len(planned.Files) != 50 {

@@ -1,0 +1,92 @@
+// Package home knows every place under PERCLST_HOME. docs/configuration.md says what each holds.
+package home
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/text"
+)
+
+// Dir is the folder that holds all that perclst stores. Its methods name places in it, which need not exist.
+type Dir string
+
+// Find returns the home that the environment names.
+func Find() (Dir, error) {
+	if named := os.Getenv("PERCLST_HOME"); named != "" {
+		dir, err := filepath.Abs(disk.Expand(named, "."))
+		return Dir(dir), err
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", fault.Errorf(fault.InvalidConfig, "neither PERCLST_HOME nor HOME is set")
+	}
+	return Dir(filepath.Join(user, ".perclst")), nil
+}
+
+func (d Dir) join(names ...string) string { return filepath.Join(string(d), filepath.Join(names...)) }
+
+// Real returns the same home as the disk spells it, with links resolved.
+func (d Dir) Real() Dir { return Dir(disk.Real(string(d))) }
+
+// Config is the user's settings.
+func (d Dir) Config() string { return d.join("config.json") }
+
+// Procedures holds the user's own procedures.
+func (d Dir) Procedures() string { return d.join("procedures") }
+
+// Sessions holds the records, unless the config moves them.
+func (d Dir) Sessions() string { return d.join("sessions") }
+
+// Logs holds the events of runs, unless the config moves them.
+func (d Dir) Logs() string { return d.join("logs") }
+
+// Transcripts holds the kept copies of conversations.
+func (d Dir) Transcripts() string { return d.join("transcripts") }
+
+// Trash holds the records of deleted sessions.
+func (d Dir) Trash() string { return d.join("trash") }
+
+// Runs holds the records and journals of pipeline runs.
+func (d Dir) Runs() string { return d.join("runs") }
+
+// Snapshots holds what the files were around each prompt.
+func (d Dir) Snapshots() string { return d.join("snapshots") }
+
+// Content holds one store of file contents for each repository.
+func (d Dir) Content() string { return d.join("content") }
+
+// Undos holds the writer's journals, and the files that it replaced.
+func (d Dir) Undos() string { return d.join("undo") }
+
+// Worktrees holds the worktrees that perclst made.
+func (d Dir) Worktrees() string { return d.join("worktrees") }
+
+// Questions holds the questions that wait for perclst approve.
+func (d Dir) Questions() string { return d.join("questions") }
+
+// SkillLedger lists the skills that a conversation has been given.
+func (d Dir) SkillLedger(claudeSessionID string) string {
+	name := strings.ReplaceAll(text.Head(claudeSessionID, 60), "/", "%")
+	return d.join("skills", name+".json")
+}
+
+// Lock is the file that stands for the lock with this name.
+func (d Dir) Lock(name string) string { return d.join("locks", name) }
+
+// Claim is the lock that is held while the session or pipeline run with this id runs.
+func (d Dir) Claim(id string) string { return d.Lock(id + ".run") }
+
+// Scratch holds what is needed only for a while. gc removes what is left behind in it.
+func (d Dir) Scratch() string { return d.join("tmp") }
+
+// MakeScratch makes a private folder in Scratch, which is on the same device as the stores.
+func (d Dir) MakeScratch() (string, error) {
+	if err := os.MkdirAll(d.Scratch(), disk.DirMode); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(d.Scratch(), "")
+}

@@ -113,8 +113,14 @@ func CheckExtra(extra []string, hasSystemPrompt bool) error {
 		reserved = append(reserved, "--append-system-prompt", "--append-system-prompt-file")
 	}
 	for _, arg := range extra {
-		if flag, _, _ := strings.Cut(arg, "="); slices.Contains(reserved, flag) {
+		flag, _, _ := strings.Cut(arg, "=")
+		if slices.Contains(reserved, flag) {
 			return fault.Errorf(fault.Usage, "%s cannot be passed to claude: perclst controls it in this run", flag)
+		}
+		// Claude would load that folder's settings, which were not checked for trust, and skills and diffs would miss it.
+		if flag == "--worktree" || strings.HasPrefix(flag, "-w") {
+			return fault.Errorf(fault.Usage, "%s cannot be passed to claude: it would work where perclst cannot see", flag).
+				WithHint("make the worktree with git worktree add, and run perclst in it")
 		}
 	}
 	if len(extra) > 0 && !strings.HasPrefix(extra[0], "-") {

@@ -35,6 +35,8 @@ func TestUsageErrors(t *testing.T) {
 		"quote the prompt":    {"start", "fix", "it"},
 		"--name needs":        {"start", "x", "--name", ""},
 		"contradicts":         {"start", "x", "--yes", "--on-permission", "deny"},
+		"--worktree cannot":   {"start", "x", "--", "--worktree", "y"},
+		"-wy cannot":          {"start", "x", "--", "-wy"},
 		"--resume cannot":     {"start", "x", "--", "--resume", "y"},
 		"--jq":                {"list", "--jq", ".["},
 		"text, json":          {"list", "--format", "xml"},

@@ -125,7 +125,7 @@ func (f *agentFlags) options(a *app, prompt string, claudeArgs []string) (o run.
 }
 
 // execute runs what was prepared, showing it as the flags say.
-func (f *agentFlags) execute(a *app, r *run.Run) error {
+func (f *agentFlags) execute(a *app, r *run.Job) error {
 	ctx, stop := cli.Interruptible()
 	f.failOnLateInput(stop)
 	if f.Detach {

@@ -10,7 +10,7 @@ type resumeCommand struct{ promptFlags }
 func (c *resumeCommand) run(a *app, args []string) error { return c.continueWith(a, args, run.Resume) }
 
 // continueWith runs a prompt after the conversation of an existing session.
-func (f *promptFlags) continueWith(a *app, args []string, prepare func(run.Env, *session.Record, run.Options) (*run.Run, error)) error {
+func (f *promptFlags) continueWith(a *app, args []string, prepare func(run.Env, *session.Record, run.Options) (*run.Job, error)) error {
 	o, err := f.options(a, args, 1)
 	if err != nil {
 		return err

@@ -114,7 +114,7 @@ func (r *Run) agentOptions(t *Task, template string, state TaskState, dir string
 }
 
 // prepare continues the session of the task's name in this project, or the one that it had earlier in this run.
-func (r *Run) prepare(t *Task, state TaskState, o run.Options) (*run.Run, error) {
+func (r *Run) prepare(t *Task, state TaskState, o run.Options) (*run.Job, error) {
 	var record *session.Record
 	var err error
 	if t.Name != "" {

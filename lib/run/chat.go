@@ -18,7 +18,7 @@ import (
 )
 
 // Chat hands the terminal to interactive claude in place of running the prompt, and frees the session when it exits.
-func (r *Run) Chat() error {
+func (r *Job) Chat() error {
 	defer r.claim.Release()
 	onTerminal := term.IsTerminal(int(os.Stdin.Fd()))
 	err := r.chat(onTerminal)
@@ -28,7 +28,7 @@ func (r *Run) Chat() error {
 	return r.conclude(new(event.Result), err)
 }
 
-func (r *Run) chat(onTerminal bool) error {
+func (r *Job) chat(onTerminal bool) error {
 	hook, err := proc.Plumbing("perclst-hook")
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ import (
 
 // Execute runs the prompt through perclst-spawn, records how it ended and frees
 // the session. There is always a result; its Err says whether the run failed.
-func (r *Run) Execute(ctx context.Context, onEvent func(event.Event)) *event.Result {
+func (r *Job) Execute(ctx context.Context, onEvent func(event.Event)) *event.Result {
 	result := new(event.Result)
 	ctx, stopClock := r.Request.Limits.Deadline(ctx)
 	defer stopClock()
@@ -44,7 +44,7 @@ func (r *Run) Execute(ctx context.Context, onEvent func(event.Event)) *event.Res
 }
 
 // conclude records how the run ended. A run that cannot be recorded has not succeeded.
-func (r *Run) conclude(result *event.Result, err error) error {
+func (r *Job) conclude(result *event.Result, err error) error {
 	if recordErr := r.finish(event.StatusOf(err)); err == nil {
 		err = recordErr
 	} else if recordErr != nil {
@@ -66,17 +66,17 @@ type NamedResult struct {
 }
 
 // Named adds the session's name to a result.
-func (r *Run) Named(result *event.Result) NamedResult {
+func (r *Job) Named(result *event.Result) NamedResult {
 	return NamedResult{result, text.OrNull(r.Record.Name), r.Record.ClaudeSessionID}
 }
 
-func (r *Run) notify(n Notification) {
+func (r *Job) notify(n Notification) {
 	n.SessionID, n.Name, n.RunID = r.Record.ID, r.Record.Name, r.options.RunID
 	r.notices.Go(func() { r.env.Notify(n) })
 }
 
 // spawn holds the prompt back until ready closes.
-func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *event.Result, onEvent func(event.Event)) error {
+func (r *Job) spawn(ctx context.Context, ready <-chan struct{}, result *event.Result, onEvent func(event.Event)) error {
 	path, err := proc.Plumbing("perclst-spawn")
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (r *Run) spawn(ctx context.Context, ready <-chan struct{}, result *event.Re
 }
 
 // remember stores at once what must survive a crash.
-func (r *Run) remember(e event.Event) {
+func (r *Job) remember(e event.Event) {
 	r.log.Add(Abridged(e))
 	const margin = 250 * time.Millisecond // the agent's own writes come right before and after
 	if now := time.Now(); e.WaitedMS > 0 || e.Type == event.Wait {
@@ -174,7 +174,7 @@ func (r *Run) remember(e event.Event) {
 }
 
 // follow moves the session to the new conversation that /clear starts. The old one becomes a session of its own.
-func (r *Run) follow(claudeSessionID string) {
+func (r *Job) follow(claudeSessionID string) {
 	if r.Request.Resume {
 		earlier, err := r.env.Store.Rewind(r.Record, 0, "")
 		if err != nil {
@@ -187,9 +187,9 @@ func (r *Run) follow(claudeSessionID string) {
 }
 
 // keep is called as the run goes, so that a kill leaves little that only claude has.
-func (r *Run) keep() { r.env.Store.Keep(r.Record.In(r.Request.Cwd)) }
+func (r *Job) keep() { r.env.Store.Keep(r.Record.In(r.Request.Cwd)) }
 
-func (r *Run) update(change func(*session.Record)) {
+func (r *Job) update(change func(*session.Record)) {
 	record, err := r.env.Store.Update(r.Record.ID, change)
 	if err != nil {
 		r.env.Log.Warn("record_not_saved", "%v", err)
@@ -198,7 +198,7 @@ func (r *Run) update(change func(*session.Record)) {
 	r.Record = record
 }
 
-func (r *Run) finish(status event.Status) error {
+func (r *Job) finish(status event.Status) error {
 	store := r.env.Store
 	if status != event.Completed && (r.forked && !r.begun || r.Record.Pending && !store.HasConversation(r.Record)) {
 		return store.Abandon(r.Record)

@@ -19,7 +19,7 @@ type snapshots struct {
 }
 
 // startSnapshot works while claude starts.
-func (r *Run) startSnapshot(ctx context.Context) *snapshots {
+func (r *Job) startSnapshot(ctx context.Context) *snapshots {
 	s := &snapshots{log: r.env.Log, taken: make(chan struct{})}
 	if !r.env.Config.Snapshots || r.Request.Cwd != disk.Real(r.Record.WorkingDir) { // a pipeline's worktree will be gone
 		close(s.taken)

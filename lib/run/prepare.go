@@ -47,8 +47,8 @@ type Options struct {
 	Judge func(*event.Result) error
 }
 
-// Run is a prompt that is ready to run, holding its session's lock.
-type Run struct {
+// Job is a prompt that is ready to run, holding its session's lock.
+type Job struct {
 	Record  *session.Record
 	Request spawn.Request
 
@@ -63,13 +63,13 @@ type Run struct {
 }
 
 // Start prepares the first run of a new session.
-func Start(env Env, o Options) (*Run, error) {
+func Start(env Env, o Options) (*Job, error) {
 	if err := env.Admit(cmp.Or(o.Cwd, env.Dir), o); err != nil {
 		return nil, err
 	}
 	record := session.New(env.Dir, env.Config.Project)
 	record.Name, record.Pending = o.Name, true
-	r := &Run{Record: record, env: env}
+	r := &Job{Record: record, env: env}
 	if err := r.plan(o); err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func Start(env Env, o Options) (*Run, error) {
 }
 
 // Resume prepares the next run of a session, in its own directory and with its own project's config.
-func Resume(env Env, record *session.Record, o Options) (*Run, error) {
+func Resume(env Env, record *session.Record, o Options) (*Job, error) {
 	env, err := env.enter(record, o)
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func Resume(env Env, record *session.Record, o Options) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{env: env, claim: claim}
+	r := &Job{env: env, claim: claim}
 	if err := r.reopen(record.ID, o); err != nil {
 		claim.Release()
 		return nil, err
@@ -109,7 +109,7 @@ func Resume(env Env, record *session.Record, o Options) (*Run, error) {
 	return r, nil
 }
 
-func (r *Run) reopen(id string, o Options) (err error) {
+func (r *Job) reopen(id string, o Options) (err error) {
 	store := r.env.Store
 	if r.Record, err = store.Get(id); err != nil { // the last run may have ended since it was read
 		return err
@@ -138,7 +138,7 @@ func (r *Run) reopen(id string, o Options) (err error) {
 }
 
 // procedure loads the one that was asked for, which the session then keeps, else the session's.
-func (r *Run) procedure(asked string) (*procedure.Procedure, error) {
+func (r *Job) procedure(asked string) (*procedure.Procedure, error) {
 	kept := &r.Record.Settings
 	if asked == "" && kept.Procedure == "" {
 		return new(procedure.Procedure), nil
@@ -160,7 +160,7 @@ func (r *Run) procedure(asked string) (*procedure.Procedure, error) {
 
 // plan settles the session's settings and the request. What the config and the
 // procedure grant is read anew each run and never stored, so that it can be taken back.
-func (r *Run) plan(o Options) error {
+func (r *Job) plan(o Options) error {
 	c, kept := r.env.Config, &r.Record.Settings
 	p, err := r.procedure(o.Procedure)
 	if err != nil {
@@ -208,7 +208,7 @@ func (r *Run) plan(o Options) error {
 }
 
 // Fork prepares a run in a new session that starts as a copy of parent.
-func Fork(env Env, parent *session.Record, o Options) (*Run, error) {
+func Fork(env Env, parent *session.Record, o Options) (*Job, error) {
 	env, err := env.enter(parent, o)
 	if err != nil {
 		return nil, err

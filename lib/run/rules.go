@@ -16,14 +16,14 @@ func configDenials(c *config.Config, dir string) []string {
 
 // dropDeadRules takes out the stored rules that an earlier release accepted and claude ignored.
 // No flag removes a stored denial, so refusing one would shut the user out of the conversation.
-func (r *Run) dropDeadRules() {
+func (r *Job) dropDeadRules() {
 	kept := &r.Record.Settings
 	kept.AllowedTools = r.usableRules(kept.AllowedTools, false)
 	kept.AlwaysAllowed = r.usableRules(kept.AlwaysAllowed, false)
 	kept.DisallowedTools = r.usableRules(kept.DisallowedTools, true)
 }
 
-func (r *Run) usableRules(stored []string, deny bool) []string {
+func (r *Job) usableRules(stored []string, deny bool) []string {
 	usable := stored[:0:0] // an empty list allows nothing, and must not become a missing one
 	for _, list := range stored {
 		rules, problems := claude.UsableRules(list, deny)

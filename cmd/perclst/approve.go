@@ -14,7 +14,7 @@ import (
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/parked"
-	"perclst/lib/pipeline"
+	"perclst/lib/pipeline/engine"
 	"perclst/lib/proc"
 	"perclst/lib/render"
 	"perclst/lib/text"
@@ -81,7 +81,7 @@ func waitingQuestions(a *app, desk parked.Desk, args []string) (views []question
 		return nil, err
 	}
 	for _, id := range ids {
-		if r, err := pipeline.Find(a.Store, id, a.Log); err == nil {
+		if r, err := engine.Find(a.Store, id, a.Log); err == nil {
 			for _, task := range r.Tasks {
 				ids = append(ids, task.SessionID)
 			}

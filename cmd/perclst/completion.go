@@ -9,7 +9,7 @@ import (
 
 	"perclst/lib/config"
 	"perclst/lib/disk"
-	"perclst/lib/pipeline"
+	"perclst/lib/pipeline/engine"
 	"perclst/lib/procedure"
 	"perclst/lib/render"
 	"perclst/share"
@@ -94,7 +94,7 @@ func valuesOf(a *app, command, placeholder string) (words []string) {
 		}
 	}
 	if placeholder == "RUN" || placeholder == "ID" {
-		for _, r := range pipeline.Runs(store, "", a.Log) {
+		for _, r := range engine.Runs(store, "", a.Log) {
 			words = append(words, r.ShortID())
 		}
 	}

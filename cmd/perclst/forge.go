@@ -8,7 +8,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
-	"perclst/lib/pipeline"
+	"perclst/lib/pipeline/spec"
 	"perclst/lib/run"
 	"perclst/lib/text"
 )
@@ -28,7 +28,7 @@ func briefForge(a *app, args []string, o *run.Options) error {
 	}
 	o.Data, o.Prompt = "The plan, from "+args[0]+":\n"+text.Fenced(plan), "Write the pipeline for this plan to "+strconv.Quote(file)
 	o.Judge = func(*event.Result) error {
-		if _, err := pipeline.Load(file, nil, a.Config, a.Log); err != nil {
+		if _, err := spec.Load(file, nil, a.Config, a.Log); err != nil {
 			return fault.Errorf(fault.AgentFailed, "the agent wrote no valid pipeline: %v", err)
 		}
 		a.Log.Notice("forged", "Read %s, then run it with perclst run.", file)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"perclst/lib/content"
-	"perclst/lib/pipeline"
+	"perclst/lib/pipeline/engine"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/text"
@@ -24,7 +24,7 @@ func (c *gcCommand) run(a *app, _ []string) error {
 		return err
 	}
 	purged, freed, err := a.Store.Collect(age)
-	runs, runsErr := pipeline.Collect(a.Store, age, a.Log)
+	runs, runsErr := engine.Collect(a.Store, age, a.Log)
 	snapshots, snapshotsErr := collectSnapshots(a, age)
 	freed += runs + snapshots
 	return cmp.Or(err, runsErr, snapshotsErr, a.report(struct {

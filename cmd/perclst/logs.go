@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/event"
-	"perclst/lib/pipeline"
+	"perclst/lib/pipeline/engine"
 	"perclst/lib/pipeline/view"
 	"perclst/lib/proc"
 	"perclst/lib/render"
@@ -82,7 +82,7 @@ func (p *logPrinter) print(line []byte) error {
 	if p.a.json {
 		return p.a.printEncoded(line)
 	}
-	var e pipeline.Event
+	var e engine.Event
 	var result event.Result
 	var lines string
 	switch {

@@ -10,7 +10,8 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
-	"perclst/lib/pipeline"
+	"perclst/lib/pipeline/engine"
+	"perclst/lib/pipeline/spec"
 	"perclst/lib/pipeline/view"
 	"perclst/lib/render"
 	"perclst/lib/text"
@@ -36,32 +37,32 @@ func (c *runCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	p, err := pipeline.Load(args[0], vars, a.Config, a.Log)
+	p, err := spec.Load(args[0], vars, a.Config, a.Log)
 	if err != nil {
 		return err
 	}
 	if c.DryRun {
 		return a.report(struct {
-			Type  string           `json:"type"`
-			File  string           `json:"file"`
-			Tasks []*pipeline.Task `json:"tasks"`
+			Type  string       `json:"type"`
+			File  string       `json:"file"`
+			Tasks []*spec.Task `json:"tasks"`
 		}{"plan", p.File, p.Tasks}, "%s", strings.TrimSuffix(view.Plan(p), "\n"))
 	}
 	ctx, stop := cli.Interruptible()
-	r, err := pipeline.Open(p, a.Env, o)
+	r, err := engine.Open(p, a.Env, o)
 	if err != nil {
 		return err
 	}
 	switch {
 	case c.Detach:
 		a.letGo(r.Record.ID, r.Record)
-		_, err := r.Execute(ctx, func(pipeline.Event) {})
+		_, err := r.Execute(ctx, func(engine.Event) {})
 		return err
 	case a.json:
-		result, err := r.Execute(ctx, func(e pipeline.Event) { stopIfUnheard(stop, a.print(e)) })
+		result, err := r.Execute(ctx, func(e engine.Event) { stopIfUnheard(stop, a.print(e)) })
 		return cmp.Or(err, a.print(result))
 	case c.OutputOnly:
-		result, err := r.Execute(ctx, func(pipeline.Event) {})
+		result, err := r.Execute(ctx, func(engine.Event) {})
 		return cmp.Or(err, a.printAnswer(result.Content))
 	}
 
@@ -75,7 +76,7 @@ func (c *runCommand) run(a *app, args []string) error {
 	screen, write := a.stream(footer, stop)
 	defer screen.Close()
 	screen.Listen(live.Keys)
-	result, err := r.Execute(ctx, func(e pipeline.Event) { write(lines.Event(e)) })
+	result, err := r.Execute(ctx, func(e engine.Event) { write(lines.Event(e)) })
 	if screen.Close(); lines.Brief && result.Content != "" {
 		write("\n" + text.Safe(result.Content) + "\n\n")
 	}
@@ -83,8 +84,8 @@ func (c *runCommand) run(a *app, args []string) error {
 	return cmp.Or(err, context.Cause(ctx))
 }
 
-func (c *runCommand) options(a *app) (o pipeline.Options, vars map[string]string, err error) {
-	o = pipeline.Options{Model: c.Model, Effort: c.Effort, Fresh: c.Fresh, Jobs: c.Jobs, Limits: c.Limits, Detached: c.Detach}
+func (c *runCommand) options(a *app) (o engine.Options, vars map[string]string, err error) {
+	o = engine.Options{Model: c.Model, Effort: c.Effort, Fresh: c.Fresh, Jobs: c.Jobs, Limits: c.Limits, Detached: c.Detach}
 	o.NoProjectSettings, o.KeepProcesses = c.NoProjectSettings, c.KeepProcesses
 	if o.OnPermission, err = c.policy(a); err != nil {
 		return o, nil, err

@@ -5,7 +5,7 @@ import (
 
 	"perclst/lib/disk"
 	"perclst/lib/fault"
-	"perclst/lib/pipeline"
+	"perclst/lib/pipeline/engine"
 	"perclst/lib/run"
 	"perclst/lib/session"
 )
@@ -22,7 +22,7 @@ func (a *app) runOf(reference string) (id string, err error) {
 	if err == nil {
 		return record.ID, nil
 	}
-	if r, runErr := pipeline.Find(a.Store, reference, a.Log); fault.Is(err, fault.SessionNotFound) && !fault.Is(runErr, fault.NotFound) {
+	if r, runErr := engine.Find(a.Store, reference, a.Log); fault.Is(err, fault.SessionNotFound) && !fault.Is(runErr, fault.NotFound) {
 		if runErr != nil {
 			return "", runErr
 		}

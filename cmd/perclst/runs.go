@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"perclst/lib/pipeline"
+	"perclst/lib/pipeline/engine"
 	"perclst/lib/render"
 )
 
@@ -12,7 +12,7 @@ type runsCommand struct{ output }
 
 func (c *runsCommand) run(a *app, args []string) error {
 	if len(args) == 0 {
-		return table(a, pipeline.Runs(a.Store, "", a.Log), []string{"RUN", "STATUS", "AGE", "TASKS", "COST", "FILE"}, func(r *pipeline.Record) []string {
+		return table(a, engine.Runs(a.Store, "", a.Log), []string{"RUN", "STATUS", "AGE", "TASKS", "COST", "FILE"}, func(r *engine.Record) []string {
 			finished := 0
 			for _, task := range r.Tasks {
 				if task.Finished() {
@@ -22,7 +22,7 @@ func (c *runsCommand) run(a *app, args []string) error {
 			return []string{r.ShortID(), string(r.Status), render.Age(r.StartedAt), fmt.Sprintf("%d/%d", finished, len(r.Tasks)), render.Cost(r.Cost()), r.File}
 		})
 	}
-	r, err := pipeline.Find(a.Store, args[0], a.Log)
+	r, err := engine.Find(a.Store, args[0], a.Log)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (c *runsCommand) run(a *app, args []string) error {
 		return a.print(r)
 	}
 	a.style.Width = 1 << 10 // a log's path is no use cut short
-	return table(a, r.Tasks, []string{"TASK", "NAME", "STATUS", "ATTEMPTS", "TIME", "COST", "LOG"}, func(t *pipeline.TaskState) []string {
+	return table(a, r.Tasks, []string{"TASK", "NAME", "STATUS", "ATTEMPTS", "TIME", "COST", "LOG"}, func(t *engine.TaskState) []string {
 		return []string{t.ID, t.Title, string(t.Status), strconv.Itoa(t.Attempts), render.Millis(t.DurationMS), render.Cost(t.CostUSD), t.Log}
 	})
 }

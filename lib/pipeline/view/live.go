@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"perclst/lib/event"
-	"perclst/lib/pipeline"
+	"perclst/lib/pipeline/engine"
 	"perclst/lib/render"
 	"perclst/lib/text"
 )
 
 // Live is the footer of a run on a terminal: the task tree, and the output of one running task.
 type Live struct {
-	Run     *pipeline.Run
+	Run     *engine.Run
 	Style   render.Style
 	Started time.Time
 
@@ -47,7 +47,7 @@ func (l *Live) Draw(width, height int) []string {
 	}
 	lines := []string{"", l.Style.Accent(text.Fit(fmt.Sprintf("Run %s · %d of %d tasks · %v · %s",
 		l.Run.Record.ShortID(), finished, len(states), time.Since(l.Started).Round(time.Second), render.Cost(cost)), width))}
-	focus := max(0, slices.IndexFunc(states, func(s pipeline.TaskState) bool { return !s.Finished() }))
+	focus := max(0, slices.IndexFunc(states, func(s engine.TaskState) bool { return !s.Finished() }))
 	if running != nil {
 		focus = running[l.chosen%len(running)]
 	}

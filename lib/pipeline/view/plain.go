@@ -9,7 +9,8 @@ import (
 	"perclst/lib/claude"
 	"perclst/lib/disk"
 	"perclst/lib/event"
-	"perclst/lib/pipeline"
+	"perclst/lib/pipeline/engine"
+	"perclst/lib/pipeline/spec"
 	"perclst/lib/render"
 	"perclst/lib/text"
 )
@@ -17,9 +18,9 @@ import (
 func indent(id string) string { return strings.Repeat("  ", strings.Count(id, ".")) }
 
 // Plan lists what a run would do.
-func Plan(p *pipeline.Pipeline) string {
+func Plan(p *spec.Pipeline) string {
 	var plan strings.Builder
-	for t := range pipeline.All(p.Tasks...) {
+	for t := range spec.All(p.Tasks...) {
 		notes := ""
 		for _, note := range []struct {
 			applies bool
@@ -50,7 +51,7 @@ type Plain struct {
 }
 
 // Event returns the lines for an event.
-func (p *Plain) Event(e pipeline.Event) string {
+func (p *Plain) Event(e engine.Event) string {
 	lead := p.Style.Dim("["+e.Task+"]") + " "
 	title := text.Line(e.Title, 0)
 	switch e.Type {
@@ -66,7 +67,7 @@ func (p *Plain) Event(e pipeline.Event) string {
 		return lead + text.Line(fmt.Sprintf("↻ back to %s: retry %d of %d", e.To, e.Attempt, e.MaxRetries), 0) + "\n"
 	case event.TaskFinished:
 		var lines []string
-		if failed := e.State.Status == event.Failed; e.State.Type == pipeline.Script && (failed || !p.Brief) {
+		if failed := e.State.Status == event.Failed; e.State.Type == spec.Script && (failed || !p.Brief) {
 			lines = tail(e.State.Log, 20, 200)
 		}
 		if e.State.Status == event.Failed && e.State.Review != "" {
@@ -91,7 +92,7 @@ func (p *Plain) Event(e pipeline.Event) string {
 }
 
 // summary is one task's line, at most width cells wide unless that is 0.
-func summary(style render.Style, s pipeline.TaskState, width int) string {
+func summary(style render.Style, s engine.TaskState, width int) string {
 	mark, paint := "·", style.Dim
 	var facts []string
 	switch s.Status {
@@ -123,7 +124,7 @@ func summary(style render.Style, s pipeline.TaskState, width int) string {
 }
 
 // Result ends a run's output: the calls that its agents were denied, and its status.
-func Result(style render.Style, result *pipeline.Result) string {
+func Result(style render.Style, result *engine.Result) string {
 	var out strings.Builder
 	for _, task := range result.Tasks {
 		for _, denial := range task.PermissionDenials {

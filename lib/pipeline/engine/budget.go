@@ -1,10 +1,13 @@
-package pipeline
+package engine
 
-import "perclst/lib/config"
+import (
+	"perclst/lib/config"
+	"perclst/lib/pipeline/spec"
+)
 
 // spend raises what a task has spent since the run was opened, and returns it.
 // It stops the run once all tasks together have spent what they may.
-func (r *Run) spend(t *Task, usd float64) float64 {
+func (r *Run) spend(t *spec.Task, usd float64) float64 {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.spent[t] = max(r.spent[t], usd)
@@ -23,7 +26,7 @@ func (r *Run) left() config.Dollars {
 }
 
 // limitsOf returns an agent's limits. The run's cost and timeout cover all tasks together, and the rest each one.
-func (r *Run) limitsOf(t *Task) config.Limits {
+func (r *Run) limitsOf(t *spec.Task) config.Limits {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	limits := t.Limits.Over(config.Limits{MaxCost: -1, Timeout: -1}).Over(r.options.Limits)

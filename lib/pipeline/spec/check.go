@@ -1,4 +1,4 @@
-package pipeline
+package spec
 
 import (
 	"fmt"
@@ -50,8 +50,8 @@ func (c *checker) sequence(tasks []*Task, earlier *scope) {
 	for i, t := range tasks {
 		if r := t.Rejected; r != nil && len(c.problems) < maxProblems {
 			var found bool
-			if r.target, found = siblings[r.To]; !found {
-				c.fail(r.where, "rejected.to %q names no earlier task in the same list; %s", r.To, text.Suggest(r.To, slices.Sorted(maps.Keys(siblings))))
+			if r.Target, found = siblings[r.To]; !found {
+				c.fail(r.Where, "rejected.to %q names no earlier task in the same list; %s", r.To, text.Suggest(r.To, slices.Sorted(maps.Keys(siblings))))
 			}
 		}
 		if _, taken := siblings[t.Name]; !taken && t.Name != "" {
@@ -63,17 +63,17 @@ func (c *checker) sequence(tasks []*Task, earlier *scope) {
 
 func (c *checker) parallel(group *Task, earlier *scope) {
 	if _, inGit := config.GitRoot(c.config.Project); group.Worktree && !inGit {
-		c.fail(group.where, "worktree needs a git repository, and %s is in none", c.config.Project)
+		c.fail(group.Where, "worktree needs a git repository, and %s is in none", c.config.Project)
 	}
 	branchOf := map[string]*Task{}
 	var finished []string
 	for _, branch := range group.Tasks {
 		if branch.Rejected != nil {
-			c.fail(branch.Rejected.where, `parallel tasks have no earlier one to go back to; put both in a task of type "pipeline"`)
+			c.fail(branch.Rejected.Where, `parallel tasks have no earlier one to go back to; put both in a task of type "pipeline"`)
 		}
 		for t := range All(branch) {
 			if other := branchOf[t.Name]; t.Type == Agent && t.Name != "" && other != nil && other != branch {
-				c.fail(t.where, "two parallel tasks cannot share the session %q", t.Name)
+				c.fail(t.Where, "two parallel tasks cannot share the session %q", t.Name)
 			} else if t.Type == Agent {
 				branchOf[t.Name] = branch
 			}
@@ -92,9 +92,9 @@ func (c *checker) task(t *Task, earlier *scope) {
 	case Agent:
 		c.agent(t, earlier)
 	case Script:
-		for _, piece := range pieces(t.Command) {
-			if piece.kind != plain {
-				c.fail(t.where, `%s is never put into a command; read "$%sKEY" or the file "$%s/NAME"`, piece.text, varPrefix, outputsVariable)
+		for _, piece := range Pieces(t.Command) {
+			if piece.Kind != Plain {
+				c.fail(t.Where, `%s is never put into a command; read "$%sKEY" or the file "$%s/NAME"`, piece.Text, VarPrefix, OutputsVariable)
 			}
 		}
 	case Parallel:
@@ -102,9 +102,9 @@ func (c *checker) task(t *Task, earlier *scope) {
 	default:
 		c.sequence(t.Tasks, earlier)
 	}
-	if t.isLeaf() && t.Name != "" {
+	if t.IsLeaf() && t.Name != "" {
 		if err := session.CheckName("name", t.Name); err != nil {
-			c.fail(t.where, "%v", err)
+			c.fail(t.Where, "%v", err)
 		}
 		earlier.add(t.Name)
 	}
@@ -112,34 +112,34 @@ func (c *checker) task(t *Task, earlier *scope) {
 
 func (c *checker) agent(t *Task, earlier *scope) {
 	if err := config.Choose(&t.Effort, config.Efforts); err != nil {
-		c.fail(t.where, "effort %v", err)
+		c.fail(t.Where, "effort %v", err)
 	}
 	if _, err := claude.CleanRules(t.AllowedTools, false); err != nil {
-		c.fail(t.where, "allowed_tools: %v", err)
+		c.fail(t.Where, "allowed_tools: %v", err)
 	}
 	if _, err := claude.CleanRules(t.DisallowedTools, true); err != nil {
-		c.fail(t.where, "disallowed_tools: %v", err)
+		c.fail(t.Where, "disallowed_tools: %v", err)
 	}
 	for _, label := range t.Labels {
 		if err := session.CheckName("label", label); err != nil {
-			c.fail(t.where, "%v", err)
+			c.fail(t.Where, "%v", err)
 		}
 	}
 	if _, loaded := c.procedures[t.Procedure]; t.Procedure != "" && !loaded && len(c.problems) < maxProblems {
 		c.procedures[t.Procedure] = c.checkProcedure(t.Procedure)
 	}
 	if err := c.procedures[t.Procedure]; err != nil {
-		c.fail(t.where, "%v; %s", err, fault.AsError(err).Hint)
+		c.fail(t.Where, "%v; %s", err, fault.AsError(err).Hint)
 	}
-	for _, piece := range pieces(t.Prompt) {
-		switch _, given := c.vars[piece.name]; {
+	for _, piece := range Pieces(t.Prompt) {
+		switch _, given := c.vars[piece.Name]; {
 		case len(c.problems) >= maxProblems:
-		case piece.kind == variable && !given && c.vars != nil:
-			c.fail(t.where, "%s needs --var %s=VALUE; %s", piece.text, piece.name, text.Suggest(piece.name, slices.Sorted(maps.Keys(c.vars))))
-		case piece.kind == output && !earlier.has(piece.name):
-			c.fail(t.where, "%s names no agent or script that runs before this one; %s", piece.text, text.Suggest(piece.name, earlier.all()))
-		case piece.kind == malformed:
-			c.fail(t.where, "%s must be ${{ vars.KEY }} or ${{ tasks.NAME.output }}", piece.text)
+		case piece.Kind == Variable && !given && c.vars != nil:
+			c.fail(t.Where, "%s needs --var %s=VALUE; %s", piece.Text, piece.Name, text.Suggest(piece.Name, slices.Sorted(maps.Keys(c.vars))))
+		case piece.Kind == Output && !earlier.has(piece.Name):
+			c.fail(t.Where, "%s names no agent or script that runs before this one; %s", piece.Text, text.Suggest(piece.Name, earlier.all()))
+		case piece.Kind == Malformed:
+			c.fail(t.Where, "%s must be ${{ vars.KEY }} or ${{ tasks.NAME.output }}", piece.Text)
 		}
 	}
 }
@@ -168,15 +168,15 @@ func (c *checker) variables(tasks []*Task, retried bool) {
 			continue
 		}
 		if t.Rejected != nil && t.Rejected.MaxRetries > 0 {
-			backTo = min(backTo, t.Rejected.target)
+			backTo = min(backTo, t.Rejected.Target)
 		}
 		c.variables(t.Tasks, again)
 		for _, key := range requiredVars(t.Command) {
 			_, given := c.vars[key]
-			_, inherited := os.LookupEnv(varPrefix + key)
+			_, inherited := os.LookupEnv(VarPrefix + key)
 			if !given && !inherited {
-				c.fail(t.where, "$%s%s needs --var %s=VALUE, or a default as in ${%s%s:-VALUE}; %s",
-					varPrefix, key, key, varPrefix, key, text.Suggest(key, slices.Sorted(maps.Keys(c.vars))))
+				c.fail(t.Where, "$%s%s needs --var %s=VALUE, or a default as in ${%s%s:-VALUE}; %s",
+					VarPrefix, key, key, VarPrefix, key, text.Suggest(key, slices.Sorted(maps.Keys(c.vars))))
 			}
 		}
 	}

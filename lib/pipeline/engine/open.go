@@ -1,4 +1,4 @@
-package pipeline
+package engine
 
 import (
 	"cmp"
@@ -20,6 +20,7 @@ import (
 	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
+	"perclst/lib/pipeline/spec"
 	"perclst/lib/run"
 	"perclst/lib/session"
 	"perclst/lib/spawn"
@@ -42,7 +43,7 @@ type Options struct {
 type Run struct {
 	Record *Record
 
-	pipeline *Pipeline
+	pipeline *spec.Pipeline
 	options  Options
 	env      run.Env
 	claims   []*disk.Claim
@@ -55,19 +56,19 @@ type Run struct {
 	emitting      sync.Mutex
 
 	mu      sync.Mutex // guards the states and the journal
-	states  map[*Task]*TaskState
+	states  map[*spec.Task]*TaskState
 	journal *os.File
-	spent   map[*Task]float64 // since the run was opened
+	spent   map[*spec.Task]float64 // since the run was opened
 }
 
 // Open prepares to run p: from its first unfinished task if its last run in this project did not succeed.
-func Open(p *Pipeline, env run.Env, o Options) (*Run, error) {
+func Open(p *spec.Pipeline, env run.Env, o Options) (*Run, error) {
 	if err := admit(p, env, o); err != nil {
 		return nil, err
 	}
 	env.Ask = nil // settings that appear later fail their task, and no question interrupts the others
 	o.Limits = o.Limits.Over(env.Config.Limits)
-	r := &Run{spent: map[*Task]float64{}, pipeline: p, options: o, env: env, slots: make(chan struct{}, o.Jobs), states: map[*Task]*TaskState{}}
+	r := &Run{spent: map[*spec.Task]float64{}, pipeline: p, options: o, env: env, slots: make(chan struct{}, o.Jobs), states: map[*spec.Task]*TaskState{}}
 	var err error
 	r.hookVariables, err = hideHookVariables(p)
 	if err != nil {
@@ -81,11 +82,11 @@ func Open(p *Pipeline, env run.Env, o Options) (*Run, error) {
 }
 
 // admit settles trust before any task runs, for each folder that an agent will start in.
-func admit(p *Pipeline, env run.Env, o Options) error {
+func admit(p *spec.Pipeline, env run.Env, o Options) error {
 	hasAgent := false
 	names := map[string]bool{}
-	for t := range All(p.Tasks...) {
-		if t.Type == Agent && !t.Done {
+	for t := range spec.All(p.Tasks...) {
+		if t.Type == spec.Agent && !t.Done {
 			hasAgent = true
 			names[t.Name] = t.Name != ""
 		}
@@ -116,8 +117,8 @@ func admit(p *Pipeline, env run.Env, o Options) error {
 
 func (r *Run) open() error {
 	p, store := r.pipeline, r.env.Store
-	for t := range All(p.Tasks...) {
-		if t.Type == Agent && !t.Done { // better now than after an hour of scripts
+	for t := range spec.All(p.Tasks...) {
+		if t.Type == spec.Agent && !t.Done { // better now than after an hour of scripts
 			if _, err := claude.Find(r.env.Config.ClaudeCommand); err != nil {
 				return err
 			}
@@ -208,7 +209,7 @@ func (r *Run) lastRunID(pointer string) string {
 	return ""
 }
 
-func (r *Run) addStates(tasks []*Task, earlier map[string]*TaskState, done bool) {
+func (r *Run) addStates(tasks []*spec.Task, earlier map[string]*TaskState, done bool) {
 	for _, t := range tasks {
 		state := earlier[t.ID]
 		if state == nil {
@@ -222,8 +223,8 @@ func (r *Run) addStates(tasks []*Task, earlier map[string]*TaskState, done bool)
 }
 
 func (r *Run) announceContinuation() {
-	var next *Task
-	for t := range All(r.pipeline.Tasks...) {
+	var next *spec.Task
+	for t := range spec.All(r.pipeline.Tasks...) {
 		if !r.states[t].Finished() && (next == nil || strings.HasPrefix(t.ID, next.ID+".")) {
 			next = t
 		}
@@ -234,7 +235,7 @@ func (r *Run) announceContinuation() {
 }
 
 // update changes a task's state and journals it. A run that cannot record its progress stops.
-func (r *Run) update(t *Task, change func(*TaskState)) TaskState {
+func (r *Run) update(t *spec.Task, change func(*TaskState)) TaskState {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change(r.states[t])
@@ -244,7 +245,7 @@ func (r *Run) update(t *Task, change func(*TaskState)) TaskState {
 	return *r.states[t]
 }
 
-func (r *Run) state(t *Task) TaskState {
+func (r *Run) state(t *spec.Task) TaskState {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return *r.states[t]

@@ -1,4 +1,4 @@
-package pipeline
+package spec
 
 import (
 	"errors"
@@ -18,7 +18,7 @@ import (
 
 // Limits on a pipeline, children and expanded aliases included.
 const (
-	maxFileSize = 4 << 20
+	MaxFileSize = 4 << 20
 	maxDepth    = 100
 	maxValues   = 200_000
 	maxTasks    = 20_000

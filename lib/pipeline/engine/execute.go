@@ -1,4 +1,4 @@
-package pipeline
+package engine
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 
 	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/pipeline/spec"
 	"perclst/lib/proc"
 	"perclst/lib/run"
 )
@@ -54,7 +55,7 @@ func (r *Run) Execute(ctx context.Context, onEvent func(Event)) (*Result, error)
 	return result, err
 }
 
-func (r *Run) emit(t *Task, e Event) {
+func (r *Run) emit(t *spec.Task, e Event) {
 	r.emitting.Lock()
 	defer r.emitting.Unlock()
 	e.Task, e.Title = t.ID, t.Title()
@@ -69,8 +70,8 @@ type attempts struct {
 	fingerprint      string
 }
 
-func (r *Run) sequence(ctx context.Context, tasks []*Task, at place) error {
-	history := map[*Task]*attempts{}
+func (r *Run) sequence(ctx context.Context, tasks []*spec.Task, at place) error {
+	history := map[*spec.Task]*attempts{}
 	for i := 0; i < len(tasks); i++ {
 		t := tasks[i]
 		err := r.task(ctx, t, at)
@@ -89,13 +90,13 @@ func (r *Run) sequence(ctx context.Context, tasks []*Task, at place) error {
 			}
 			return err
 		}
-		r.sendBack(t, tasks[t.Rejected.target:i], rejected, history[t].retries)
-		i = t.Rejected.target - 1
+		r.sendBack(t, tasks[t.Rejected.Target:i], rejected, history[t].retries)
+		i = t.Rejected.Target - 1
 	}
 	return nil
 }
 
-func (a *attempts) allowRetry(ctx context.Context, t *Task, rejected *rejection, dir string) error {
+func (a *attempts) allowRetry(ctx context.Context, t *spec.Task, rejected *rejection, dir string) error {
 	hint := "see: " + rejected.log
 	if a.retries == t.Rejected.MaxRetries {
 		return fault.Errorf(fault.RetriesExhausted, "%v used up its retries (%d): %v", t, a.retries, rejected).WithHint(hint)
@@ -117,12 +118,12 @@ func (a *attempts) allowRetry(ctx context.Context, t *Task, rejected *rejection,
 }
 
 // sendBack makes the tasks before a failed one run again, the first agent among them with the feedback.
-func (r *Run) sendBack(failed *Task, again []*Task, rejected *rejection, retry int) {
+func (r *Run) sendBack(failed *spec.Task, again []*spec.Task, rejected *rejection, retry int) {
 	feedback := rejected.feedback(retry)
-	for t := range All(again...) {
+	for t := range spec.All(again...) {
 		r.update(t, func(s *TaskState) {
 			s.reset()
-			if t.Type == Agent && feedback != "" {
+			if t.Type == spec.Agent && feedback != "" {
 				s.Feedback, s.FeedbackLog, feedback = feedback, rejected.log, ""
 			}
 		})
@@ -131,11 +132,11 @@ func (r *Run) sendBack(failed *Task, again []*Task, rejected *rejection, retry i
 }
 
 // task runs t unless it is finished. Only a task with Rejected returns a *rejection.
-func (r *Run) task(ctx context.Context, t *Task, at place) error {
+func (r *Run) task(ctx context.Context, t *spec.Task, at place) error {
 	if state := r.state(t); state.Finished() {
 		return nil
 	}
-	if t.isLeaf() {
+	if t.IsLeaf() {
 		select {
 		case r.slots <- struct{}{}:
 			defer func() { <-r.slots }()
@@ -147,14 +148,14 @@ func (r *Run) task(ctx context.Context, t *Task, at place) error {
 	}
 	started := time.Now()
 	state := r.update(t, func(s *TaskState) {
-		if s.Status, s.Attempts, s.Error, s.ExitCode = event.Active, s.Attempts+1, "", nil; t.isLeaf() {
+		if s.Status, s.Attempts, s.Error, s.ExitCode = event.Active, s.Attempts+1, "", nil; t.IsLeaf() {
 			s.Log = filepath.Join(r.env.Store.RunDir(r.Record.ID), fmt.Sprintf("%s-%d.log", t.ID, s.Attempts))
 		}
 	})
 	r.emit(t, Event{Event: event.Event{Type: event.TaskStarted}, State: new(state)})
 
 	err := r.perform(ctx, t, state, at)
-	if t.isLeaf() {
+	if t.IsLeaf() {
 		// A task counts as finished only once its work is saved. Any other ending already says why it is not.
 		_, mayGoOn := errors.AsType[*rejection](err)
 		if saveErr := at.save(ctx); saveErr != nil && (err == nil || mayGoOn) {
@@ -171,7 +172,7 @@ func (r *Run) task(ctx context.Context, t *Task, at place) error {
 			if cause := fault.AsError(context.Cause(ctx)); cause.Limit != "" {
 				s.Error = cause.Msg
 			}
-		} else if err != nil && t.isLeaf() {
+		} else if err != nil && t.IsLeaf() {
 			s.Error = err.Error()
 		}
 	})
@@ -179,7 +180,7 @@ func (r *Run) task(ctx context.Context, t *Task, at place) error {
 	switch {
 	case err == nil || tolerated:
 		return nil
-	case !t.isLeaf(), isRejection && t.Rejected != nil:
+	case !t.IsLeaf(), isRejection && t.Rejected != nil:
 		return err
 	case isRejection:
 		return fault.Errorf(cmp.Or(rejected.code, fault.TaskFailed), "%v failed: %v", t, err).WithHint("see: " + state.Log)
@@ -187,22 +188,22 @@ func (r *Run) task(ctx context.Context, t *Task, at place) error {
 	return fmt.Errorf("%v: %w", t, err)
 }
 
-func (r *Run) perform(ctx context.Context, t *Task, state TaskState, at place) error {
+func (r *Run) perform(ctx context.Context, t *spec.Task, state TaskState, at place) error {
 	switch {
-	case t.Type == Agent:
+	case t.Type == spec.Agent:
 		return r.agent(ctx, t, state, at.dir)
-	case t.Type == Script:
+	case t.Type == spec.Script:
 		return r.script(ctx, t, state, at)
 	case t.Worktree:
 		return r.inWorktrees(ctx, t, state, at)
-	case t.Type == Parallel:
-		return r.parallel(ctx, t.Tasks, func(*Task) place { return at })
+	case t.Type == spec.Parallel:
+		return r.parallel(ctx, t.Tasks, func(*spec.Task) place { return at })
 	}
 	return r.sequence(ctx, t.Tasks, at)
 }
 
 // parallel stops the other tasks when one fails.
-func (r *Run) parallel(ctx context.Context, tasks []*Task, placeOf func(*Task) place) error {
+func (r *Run) parallel(ctx context.Context, tasks []*spec.Task, placeOf func(*spec.Task) place) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(r.options.Jobs)
 	for _, t := range tasks {

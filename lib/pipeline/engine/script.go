@@ -1,4 +1,4 @@
-package pipeline
+package engine
 
 import (
 	"context"
@@ -9,29 +9,24 @@ import (
 
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/pipeline/spec"
 	"perclst/lib/proc"
 	"perclst/lib/text"
 )
 
-// How scripts get values.
-const (
-	varPrefix       = "PERCLST_VAR_"
-	outputsVariable = "PERCLST_OUTPUTS"
-)
-
 // script writes straight to its log, so output of any size costs perclst nothing. A failure is a *rejection.
-func (r *Run) script(ctx context.Context, t *Task, state TaskState, at place) error {
+func (r *Run) script(ctx context.Context, t *spec.Task, state TaskState, at place) error {
 	log, err := disk.Open(state.Log, os.O_WRONLY|os.O_APPEND|os.O_TRUNC)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	env := []string{outputsVariable + "=" + r.outputsDir()}
+	env := []string{spec.OutputsVariable + "=" + r.outputsDir()}
 	if at.tree == nil {
 		env = append(env, r.hookVariables...)
 	}
 	for key, value := range r.pipeline.Vars {
-		env = append(env, varPrefix+key+"="+value)
+		env = append(env, spec.VarPrefix+key+"="+value)
 	}
 	child, err := proc.Command{
 		Path: "/bin/sh", Args: []string{"-c", "--", t.Command}, Dir: at.dir, Env: env, Owner: proc.OwnerOf(ctx),

@@ -1,4 +1,4 @@
-package pipeline
+package engine
 
 import (
 	"fmt"
@@ -9,64 +9,25 @@ import (
 	"unicode/utf8"
 
 	"perclst/lib/fault"
+	"perclst/lib/pipeline/spec"
 	"perclst/lib/text"
 )
 
-type pieceKind int
-
-const (
-	plain     pieceKind = iota
-	variable            // ${{ vars.KEY }}
-	output              // ${{ tasks.NAME.output }}
-	malformed           // any other ${{ tasks.… }}
-)
-
-// piece is part of a task's text.
-type piece struct {
-	kind       pieceKind
-	text, name string
-}
-
-// pieces splits a task at its placeholders. Any other ${{ … }} is plain text, and $${{ stands for ${{.
-func pieces(template string) (all []piece) {
-	for {
-		before, after, found := strings.Cut(template, "${{")
-		if !found {
-			return append(all, piece{text: template})
-		}
-		inner, _, closed := strings.Cut(after[:min(len(after), 1000)], "}}")
-		p := piece{text: "${{" + inner + "}}"}
-		switch space, name, _ := strings.Cut(strings.TrimSpace(inner), "."); {
-		case strings.HasSuffix(before, "$"):
-			before, p.text = strings.TrimSuffix(before, "$"), "${{"
-		case closed && space == "vars":
-			p.kind, p.name = variable, name
-		case closed && space == "tasks" && strings.HasSuffix(name, ".output"):
-			p.kind, p.name = output, strings.TrimSuffix(name, ".output")
-		case closed && (space == "tasks" || space == "task" || space == "var"):
-			p.kind = malformed
-		default:
-			p.text = "${{"
-		}
-		all, template = append(all, piece{text: before}, p), after[len(p.text)-len("${{"):]
-	}
-}
-
 // compose fills in a task and adds the feedback of a retry. If claude would take
 // any of that for a /command or an @file, it goes into data, where claude does not look.
-func compose(template string, value func(piece) string, feedback string) (prompt, data string) {
+func compose(template string, value func(spec.Piece) string, feedback string) (prompt, data string) {
 	var filled, unfilled, values strings.Builder
 	live := mentionsFile(feedback)
-	for _, p := range pieces(template) {
-		unfilled.WriteString(p.text)
-		if p.kind == plain {
-			filled.WriteString(p.text)
+	for _, p := range spec.Pieces(template) {
+		unfilled.WriteString(p.Text)
+		if p.Kind == spec.Plain {
+			filled.WriteString(p.Text)
 			continue
 		}
 		v := value(p)
-		live = live || mentionsFile(v) || strings.HasSuffix(filled.String(), "@") && p.kind == output
+		live = live || mentionsFile(v) || strings.HasSuffix(filled.String(), "@") && p.Kind == spec.Output
 		filled.WriteString(v)
-		fmt.Fprintf(&values, "In the task below, %s stands for:\n%s\n\n", p.text, text.Fenced(v))
+		fmt.Fprintf(&values, "In the task below, %s stands for:\n%s\n\n", p.Text, text.Fenced(v))
 	}
 	if live || strings.HasPrefix(filled.String(), "/") && !strings.HasPrefix(template, "/") {
 		return unfilled.String(), values.String() + feedback

@@ -1,5 +1,5 @@
-// Package pipeline loads and runs files of agent and script tasks.
-package pipeline
+// Package spec loads and checks pipeline files. What it returns never changes while a pipeline runs.
+package spec
 
 import (
 	"cmp"
@@ -55,7 +55,7 @@ type Task struct {
 	Worktree bool    `json:"worktree,omitempty"`
 	Tasks    []*Task `json:"tasks,omitempty"`
 
-	where string // file and line
+	Where string `json:"-"` // file and line
 }
 
 // Rejection sends the run back to an earlier sibling.
@@ -63,11 +63,11 @@ type Rejection struct {
 	To         string `json:"to"`
 	MaxRetries int    `json:"max_retries"`
 
-	target int // the sibling's index
-	where  string
+	Target int    `json:"-"` // the sibling's index
+	Where  string `json:"-"`
 }
 
-func (t *Task) isLeaf() bool { return t.Type == Agent || t.Type == Script }
+func (t *Task) IsLeaf() bool { return t.Type == Agent || t.Type == Script }
 
 // Title is what people see the task called.
 func (t *Task) Title() string {

@@ -1,4 +1,4 @@
-package pipeline
+package spec
 
 import (
 	"strings"
@@ -29,7 +29,7 @@ func TestRequiredVars(t *testing.T) {
 		`echo $((V_a + 1)) $(echo $V_b)`:                  "a b",
 		"echo $V_a ${V_b:-x}\nif":                         "a",
 	} {
-		got := strings.Join(requiredVars(strings.ReplaceAll(command, "V_", varPrefix)), " ")
+		got := strings.Join(requiredVars(strings.ReplaceAll(command, "V_", VarPrefix)), " ")
 		if got != want {
 			t.Errorf("%q needs %q, want %q", command, got, want)
 		}
@@ -37,7 +37,7 @@ func TestRequiredVars(t *testing.T) {
 }
 
 func TestOnlyScriptsThatMayRunNeedTheirVariables(t *testing.T) {
-	t.Setenv(varPrefix+"inherited", "1")
+	t.Setenv(VarPrefix+"inherited", "1")
 	const done = "{type: script, name: a, command: echo $PERCLST_VAR_x, done: true}"
 	for tasks, refused := range map[string]bool{
 		"{type: script, command: echo $PERCLST_VAR_goal $PERCLST_VAR_inherited}":  false,

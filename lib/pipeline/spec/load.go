@@ -1,4 +1,4 @@
-package pipeline
+package spec
 
 import (
 	"cmp"
@@ -78,13 +78,13 @@ func (l *loader) file(path, from, idPrefix string) (tasks []*Task) {
 	var document string
 	var err error
 	if path == "-" {
-		document, err = text.Read(os.Stdin, maxFileSize)
+		document, err = text.Read(os.Stdin, MaxFileSize)
 		document = text.LF(document)
 	} else {
-		document, err = text.ReadFile(path, maxFileSize)
+		document, err = text.ReadFile(path, MaxFileSize)
 	}
-	if l.size += len(document); err == nil && l.size > 8*maxFileSize {
-		err = fmt.Errorf("with its children it is larger than the limit of %s", text.Bytes(8*maxFileSize))
+	if l.size += len(document); err == nil && l.size > 8*MaxFileSize {
+		err = fmt.Errorf("with its children it is larger than the limit of %s", text.Bytes(8*MaxFileSize))
 	}
 	if err != nil {
 		l.fail(from, "%v%s", err, nearestFile(path))
@@ -137,11 +137,11 @@ func (l *loader) list(n *node, idPrefix string) (tasks []*Task) {
 }
 
 func (l *loader) task(n *node, id string) *Task {
-	t := &Task{ID: id, where: l.at(n)}
+	t := &Task{ID: id, Where: l.at(n)}
 	if !l.expect(n, object, "a task") {
 		return t
 	}
-	types, where := []string{Agent, Script, Group, Child, Parallel}, t.where
+	types, where := []string{Agent, Script, Group, Child, Parallel}, t.Where
 	for _, field := range n.items {
 		if strings.EqualFold(field.key, "type") {
 			t.Type, where = cli.Spelling(field.text, types), l.at(field)
@@ -202,7 +202,7 @@ func (l *loader) beside(path string) string {
 
 func (l *loader) rejection(t *Task) func(*node) {
 	return func(n *node) {
-		t.Rejected = &Rejection{MaxRetries: 1, where: l.at(n)}
+		t.Rejected = &Rejection{MaxRetries: 1, Where: l.at(n)}
 		l.fields(n, "rejected", []string{"to"}, map[string]func(*node){"to": l.text(&t.Rejected.To), "max_retries": l.scalar(&t.Rejected.MaxRetries)})
 		if t.Rejected.MaxRetries < 0 {
 			l.fail(l.at(n), "max_retries must not be negative")

@@ -1,4 +1,4 @@
-package pipeline
+package engine
 
 import (
 	"encoding/json"
@@ -12,6 +12,7 @@ import (
 	"perclst/lib/claude"
 	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/pipeline/spec"
 	"perclst/lib/run"
 )
 
@@ -36,7 +37,7 @@ type verdict struct {
 	excerpt  string // as much of the feedback as goes into a prompt
 }
 
-func newReview(t *Task, vars map[string]string, dir string) *review {
+func newReview(t *spec.Task, vars map[string]string, dir string) *review {
 	if t.Rejected == nil {
 		return nil
 	}
@@ -59,11 +60,11 @@ func newReview(t *Task, vars map[string]string, dir string) *review {
 // verdictFile returns the absolute path that the value of an ng_output_path line stands for, or "".
 func verdictFile(value string, vars map[string]string, dir string) string {
 	var file string
-	for _, p := range pieces(strings.Trim(strings.TrimSpace(value), "\"'`")) {
-		if p.kind == variable {
-			p.text = vars[p.name]
+	for _, p := range spec.Pieces(strings.Trim(strings.TrimSpace(value), "\"'`")) {
+		if p.Kind == spec.Variable {
+			p.Text = vars[p.Name]
 		}
-		file += p.text
+		file += p.Text
 	}
 	if file == "" || filepath.IsAbs(file) {
 		return file
@@ -72,7 +73,7 @@ func verdictFile(value string, vars map[string]string, dir string) string {
 }
 
 // prompt is the task's text. A reviewer is told the absolute path, since it may change directory or guess another.
-func (v *review) prompt(t *Task) string {
+func (v *review) prompt(t *spec.Task) string {
 	if v == nil {
 		return t.Prompt
 	}
@@ -115,7 +116,7 @@ func (v *review) verdict(result *event.Result, disallowed []string) (verdict, er
 	if !v.written() {
 		return verdict{approved: true, feedback: result.Content}, v.checkSilence(result, disallowed)
 	}
-	whole, err := excerpt(v.file, maxFileSize)
+	whole, err := excerpt(v.file, spec.MaxFileSize)
 	if err != nil {
 		return verdict{}, err
 	}

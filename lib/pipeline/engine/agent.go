@@ -1,4 +1,4 @@
-package pipeline
+package engine
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/pipeline/spec"
 	"perclst/lib/render"
 	"perclst/lib/run"
 	"perclst/lib/session"
@@ -21,7 +22,7 @@ import (
 	"perclst/lib/text"
 )
 
-func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) error {
+func (r *Run) agent(ctx context.Context, t *spec.Task, state TaskState, dir string) error {
 	review := newReview(t, r.pipeline.Vars, dir)
 	o, err := r.agentOptions(t, review.prompt(t), state, dir)
 	if err != nil {
@@ -62,7 +63,7 @@ func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) e
 	})
 	if fault.Is(result.Err(), fault.PermissionRequired) { // run has no --allowed-tools
 		if rules, named := strings.CutPrefix(result.Hint, spawn.AllowHint); named {
-			result.Hint = "pass --yes, or give the task at " + t.where + " the allowed_tools" + rules
+			result.Hint = "pass --yes, or give the task at " + t.Where + " the allowed_tools" + rules
 		}
 	}
 	saveErr := r.saveAnswer(t, render.Answer(result)) // a failed agent's too
@@ -86,7 +87,7 @@ func (r *Run) agent(ctx context.Context, t *Task, state TaskState, dir string) e
 	}
 }
 
-func (r *Run) agentOptions(t *Task, template string, state TaskState, dir string) (o run.Options, failure error) {
+func (r *Run) agentOptions(t *spec.Task, template string, state TaskState, dir string) (o run.Options, failure error) {
 	o = run.Options{Name: t.Name, Procedure: t.Procedure, Labels: t.Labels, Request: spawn.Request{
 		Model: cmp.Or(t.Model, r.options.Model), Effort: cmp.Or(t.Effort, r.options.Effort), OnPermission: r.options.OnPermission,
 		AllowedTools: t.AllowedTools, DisallowedTools: t.DisallowedTools, Title: "T" + t.String()[1:],
@@ -99,13 +100,13 @@ func (r *Run) agentOptions(t *Task, template string, state TaskState, dir string
 	if state.FeedbackLog != "" {
 		o.Granted = append(o.Granted, claude.FileRule(false, state.FeedbackLog))
 	}
-	o.Prompt, o.Data = compose(template, func(p piece) string {
-		if p.kind == variable {
-			return r.pipeline.Vars[p.name]
+	o.Prompt, o.Data = compose(template, func(p spec.Piece) string {
+		if p.Kind == spec.Variable {
+			return r.pipeline.Vars[p.Name]
 		}
-		value, err := excerpt(r.outputPath(p.name), valueSize)
+		value, err := excerpt(r.outputPath(p.Name), valueSize)
 		if errors.Is(err, fs.ErrNotExist) {
-			err = fault.Errorf(fault.TaskFailed, "%s has no value, because that task was skipped as done", p.text)
+			err = fault.Errorf(fault.TaskFailed, "%s has no value, because that task was skipped as done", p.Text)
 		}
 		failure = cmp.Or(failure, err)
 		return value
@@ -114,7 +115,7 @@ func (r *Run) agentOptions(t *Task, template string, state TaskState, dir string
 }
 
 // prepare continues the session of the task's name in this project, or the one that it had earlier in this run.
-func (r *Run) prepare(t *Task, state TaskState, o run.Options) (*run.Job, error) {
+func (r *Run) prepare(t *spec.Task, state TaskState, o run.Options) (*run.Job, error) {
 	var record *session.Record
 	var err error
 	if t.Name != "" {
@@ -131,11 +132,11 @@ func (r *Run) prepare(t *Task, state TaskState, o run.Options) (*run.Job, error)
 	return run.Resume(r.env, record, o)
 }
 
-func (r *Run) answerPath(t *Task) string {
+func (r *Run) answerPath(t *spec.Task) string {
 	return filepath.Join(runsDir(r.env.Store), r.Record.ID, t.ID+".answer")
 }
 
-func (r *Run) saveAnswer(t *Task, answer string) error {
+func (r *Run) saveAnswer(t *spec.Task, answer string) error {
 	err := disk.Create(r.answerPath(t), func(w io.Writer) error {
 		_, err := io.Copy(w, strings.NewReader(answer))
 		return err
@@ -148,8 +149,8 @@ func (r *Run) saveAnswer(t *Task, answer string) error {
 
 func (r *Run) lastAnswer() string {
 	var answer []byte
-	for t := range All(r.pipeline.Tasks...) {
-		if t.Type == Agent && t.Rejected == nil && r.state(t).Status == event.Completed {
+	for t := range spec.All(r.pipeline.Tasks...) {
+		if t.Type == spec.Agent && t.Rejected == nil && r.state(t).Status == event.Completed {
 			answer, _ = os.ReadFile(r.answerPath(t)) // it was saved before the task counted as completed
 		}
 	}

@@ -1,4 +1,4 @@
-package pipeline
+package spec
 
 import (
 	"fmt"
@@ -119,7 +119,7 @@ func TestMistakesAreNamed(t *testing.T) {
 
 // Each key that any type has is tried on every type, with a right and a wrong value.
 func TestSchemaAgreesWithTheLoader(t *testing.T) {
-	const path = "../../share/pipeline.schema.json"
+	const path = "../../../share/pipeline.schema.json"
 	schema, err := jsonschema.NewCompiler().Compile(path)
 	source, readErr := os.ReadFile(path)
 	if err != nil || readErr != nil {
@@ -154,20 +154,6 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 					t.Errorf("%s: the loader says %v, the schema %v", document, ours, theirs)
 				}
 			}
-		}
-	}
-}
-
-func TestValuesStayData(t *testing.T) {
-	for _, c := range []struct{ template, value, prompt string }{
-		{"Fix ${{vars.x}} of me@host", "a bug by you@host", "Fix a bug by you@host of me@host"},
-		{"See @notes.md: ${{ vars.x }}", "look at @secret", "See @notes.md: ${{ vars.x }}"},
-		{"${{ vars.x }}", "/clear", "${{ vars.x }}"},
-		{"${{ github.sha }} $${{ vars.x }} ${{ vars.x }}", "${{ vars.x }}", "${{ github.sha }} ${{ vars.x }} ${{ vars.x }}"},
-	} {
-		prompt, data := compose(c.template, func(piece) string { return c.value }, "")
-		if prompt != c.prompt || !strings.Contains(prompt+data, c.value) {
-			t.Errorf("%q gives %q after %q", c.template, prompt, data)
 		}
 	}
 }

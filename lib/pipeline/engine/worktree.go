@@ -1,4 +1,4 @@
-package pipeline
+package engine
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/git"
+	"perclst/lib/pipeline/spec"
 	"perclst/lib/session"
 	"perclst/lib/text"
 	"perclst/lib/workspace"
@@ -42,7 +43,7 @@ func hasWorktrees(store *session.Store, runID string) bool {
 }
 
 // inWorktrees runs each task of a group in a worktree of its own, and then merges all their work.
-func (r *Run) inWorktrees(ctx context.Context, group *Task, state TaskState, at place) error {
+func (r *Run) inWorktrees(ctx context.Context, group *spec.Task, state TaskState, at place) error {
 	root, _ := config.GitRoot(at.dir) // the loader has checked it
 	var trees []*workspace.Worktree
 	for _, t := range group.Tasks {
@@ -67,7 +68,7 @@ func (r *Run) inWorktrees(ctx context.Context, group *Task, state TaskState, at 
 	return nil
 }
 
-func (r *Run) worktreeOf(t *Task, root string, group TaskState) (*workspace.Worktree, error) {
+func (r *Run) worktreeOf(t *spec.Task, root string, group TaskState) (*workspace.Worktree, error) {
 	folder := t.ID
 	if group.Base != "" {
 		folder += "-" + group.Base[:7]
@@ -82,9 +83,9 @@ func (r *Run) worktreeOf(t *Task, root string, group TaskState) (*workspace.Work
 	})
 }
 
-func (r *Run) workAndMerge(ctx context.Context, group *Task, trees []*workspace.Worktree, root string, at place) error {
+func (r *Run) workAndMerge(ctx context.Context, group *spec.Task, trees []*workspace.Worktree, root string, at place) error {
 	below, _ := disk.Within(root, at.dir)
-	places := map[*Task]place{}
+	places := map[*spec.Task]place{}
 	for i, t := range group.Tasks {
 		if err := r.prepareWorktree(ctx, t, trees[i], r.state(group)); err != nil {
 			return fmt.Errorf("%v: %w", t, err)
@@ -94,7 +95,7 @@ func (r *Run) workAndMerge(ctx context.Context, group *Task, trees []*workspace.
 			return err
 		}
 	}
-	if err := r.parallel(ctx, group.Tasks, func(t *Task) place { return places[t] }); err != nil {
+	if err := r.parallel(ctx, group.Tasks, func(t *spec.Task) place { return places[t] }); err != nil {
 		return err
 	}
 	if err := r.merge(ctx, group, trees, root, at); err != nil {
@@ -104,7 +105,7 @@ func (r *Run) workAndMerge(ctx context.Context, group *Task, trees []*workspace.
 }
 
 // prepareWorktree goes on with what an unfinished run left. If that is nothing, the task starts over.
-func (r *Run) prepareWorktree(ctx context.Context, t *Task, tree *workspace.Worktree, group TaskState) error {
+func (r *Run) prepareWorktree(ctx context.Context, t *spec.Task, tree *workspace.Worktree, group TaskState) error {
 	if group.Base != "" {
 		branch := "perclst/" + r.Record.ShortID() + "/" + filepath.Base(tree.Dir)
 		if err := tree.Adopt(ctx, branch, group.Base, group.Attempts-1); err != nil {
@@ -114,7 +115,7 @@ func (r *Run) prepareWorktree(ctx context.Context, t *Task, tree *workspace.Work
 	if tree.CanResume() {
 		return tree.Resume(ctx)
 	}
-	for inner := range All(t) {
+	for inner := range spec.All(t) {
 		if state := r.state(inner); state.Status == event.Completed || state.Tolerated || state.Merged {
 			r.update(inner, (*TaskState).reset)
 		}
@@ -125,7 +126,7 @@ func (r *Run) prepareWorktree(ctx context.Context, t *Task, tree *workspace.Work
 	return tree.Make(ctx, tree.Checkout)
 }
 
-func (r *Run) merge(ctx context.Context, group *Task, trees []*workspace.Worktree, root string, at place) error {
+func (r *Run) merge(ctx context.Context, group *spec.Task, trees []*workspace.Worktree, root string, at place) error {
 	merge, err := workspace.PlanMerge(ctx, r.env.Store.Home, root, trees)
 	if err != nil {
 		return err
@@ -164,7 +165,7 @@ func (r *Run) merge(ctx context.Context, group *Task, trees []*workspace.Worktre
 	return nil
 }
 
-func (r *Run) removeWorktree(t *Task, tree *workspace.Worktree) error {
+func (r *Run) removeWorktree(t *spec.Task, tree *workspace.Worktree) error {
 	kept, err := tree.Remove()
 	if len(kept) > 0 {
 		r.update(t, func(s *TaskState) { s.Branches = config.Union(s.Branches, kept) })

@@ -1,4 +1,4 @@
-package pipeline
+package engine
 
 import (
 	"os"
@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"perclst/lib/git"
+	"perclst/lib/pipeline/spec"
 )
 
 // hideHookVariables takes from this process what a git hook exported, if the pipeline has worktrees: there it
 // would point git at the user's checkout. It returns what it took, for the scripts that do run in the checkout.
-func hideHookVariables(p *Pipeline) (hidden []string, err error) {
-	hasWorktree := slices.ContainsFunc(slices.Collect(All(p.Tasks...)), func(t *Task) bool { return t.Worktree })
+func hideHookVariables(p *spec.Pipeline) (hidden []string, err error) {
+	hasWorktree := slices.ContainsFunc(slices.Collect(spec.All(p.Tasks...)), func(t *spec.Task) bool { return t.Worktree })
 	if !hasWorktree || !startedByGit() {
 		return nil, nil
 	}

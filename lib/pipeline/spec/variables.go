@@ -1,4 +1,4 @@
-package pipeline
+package spec
 
 import (
 	"path"
@@ -12,7 +12,7 @@ import (
 // maxShellDepth bounds the search through scripts that are quoted inside scripts.
 const maxShellDepth = 8
 
-var plainUse = regexp.MustCompile(`\$\{?` + varPrefix + `(\w+)(:?[-=+])?`)
+var plainUse = regexp.MustCompile(`\$\{?` + VarPrefix + `(\w+)(:?[-=+])?`)
 
 // variableUses is what a script does with variables.
 type variableUses struct {
@@ -28,21 +28,21 @@ func requiredVars(command string) []string {
 }
 
 func (u *variableUses) read(name string) {
-	key, ours := strings.CutPrefix(name, varPrefix)
+	key, ours := strings.CutPrefix(name, VarPrefix)
 	if ours && !u.handled[name] && !slices.Contains(u.required, key) {
 		u.required = append(u.required, key)
 	}
 }
 
 func (u *variableUses) script(source string, depth int) {
-	if !strings.Contains(source, varPrefix) || depth > maxShellDepth {
+	if !strings.Contains(source, VarPrefix) || depth > maxShellDepth {
 		return
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
 	if err != nil { // the shell may still run it, or its first lines
 		for _, use := range plainUse.FindAllStringSubmatch(source, -1) {
 			if use[2] == "" {
-				u.read(varPrefix + use[1])
+				u.read(VarPrefix + use[1])
 			}
 		}
 		return

@@ -86,7 +86,7 @@ func (a *app) open() (err error) {
 }
 
 func (a *app) session(reference string) (*session.Record, error) {
-	return a.Store.Resolve(reference, a.Config.Project)
+	return a.Store.Resolve(reference, a.Config.Checkout)
 }
 
 // print writes value as JSON, through --jq if that was given.

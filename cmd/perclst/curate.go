@@ -13,7 +13,7 @@ import (
 )
 
 func briefCurate(a *app, _ []string, o *run.Options) error {
-	a.Dir = a.Config.Project
+	a.Dir = a.Config.Checkout
 	var drafts []string
 	_ = fs.WalkDir(os.DirFS(a.Dir), "knowledge/draft", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && entry.Name()[0] != '.' {

@@ -25,9 +25,9 @@ func (c *deleteCommand) run(a *app, args []string) error {
 	c.trashed = map[string]bool{}
 	var records []*session.Record
 	for _, reference := range args {
-		r, err := a.Store.Deletable(reference, a.Config.Project)
+		r, err := a.Store.Deletable(reference, a.Config.Checkout)
 		if c.Purge && fault.Is(err, fault.SessionNotFound) {
-			if trashed, trashErr := a.Store.Trash().Deletable(reference, a.Config.Project); trashErr == nil {
+			if trashed, trashErr := a.Store.Trash().Deletable(reference, a.Config.Checkout); trashErr == nil {
 				r, err, c.trashed[trashed.ID] = trashed, nil, true
 			}
 		}

@@ -40,7 +40,7 @@ func (c *doctorCommand) run(a *app, _ []string) error {
 		c.note("config", "", err)
 	} else {
 		command = a.Config.ClaudeCommand
-		c.note("config", fmt.Sprintf("%s (project %s, trusted: %t)", a.Config.UserFile(), a.Config.Project, a.Config.Trusted), nil)
+		c.note("config", fmt.Sprintf("%s (project %s, trusted: %t)", a.Config.UserFile(), a.Config.Checkout, a.Config.Trusted), nil)
 		c.checkStore(a)
 		a.Ask = nil // a check asks for no trust
 		admitted = a.Admit(a.Dir, run.Options{}) == nil

@@ -21,7 +21,7 @@ func briefForge(a *app, args []string, o *run.Options) error {
 	if err != nil {
 		return fault.Errorf(fault.InvalidInput, "%s: %v", args[0], err)
 	}
-	a.Dir = a.Config.Project
+	a.Dir = a.Config.Checkout
 	file := filepath.Join(a.Dir, "pipelines", strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))+".json")
 	if disk.Exists(file) {
 		return fault.Errorf(fault.Conflict, "%s already exists", file).WithHint("move it away to forge it anew")

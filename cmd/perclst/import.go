@@ -9,10 +9,11 @@ import (
 
 	"perclst/lib/bundle"
 	"perclst/lib/claude"
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/git"
 	"perclst/lib/session"
+	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
 
@@ -76,9 +77,9 @@ func (c *importCommand) importOne(a *app, id string) error {
 // amend applies the flags to a session that is already there.
 func (c *importCommand) amend(a *app, r *session.Record, outcome string) (_ imported, err error) {
 	change := func(r *session.Record) {
-		r.Name, r.Metadata.Labels = cmp.Or(c.Name, r.Name), config.Union(r.Metadata.Labels, c.Labels)
+		r.Name, r.Metadata.Labels = cmp.Or(c.Name, r.Name), text.Union(r.Metadata.Labels, c.Labels)
 		if c.Cwd != "" {
-			r.WorkingDir, r.Project = c.Cwd, config.Project(c.Cwd)
+			r.WorkingDir, r.Project = c.Cwd, git.Checkout(c.Cwd)
 		}
 	}
 	changed := *r
@@ -97,7 +98,7 @@ func (c *importCommand) adopt(a *app, path string) (imported, error) {
 	if err != nil {
 		return imported{}, err
 	}
-	r.Name, r.Metadata.Labels = c.Name, config.Union(c.Labels)
+	r.Name, r.Metadata.Labels = c.Name, text.Union(c.Labels)
 	if err := a.Store.Create(r); err != nil {
 		return imported{}, err
 	}

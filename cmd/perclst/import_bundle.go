@@ -6,11 +6,12 @@ import (
 	"path/filepath"
 
 	"perclst/lib/bundle"
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/git"
 	"perclst/lib/jsonline"
 	"perclst/lib/session"
+	"perclst/lib/text"
 )
 
 // importBundle goes on past a session that cannot be taken, and then fails.
@@ -88,7 +89,7 @@ func (c *importCommand) place(a *app, r *session.Record) error {
 		r.WorkingDir = a.Dir
 	}
 	r.WorkingDir = cmp.Or(c.Cwd, disk.Real(r.WorkingDir))
-	r.Project, r.Metadata.Labels = config.Project(r.WorkingDir), config.Union(r.Metadata.Labels, c.Labels)
+	r.Project, r.Metadata.Labels = git.Checkout(r.WorkingDir), text.Union(r.Metadata.Labels, c.Labels)
 	if c.Name != "" || r.Name == "" {
 		r.Name = c.Name
 		return nil

@@ -34,7 +34,7 @@ func (c *restoreCommand) run(a *app, args []string) error {
 	case len(args) == 0:
 		return c.list(a)
 	}
-	found, err := a.Store.Trash().Candidates(args[0], a.Config.Project)
+	found, err := a.Store.Trash().Candidates(args[0], a.Config.Checkout)
 	if fault.Is(err, fault.SessionNotFound) {
 		return fault.Errorf(fault.SessionNotFound, "no session %q in the trash", args[0]).WithHint("see: perclst restore")
 	}

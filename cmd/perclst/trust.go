@@ -12,6 +12,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/git"
 	"perclst/lib/proc"
 	"perclst/lib/tty"
 )
@@ -50,7 +51,7 @@ func (c *trustCommand) run(a *app, args []string) error {
 	if c.Remove {
 		sentence = "%s is not in trusted_projects now."
 	}
-	root := config.MainCheckout(project)
+	root := git.MainCheckout(project)
 	return a.report(struct {
 		Project string `json:"project"`
 		Trusted bool   `json:"trusted"`
@@ -75,7 +76,7 @@ func (c *trustCommand) project(a *app, args []string) (string, error) {
 	}
 	dir = disk.Real(dir)
 	if info, err := os.Stat(dir); err == nil && info.IsDir() {
-		return config.Project(dir), nil
+		return git.Checkout(dir), nil
 	}
 	if c.Remove { // a project that is gone can still be listed
 		return dir, nil

@@ -12,9 +12,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/cli"
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/git"
 	"perclst/lib/text"
 )
 
@@ -41,8 +41,8 @@ func (f projectFile) usersOwn() bool {
 func settingsFiles(dir string) []projectFile {
 	const local = ".claude/settings.local.json"
 	files := []projectFile{{dir, ".claude/settings.json"}, {dir, local}}
-	root := config.Project(dir)
-	for _, folder := range config.Union([]string{root, config.MainCheckout(root)}) {
+	root := git.Checkout(dir)
+	for _, folder := range text.Union([]string{root, git.MainCheckout(root)}) {
 		if folder != dir {
 			files = append(files, projectFile{folder, local})
 		}
@@ -62,7 +62,7 @@ func serverFiles(dir string) []projectFile {
 // definitionFolders lists the folders of agents, commands and skills. A linked
 // worktree that lacks one gets that of the main checkout.
 func definitionFolders(dir string) []projectFile {
-	root, inRepository := config.GitRoot(dir)
+	root, inRepository := git.Root(dir)
 	if !inRepository {
 		home, _ := os.UserHomeDir() // without one, the walk just goes further up
 		root = disk.Real(home)
@@ -72,7 +72,7 @@ func definitionFolders(dir string) []projectFile {
 		for _, folder := range upwards(dir, root) {
 			folders = append(folders, projectFile{folder, name})
 		}
-		if main := config.MainCheckout(root); inRepository && main != root {
+		if main := git.MainCheckout(root); inRepository && main != root {
 			folders = append(folders, projectFile{main, name})
 		}
 	}
@@ -130,7 +130,7 @@ func Trusts(project string) bool {
 	if err != nil {
 		return false
 	}
-	roots := []string{project, config.MainCheckout(project)}
+	roots := []string{project, git.MainCheckout(project)}
 	for root, record := range gjson.Get(state, "projects").ForEach {
 		if slices.Contains(roots, root.Str) && record.Get("hasTrustDialogAccepted").Type == gjson.True {
 			return true
@@ -158,8 +158,8 @@ func ProjectRestrictions(dir string) (Restrictions, error) {
 			continue
 		}
 		for _, base := range []string{dir, file.folder} {
-			rules.Deny = config.Union(rules.Deny, anchored(settings.Get("permissions.deny"), base))
-			rules.Ask = config.Union(rules.Ask, anchored(settings.Get("permissions.ask"), base))
+			rules.Deny = text.Union(rules.Deny, anchored(settings.Get("permissions.deny"), base))
+			rules.Ask = text.Union(rules.Ask, anchored(settings.Get("permissions.ask"), base))
 		}
 	}
 	return rules, errors.Join(failures...)

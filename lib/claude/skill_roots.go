@@ -10,7 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/cli"
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/git"
 )
@@ -125,7 +124,7 @@ func (sc SkillScope) Absolute(path string) string {
 func (sc SkillScope) projectRoots() []SkillRoot {
 	var roots []SkillRoot
 	home, _ := os.UserHomeDir() // without one, the walk just goes further up
-	top, inGit := config.GitRoot(sc.Dir)
+	top, inGit := git.Root(sc.Dir)
 	for dir := sc.Dir; !disk.SamePath(dir, home); dir = filepath.Dir(dir) {
 		roots = append(roots, SkillRoot{Source: "project", Dir: skillsIn(dir)})
 		if dir == top || dir == filepath.Dir(dir) {
@@ -133,7 +132,7 @@ func (sc SkillScope) projectRoots() []SkillRoot {
 		}
 	}
 	if inGit && !disk.Exists(skillsIn(top)) {
-		if main := config.MainCheckout(top); main != top {
+		if main := git.MainCheckout(top); main != top {
 			roots = append(roots, SkillRoot{Source: "project", Dir: skillsIn(main)})
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/git"
 	"perclst/lib/home"
 	"perclst/lib/jsonline"
 	"perclst/lib/text"
@@ -24,9 +25,10 @@ const maxSize = 1 << 20
 
 // Config is the settings in effect for one project.
 type Config struct {
-	Home    home.Dir
-	Project string
-	Trusted bool // the user's config lists Project
+	Home home.Dir
+	// Checkout is the root of the work tree that config, skills and procedures are read from.
+	Checkout string
+	Trusted  bool // the user's config lists Project
 	// Withheld is what the project's config would add if it were trusted.
 	Withheld []Withheld
 
@@ -61,7 +63,7 @@ func Load(dir string, log *fault.Log) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	project := layer{"project", c.ProjectFile(), c.Project}
+	project := layer{"project", c.ProjectFile(), c.Checkout}
 	if !disk.Exists(project.path) || disk.Real(project.path) == disk.Real(c.UserFile()) {
 		return c, nil
 	}
@@ -84,7 +86,7 @@ func loadUser(dir string, log *fault.Log) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{
-		Home: home, Project: Project(dir),
+		Home: home, Checkout: git.Checkout(dir),
 		SessionsDir: home.Sessions(), LogsDir: home.Logs(),
 		HeaderColor: "#D97757", ClaudeCommand: "claude",
 		Limits: DefaultLimits(), Snapshots: true,
@@ -94,7 +96,7 @@ func loadUser(dir string, log *fault.Log) (*Config, error) {
 	if err := c.merge(user, log); err != nil {
 		return nil, err
 	}
-	c.Trusted = c.Trusts(c.Project)
+	c.Trusted = c.Trusts(c.Checkout)
 	return c, nil
 }
 
@@ -102,7 +104,7 @@ func loadUser(dir string, log *fault.Log) (*Config, error) {
 func (c *Config) UserFile() string { return c.Home.Config() }
 
 // ProjectFile is the path of the project's config.
-func (c *Config) ProjectFile() string { return filepath.Join(c.Project, ".perclst", "config.json") }
+func (c *Config) ProjectFile() string { return filepath.Join(c.Checkout, ".perclst", "config.json") }
 
 func (c *Config) merge(from layer, log *fault.Log) error {
 	document, err := text.ReadFile(from.path, maxSize)
@@ -199,15 +201,5 @@ func (c *Config) Settings() []Setting {
 	return settings
 }
 
-// Union joins lists, keeping the first of each repeated entry.
-func Union(lists ...[]string) []string {
-	var union []string
-	seen := map[string]bool{}
-	for _, entry := range slices.Concat(lists...) {
-		if !seen[entry] {
-			seen[entry] = true
-			union = append(union, entry)
-		}
-	}
-	return union
-}
+// Union is text.Union.
+func Union(lists ...[]string) []string { return text.Union(lists...) }

@@ -15,6 +15,7 @@ import (
 
 	"perclst/lib/disk"
 	"perclst/lib/fault"
+	"perclst/lib/git"
 	"perclst/lib/home"
 	"perclst/lib/jsonline"
 	"perclst/lib/text"
@@ -32,11 +33,11 @@ func (c *Config) Trusts(project string) bool {
 
 func (c *Config) covers(entry, project string) bool {
 	listed := disk.Expand(entry, string(c.Home))
-	return disk.Real(listed) == project || disk.SameFile(listed, project) || disk.SameFile(listed, MainCheckout(project))
+	return disk.Real(listed) == project || disk.SameFile(listed, project) || disk.SameFile(listed, git.MainCheckout(project))
 }
 
 // TrustCommand is what the user types to trust the project.
-func (c *Config) TrustCommand() string { return "perclst trust " + text.ShellQuote(c.Project) }
+func (c *Config) TrustCommand() string { return "perclst trust " + text.ShellQuote(c.Checkout) }
 
 // WarnUntrusted says that some keys of a project's file were ignored, and how to trust it.
 func (c *Config) WarnUntrusted(log *fault.Log, file string, keys ...string) {
@@ -65,7 +66,7 @@ func SetTrust(project string, trusted bool) (changed bool, err error) {
 	}
 	entries := slices.DeleteFunc(c.TrustedProjects, func(entry string) bool { return c.covers(entry, project) })
 	if trusted {
-		entries = append(entries, MainCheckout(project))
+		entries = append(entries, git.MainCheckout(project))
 	}
 	if err := saveTrusted(c.UserFile(), entries); err != nil {
 		return false, fmt.Errorf("cannot change %s: %w", c.UserFile(), err)

@@ -2,13 +2,10 @@ package config
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"perclst/lib/disk"
 )
 
 func TestWithTrustedChangesOnlyItsKey(t *testing.T) {
@@ -43,22 +40,4 @@ func TestWithTrustedChangesOnlyItsKey(t *testing.T) {
 			t.Fatalf("%q became %q", document, edited)
 		}
 	})
-}
-
-func TestOnlyARegisteredWorktreeHasAMainCheckout(t *testing.T) {
-	root := disk.Real(t.TempDir())
-	for name, content := range map[string]string{
-		"main/.git/worktrees/tree/gitdir": root + "/tree/.git\n",
-		"tree/.git":                       "gitdir: ../main/.git/worktrees/tree\n",
-		"copy/.git":                       "gitdir: ../main/.git/worktrees/tree\n",
-	} {
-		if err := disk.WriteFile(filepath.Join(root, name), []byte(content)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	for from, want := range map[string]string{"main": "main", "tree": "main", "copy": "copy"} {
-		if got := MainCheckout(filepath.Join(root, from)); got != filepath.Join(root, want) {
-			t.Errorf("%s: got %s, want %s", from, got, want)
-		}
-	}
 }

@@ -46,10 +46,10 @@ type shelf struct {
 
 // shelves lists the folders in order of precedence.
 func shelves(c *config.Config) []shelf {
-	project := os.DirFS(c.Project)
+	project := os.DirFS(c.Checkout)
 	all := []shelf{
-		{"project", c.Project, ".perclst/procedures", project},
-		{"project", c.Project, "procedures", project},
+		{"project", c.Checkout, ".perclst/procedures", project},
+		{"project", c.Checkout, "procedures", project},
 		{"user", string(c.Home), "procedures", os.DirFS(string(c.Home))},
 		{"bundled", "", "procedures", share.Files},
 	}
@@ -93,7 +93,7 @@ func Load(c *config.Config, name string, log *fault.Log) (*Procedure, error) {
 
 func (p *Procedure) read(file fs.File, c *config.Config, log *fault.Log) error {
 	untrusted := p.Source == "project" && !c.Trusted
-	if _, inside := disk.Within(c.Project, disk.Real(p.Path)); untrusted && !inside {
+	if _, inside := disk.Within(c.Checkout, disk.Real(p.Path)); untrusted && !inside {
 		return errors.New("it links to a file outside this project, which is not in trusted_projects")
 	}
 	document, err := text.Read(file, maxSize)

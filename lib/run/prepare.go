@@ -67,7 +67,7 @@ func Start(env Env, o Options) (*Job, error) {
 	if err := env.Admit(cmp.Or(o.Cwd, env.Dir), o); err != nil {
 		return nil, err
 	}
-	record := session.New(env.Dir, env.Config.Project)
+	record := session.New(env.Dir, env.Config.Checkout)
 	record.Name, record.Pending = o.Name, true
 	r := &Job{Record: record, env: env}
 	if err := r.plan(o); err != nil {
@@ -195,7 +195,7 @@ func (r *Job) plan(o Options) error {
 	q.DisallowedTools = config.Union(configDenials(c, q.Cwd), kept.DisallowedTools)
 	q.OnPermission = cmp.Or(o.OnPermission, c.OnPermission)
 	q.ClaudeCommand, q.Title = c.ClaudeCommand, cmp.Or(o.Title, "Session "+r.Record.Title())
-	q.ConfigDir = c.Project
+	q.ConfigDir = c.Checkout
 	q.Limits, q.PromptID = o.Limits.Over(c.Limits), spawn.FollowUpID(uuid.NewString(), 0)
 	if o.Detached && cmp.Or(q.OnPermission, "ask") == "ask" {
 		q.OnPermission = "wait"

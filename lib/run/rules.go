@@ -3,11 +3,12 @@ package run
 import (
 	"perclst/lib/claude"
 	"perclst/lib/config"
+	"perclst/lib/git"
 )
 
 // configDenials makes the config's paths hold from the project's root too, when a run starts below it.
 func configDenials(c *config.Config, dir string) []string {
-	root := config.Project(dir)
+	root := git.Checkout(dir)
 	if root == dir {
 		return c.DisallowedTools
 	}

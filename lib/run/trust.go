@@ -12,6 +12,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/git"
 	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 	"perclst/lib/session"
@@ -49,10 +50,10 @@ func (env Env) admit(dir string, o Options) (trustedNow bool, err error) {
 	if !agreed {
 		return false, refusal(env.Config, powers)
 	}
-	if _, err := config.SetTrust(env.Config.Project, true); err != nil {
+	if _, err := config.SetTrust(env.Config.Checkout, true); err != nil {
 		return false, err
 	}
-	trusted, err := config.Load(env.Config.Project, env.Log)
+	trusted, err := config.Load(env.Config.Checkout, env.Log)
 	if err != nil {
 		return false, err
 	}
@@ -71,7 +72,7 @@ func (env Env) enter(record *session.Record, o Options) (Env, error) {
 			record.Title(), record.WorkingDir).WithHint("move it with: perclst import " + record.ID + " --cwd DIR")
 	}
 	home := disk.Real(record.WorkingDir)
-	if config.Project(home) == env.Config.Project {
+	if git.Checkout(home) == env.Config.Checkout {
 		return env, env.Admit(dir, o)
 	}
 	own, err := config.Load(home, env.Log)
@@ -89,14 +90,14 @@ func untrustedPowers(c *config.Config, dir string) []claude.Power {
 		return nil
 	}
 	powers := claude.ProjectPowers(dir)
-	if len(powers) == 0 || claude.Trusts(c.Project) {
+	if len(powers) == 0 || claude.Trusts(c.Checkout) {
 		return nil
 	}
 	trusted := map[string]bool{}
 	for _, power := range powers {
 		if _, known := trusted[power.Folder]; !known {
-			owner := config.Project(power.Folder)
-			trusted[power.Folder] = c.Trusts(owner) || owner != c.Project && claude.Trusts(owner)
+			owner := git.Checkout(power.Folder)
+			trusted[power.Folder] = c.Trusts(owner) || owner != c.Checkout && claude.Trusts(owner)
 		}
 	}
 	return slices.DeleteFunc(powers, func(power claude.Power) bool { return trusted[power.Folder] })
@@ -107,7 +108,7 @@ func (env Env) askTrust(powers []claude.Power) (bool, error) {
 		return false, nil
 	}
 	c := env.Config
-	trust := event.Trust{Project: config.MainCheckout(c.Project)}
+	trust := event.Trust{Project: git.MainCheckout(c.Checkout)}
 	for _, power := range powers {
 		trust.Settings = append(trust.Settings, event.Setting{File: power.File, Key: power.Key, Value: power.Value})
 	}
@@ -132,7 +133,7 @@ func refusal(c *config.Config, powers []claude.Power) error {
 	var names []string
 	for _, power := range powers[:min(most, len(powers))] {
 		file := power.File
-		if relative, inside := disk.Within(c.Project, file); inside {
+		if relative, inside := disk.Within(c.Checkout, file); inside {
 			file = relative
 		}
 		names = append(names, fmt.Sprintf("%s (%s)", file, text.Line(power.Summary(), 160)))
@@ -142,6 +143,6 @@ func refusal(c *config.Config, powers []claude.Power) error {
 	}
 	return fault.Errorf(fault.UntrustedProject,
 		"%s is not trusted, and its Claude settings can run programs, set the environment or grant tools: %s",
-		c.Project, strings.Join(names, ", ")).
+		c.Checkout, strings.Join(names, ", ")).
 		WithHint("pass --no-project-settings to run without them, or read them and run: " + c.TrustCommand())
 }

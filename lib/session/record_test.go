@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"testing"
 	"time"
+
+	"perclst/lib/event"
 )
 
 // Decode goes by hand, so a field that is added to Record could be missed there.
@@ -13,7 +15,7 @@ func TestEveryFieldSurvivesStoring(t *testing.T) {
 	fill = func(value reflect.Value) {
 		for i := range value.NumField() {
 			switch field := value.Field(i); field.Interface().(type) {
-			case string:
+			case string, event.Status:
 				field.SetString(value.Type().Field(i).Name)
 			case []string:
 				field.Set(reflect.ValueOf([]string{"語\"", value.Type().Field(i).Name}))

@@ -16,6 +16,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/git"
 	"perclst/lib/home"
 	"perclst/lib/parked"
 	"perclst/lib/text"
@@ -103,7 +104,7 @@ func (s *Store) observe(r *Record) bool {
 func (s *Store) projectOf(dir string) string {
 	project, known := s.projects.Load(dir)
 	if !known && filepath.IsAbs(dir) {
-		project = config.Project(disk.Real(dir))
+		project = git.Checkout(disk.Real(dir))
 		s.projects.Store(dir, project)
 	}
 	name, _ := project.(string)

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"perclst/lib/config"
 	"perclst/lib/content"
 	"perclst/lib/disk"
+	"perclst/lib/git"
 )
 
 // MaxFile is the size over which a changed file is left out.
@@ -72,7 +72,7 @@ type Recorder struct {
 // Begin records the files before the prompt id, in the work tree that holds dir. It returns nil if there is none.
 // records and logs are perclst's own folders, which need not be in its home.
 func (s *Store) Begin(ctx context.Context, id, dir, records, logs string) (*Recorder, error) {
-	root, inGit := config.GitRoot(disk.Real(dir))
+	root, inGit := git.Root(disk.Real(dir))
 	if !inGit {
 		return nil, nil
 	}

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"perclst/lib/config"
 	"perclst/lib/git"
 )
 
@@ -29,7 +28,7 @@ type changesOutput struct {
 }
 
 func (s *Server) pendingChanges(ctx context.Context, _ struct{}) (*changesOutput, error) {
-	if _, inGit := config.GitRoot(s.root); !inGit {
+	if _, inGit := git.Root(s.root); !inGit {
 		return nil, errors.New(s.root + " is not a git repository")
 	}
 	scratch, err := os.MkdirTemp("", "perclst-")

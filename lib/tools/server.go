@@ -15,6 +15,7 @@ import (
 	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
+	"perclst/lib/git"
 	"perclst/lib/jsonline"
 	"perclst/lib/text"
 )
@@ -31,7 +32,7 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	if s.dir, err = config.WorkingDir(); err != nil {
 		return err
 	}
-	s.root = config.Project(s.dir)
+	s.root = git.Checkout(s.dir)
 	server := mcp.NewServer(&mcp.Implementation{Name: "perclst", Version: cli.Version()}, nil)
 	add(server, "ts_test_strategist", true, s.strategize,
 		"Plan unit tests for a TypeScript or JavaScript file: each function's complexity, the modules to mock, the tests that exist, and where new ones go.")

@@ -119,7 +119,7 @@ func (r *Run) prepare(t *spec.Task, state TaskState, o run.Options) (*run.Job, e
 	var record *session.Record
 	var err error
 	if t.Name != "" {
-		record, err = r.env.Store.Named(t.Name, r.env.Config.Project)
+		record, err = r.env.Store.Named(t.Name, r.env.Config.Checkout)
 	} else if record, err = r.env.Store.Get(state.SessionID); fault.Is(err, fault.SessionNotFound) {
 		err = nil
 	}

@@ -97,7 +97,7 @@ func admit(p *spec.Pipeline, env run.Env, o Options) error {
 	dirs := []string{env.Dir}
 	if !env.Config.Trusted {
 		continued, err := env.Store.Select(func(r *session.Record) bool {
-			return names[r.Name] && disk.SamePath(r.Project, env.Config.Project)
+			return names[r.Name] && disk.SamePath(r.Project, env.Config.Checkout)
 		})
 		if err != nil {
 			return err
@@ -129,7 +129,7 @@ func (r *Run) open() error {
 	if identity == "-" || !disk.Exists(identity) { // stdin or a pipe
 		identity = p.Digest
 	}
-	key := fmt.Sprintf("%.12x", sha256.Sum256([]byte(r.env.Config.Project+"\x00"+identity)))
+	key := fmt.Sprintf("%.12x", sha256.Sum256([]byte(r.env.Config.Checkout+"\x00"+identity)))
 	if err := r.claim("pipeline-" + key); err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"strings"
 
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/git"
 	"perclst/lib/home"
@@ -29,7 +28,7 @@ func fingerprint(ctx context.Context, dir, failure string) string {
 	clocks := regexp.MustCompile(`\d\d:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)? ?(ms|µs|ns|s|secs?|seconds)\b|duration_ms:? [\d.]+`)
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q", clocks.ReplaceAllString(failure, ""))
-	if root, inGit := config.GitRoot(dir); inGit {
+	if root, inGit := git.Root(dir); inGit {
 		repo := git.Repo{Dir: root}.Until(ctx)
 		if entries, err := repo.Status(); err == nil {
 			head, _ := repo.Run("rev-parse", "HEAD^{tree}") // none before the first commit

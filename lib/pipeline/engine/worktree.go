@@ -44,7 +44,7 @@ func hasWorktrees(store *session.Store, runID string) bool {
 
 // inWorktrees runs each task of a group in a worktree of its own, and then merges all their work.
 func (r *Run) inWorktrees(ctx context.Context, group *spec.Task, state TaskState, at place) error {
-	root, _ := config.GitRoot(at.dir) // the loader has checked it
+	root, _ := git.Root(at.dir) // the loader has checked it
 	var trees []*workspace.Worktree
 	for _, t := range group.Tasks {
 		tree, err := r.worktreeOf(t, root, state)

@@ -9,6 +9,7 @@ import (
 	"perclst/lib/claude"
 	"perclst/lib/config"
 	"perclst/lib/fault"
+	"perclst/lib/git"
 	"perclst/lib/procedure"
 	"perclst/lib/session"
 	"perclst/lib/text"
@@ -62,8 +63,8 @@ func (c *checker) sequence(tasks []*Task, earlier *scope) {
 }
 
 func (c *checker) parallel(group *Task, earlier *scope) {
-	if _, inGit := config.GitRoot(c.config.Project); group.Worktree && !inGit {
-		c.fail(group.Where, "worktree needs a git repository, and %s is in none", c.config.Project)
+	if _, inGit := git.Root(c.config.Checkout); group.Worktree && !inGit {
+		c.fail(group.Where, "worktree needs a git repository, and %s is in none", c.config.Checkout)
 	}
 	branchOf := map[string]*Task{}
 	var finished []string

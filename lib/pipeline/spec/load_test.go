@@ -28,7 +28,7 @@ func load(t *testing.T, name, document string) (*Pipeline, error) {
 			t.Fatal(err)
 		}
 	}
-	return Load(filepath.Join(dir, name), map[string]string{"goal": "g"}, &config.Config{Project: dir, Home: home.Dir(dir)}, &fault.Log{Out: io.Discard})
+	return Load(filepath.Join(dir, name), map[string]string{"goal": "g"}, &config.Config{Checkout: dir, Home: home.Dir(dir)}, &fault.Log{Out: io.Discard})
 }
 
 const cleanYAML = `tasks:

@@ -13,25 +13,31 @@ import (
 )
 
 func bash(command string) model.Step {
-	return model.Step{Calls: []model.Call{{Name: "Bash", Input: must(json.Marshal(map[string]string{"command": command}))}}}
+	return model.Step{Calls: []model.Call{{Name: "Bash",
+		Input: must(json.Marshal(map[string]string{"command": command}))}}}
 }
 
 func pipelines(b *bench) {
 	for _, count := range []int{1000, 10_000} {
-		scripts := cmd("perclst run", b.write("scripts.yaml", "tasks:\n"+strings.Repeat("- {type: script, command: 'true'}\n", count)))
+		scripts := cmd("perclst run",
+			b.write("scripts.yaml", "tasks:\n"+strings.Repeat("- {type: script, command: 'true'}\n", count)))
 		if scripts.share = count; count == 1000 {
 			b.alone("run, each of 1000 script tasks", scripts, 10*time.Millisecond)
 		} else {
 			b.single("run, each of 10000 script tasks", scripts)
 		}
 	}
-	b.alone("run, a script that prints 1 GB", cmd("perclst run", b.write("loud.yaml", "tasks: [{type: script, command: 'yes | head -c 1G'}]")).after("rm -rf ~/.perclst/logs"), 0)
+	b.alone("run, a script that prints 1 GB",
+		cmd("perclst run", b.write("loud.yaml",
+			"tasks: [{type: script, command: 'yes | head -c 1G'}]")).after("rm -rf ~/.perclst/logs"), 0)
 
 	b.model.On("SLOW", model.Step{Text: "done", DelayMS: 2000})
 	one := b.measure(cmd("perclst start SLOW"))[0].time
 	startUps := b.measure(cmd("sh -c", "for i in 1 2 3 4 5 6 7 8; do claude -p hi & done; wait"))[0].time
-	eight := b.write("eight.yaml", "tasks:\n- type: parallel\n  tasks:\n"+strings.Repeat("  - {type: agent, task: SLOW}\n", 8))
-	b.alone("run, 8 parallel agents that wait 2 s", cmd("perclst run", eight), (one*3/2 + startUps).Round(time.Millisecond))
+	eight := b.write("eight.yaml",
+		"tasks:\n- type: parallel\n  tasks:\n"+strings.Repeat("  - {type: agent, task: SLOW}\n", 8))
+	b.alone("run, 8 parallel agents that wait 2 s", cmd("perclst run", eight),
+		(one*3/2 + startUps).Round(time.Millisecond))
 
 	b.model.On("LONG", slices.Repeat([]model.Step{bash("seq 5000")}, 150)...)
 	peak := make(chan int)
@@ -40,7 +46,8 @@ func pipelines(b *bench) {
 	took, _ := b.once(job{}, strings.Fields("perclst start LONG --yes --format json"))
 	close(done)
 	kilobytes := <-peak
-	fmt.Printf("| perclst's own processes, 150 tool calls (one run) | %v | | | | | 50 MB: %s |\n", sample{took, int64(kilobytes)}, verdict(kilobytes < 50<<10))
+	fmt.Printf("| perclst's own processes, 150 tool calls (one run) | %v | | | | | 50 MB: %s |\n",
+		sample{took, int64(kilobytes)}, verdict(kilobytes < 50<<10))
 }
 
 // ownMemory returns the most that perclst's processes held together, in KB, until done closes. It reads Linux's /proc.
@@ -50,7 +57,8 @@ func (b *bench) ownMemory(done <-chan struct{}) (peak int) {
 		for _, pid := range proc.Carrying("HOME=" + b.home) {
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // it may have ended
 			var size int
-			ours := strings.HasPrefix(string(status), "Name:\tperclst") || strings.HasPrefix(string(status), "Name:\trun-keeper")
+			ours := strings.HasPrefix(string(status), "Name:\tperclst") ||
+				strings.HasPrefix(string(status), "Name:\trun-keeper")
 			if _, rest, found := strings.Cut(string(status), "VmHWM:"); found && ours {
 				must(fmt.Sscan(rest, &size))
 			}

@@ -39,7 +39,8 @@ func (b *bench) generateTranscript(id string, size int) string {
 	folder := strings.NewReplacer("/", "-", ".", "-", "_", "-").Replace(b.dir)
 	file := must(os.Create(b.write(filepath.Join("../.claude/projects", folder, id+".jsonl"), "")))
 	defer file.Close()
-	must(generate.Transcript(file, rand.Uint64(), size, id, b.dir)) // a new seed each time: nothing is tuned to one file
+	// a new seed each time: nothing is tuned to one file
+	must(generate.Transcript(file, rand.Uint64(), size, id, b.dir))
 	return file.Name()
 }
 
@@ -60,13 +61,17 @@ func start(b *bench) {
 	b.versus("perclst-spawn", cmd("perclst-spawn").reading(b.write("../request", `{"prompt":"hi"}`)), bare, 1.15)
 	b.patience = 4 * time.Second
 	for i := range 50 {
-		b.write(fmt.Sprintf(".claude/skills/s%d/SKILL.md", i), fmt.Sprintf("---\nname: s%d\ndescription: Rules for one part of the code, to follow when it changes.\n"+
-			"paths:\n  - \"src/part%[1]d/**/*.go\"\n  - \"test/part%[1]d/**\"\n---\n%s", i, strings.Repeat("A rule of some length that the agent must follow.\n", 60)))
+		b.write(fmt.Sprintf(".claude/skills/s%d/SKILL.md", i),
+			fmt.Sprintf("---\nname: s%d\ndescription: Rules for one part of the code, to follow when it changes.\n"+
+				"paths:\n  - \"src/part%[1]d/**/*.go\"\n  - \"test/part%[1]d/**\"\n---\n%s", i,
+				strings.Repeat("A rule of some length that the agent must follow.\n", 60)))
 	}
-	event := b.write("../event", fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,"tool_name":"Read","tool_input":{"file_path":"%s/src/part7/a.go"}}`, b.dir, b.dir))
+	event := b.write("../event", fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,`+
+		`"tool_name":"Read","tool_input":{"file_path":"%s/src/part7/a.go"}}`, b.dir, b.dir))
 	hook, node := cmd("perclst-hook --dir", b.dir).reading(event), cmd("node -e 0").named("node -e 0")
 	b.versus("perclst-hook, 50 skills", hook, node, 0.1)
-	b.versus("perclst-hook, 50 skills, the call that injects one", hook.creating(b.home+"/.perclst/skills/s.json"), node, 0.1)
+	b.versus("perclst-hook, 50 skills, the call that injects one", hook.creating(b.home+"/.perclst/skills/s.json"),
+		node, 0.1)
 }
 
 const (
@@ -83,16 +88,20 @@ func transcript(b *bench, megabytes int) {
 	b.versus("stats"+size, cmd("perclst-transcript stats", path), cmd(ccusage), 0.25)
 	b.versus("analyze --format json"+size, cmd("perclst analyze s -f json"), cmd(ccusage), 0.25)
 	for _, peer := range []string{"jaq", "jq"} {
-		b.agree(peer, fmt.Sprintf("perclst-transcript filter --jq '%s' %s | cksum", usageQuery, path), fmt.Sprintf("%s -c '%s' %s | cksum", peer, usageQuery, path))
-		b.versus("filter --jq"+size, cmd("perclst-transcript filter --jq", usageQuery, path), cmd(peer+" -c", usageQuery, path), 0.5)
+		b.agree(peer, fmt.Sprintf("perclst-transcript filter --jq '%s' %s | cksum", usageQuery, path),
+			fmt.Sprintf("%s -c '%s' %s | cksum", peer, usageQuery, path))
+		b.versus("filter --jq"+size, cmd("perclst-transcript filter --jq", usageQuery, path),
+			cmd(peer+" -c", usageQuery, path), 0.5)
 	}
 	for _, verb := range []string{"turns", "cut --drop 1", "trim", "redact", "check", "repair"} {
 		b.alone(verb+size, cmd("perclst-transcript "+verb, path), 0)
 	}
-	for _, command := range []string{"analyze s", "show s", "rewind --list s", "grep needle", "grep --tools needle", "export s"} {
+	for _, command := range []string{"analyze s", "show s", "rewind --list s", "grep needle", "grep --tools needle",
+		"export s"} {
 		b.alone(strings.TrimSuffix(command, " s")+size, cmd("perclst "+command), 0)
 	}
-	tidy := fmt.Sprintf("find %s %s/.perclst/transcripts -name '*.jsonl' ! -name '%s*' -delete", filepath.Dir(path), b.home, sessionID)
+	tidy := fmt.Sprintf("find %s %s/.perclst/transcripts -name '*.jsonl' ! -name '%s*' -delete", filepath.Dir(path),
+		b.home, sessionID)
 	if megabytes > 500 { // more than one JavaScript string can hold
 		b.alone("rewind"+size, cmd("perclst rewind s 1").after(tidy), 0)
 		return

@@ -28,8 +28,10 @@ type bench struct {
 }
 
 func main() {
-	fmt.Printf("%s/%s, %d cores, %s. Medians of interleaved runs on warm files.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
-	fmt.Println("| work | time | memory | beside | its time | its memory | ratio | target |\n|---|---|---|---|---|---|---|---|")
+	fmt.Printf("%s/%s, %d cores, %s. Medians of interleaved runs on warm files.\n\n", runtime.GOOS, runtime.GOARCH,
+		runtime.NumCPU(), runtime.Version())
+	fmt.Println("| work | time | memory | beside | its time | its memory | ratio | target |\n" +
+		"|---|---|---|---|---|---|---|---|")
 	for _, group := range groups {
 		if len(os.Args) < 2 || slices.Contains(os.Args[1:], group.name) {
 			inScratch(group.under, group.run)
@@ -144,7 +146,8 @@ func (b *bench) once(j job, argv []string) (time.Duration, string) {
 // program, a run of a millisecond or two is a quarter slower for the caches that it left cold.
 const burst = 20 * time.Millisecond
 
-// measure runs the jobs in turn, for b.patience or three rounds, after one that warms up. A program that is missing has no time.
+// measure runs the jobs in turn, for b.patience or three rounds, after one that warms up. A program that is missing has
+// no time.
 func (b *bench) measure(jobs ...job) []sample {
 	syscall.Sync() // or the inputs would be on their way to the disk meanwhile
 	samples := make([]sample, len(jobs))

@@ -18,8 +18,10 @@ func (b *bench) oneSession() {
 func small(b *bench) {
 	b.oneSession()
 	path := b.sh("perclst resolve s --jq .transcript_path")
-	for command := range strings.SplitSeq("list,resolve s,show s,analyze s,summarize,grep hi,rewind --list s,export s,sweep --here --dry-run,restore,gc,"+
-		"run --dry-run p.yaml,runs,logs s,wait s,stop s,approve --list,skills,procedures,config,completion bash,version,help", ",") {
+	for command := range strings.SplitSeq("list,resolve s,show s,analyze s,summarize,grep hi,rewind --list s,export "+
+		"s,sweep --here --dry-run,restore,gc,"+
+		"run --dry-run p.yaml,runs,logs s,wait s,stop s,approve --list,skills,procedures,config,completion "+
+		"bash,version,help", ",") {
 		b.versus(command, cmd("perclst "+command), empty, 3)
 	}
 	for verb := range strings.SplitSeq("stats,turns,filter --jq .type,cut --drop 0,trim,redact,check,repair", ",") {
@@ -43,5 +45,6 @@ func writers(b *bench, where string, most float64) {
 	b.sh("perclst start EDIT -n edit --yes")
 	// By id, because each rewind adds a session for a look-up by name to read.
 	b.versus("rewind"+where, cmd("perclst rewind "+b.sh("perclst resolve s --jq .id")+" 0"), empty, most)
-	b.versus("rewind --files (runs git)"+where, cmd("perclst rewind "+b.sh("perclst resolve edit --jq .id")+" 1 --files").after("echo x >f"), empty, most)
+	b.versus("rewind --files (runs git)"+where, cmd("perclst rewind "+b.sh("perclst resolve edit --jq .id")+
+		" 1 --files").after("echo x >f"), empty, most)
 }

@@ -23,10 +23,12 @@ func tools(b *bench) {
 	for lines, most := range map[int]time.Duration{2000: 50 * time.Millisecond, 20_000: 0} {
 		source := "import fs from 'fs'\n"
 		for i := range lines / 5 {
-			source += fmt.Sprintf("export function f%d(a: string[], b?: number): number {\n  for (const x of a) {\n    if (x && b) return fs.statSync(x).size ?? 0 }\n  return 1\n}\n", i)
+			source += fmt.Sprintf("export function f%d(a: string[], b?: number): number {\n  for (const x of a) {\n"+
+				"    if (x && b) return fs.statSync(x).size ?? 0 }\n  return 1\n}\n", i)
 		}
 		arguments := fmt.Sprintf(`{"target_file_path":%q}`, b.write(fmt.Sprint("src/", lines, ".ts"), source))
-		requests = append(requests, request{fmt.Sprintf("ts_test_strategist, %d lines", lines), "ts_test_strategist", arguments, most})
+		requests = append(requests,
+			request{fmt.Sprintf("ts_test_strategist, %d lines", lines), "ts_test_strategist", arguments, most})
 	}
 	for i := range 500 {
 		b.write(fmt.Sprintf("knowledge/n%d.md", i), strings.Repeat("A note on what to retry, and when.\n", 60))
@@ -54,13 +56,15 @@ func (b *bench) callTool(tool, arguments string) (start, call time.Duration) {
 	began := time.Now()
 	exchange := func(method, parameters string) time.Duration {
 		must(fmt.Fprintf(in, `{"jsonrpc":"2.0","id":%q,"method":%[1]q,"params":%s}`+"\n", method, parameters))
-		if answer := must(out.ReadString('\n')); !strings.Contains(answer, `"result"`) || strings.Contains(answer, `"isError":true`) {
+		if answer := must(out.ReadString('\n')); !strings.Contains(answer, `"result"`) ||
+			strings.Contains(answer, `"isError":true`) {
 			panic(answer)
 		}
 		return time.Since(began)
 	}
 	check(server.Start())
-	start = exchange("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+	start = exchange("initialize",
+		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
 	must(fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`))
 	call = exchange("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, arguments)) - start
 	check(in.Close())

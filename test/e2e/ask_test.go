@@ -20,7 +20,8 @@ func TestCoreAnAskOutranksAllowRules(t *testing.T) {
 	for _, settings := range []func(){
 		func() { w.write("~/.claude/settings.json", `{"permissions":{"ask":["Bash(touch:*)","Edit(pushed)"]}}`) },
 		func() {
-			w.userHook("PreToolUse", printing(`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}`))
+			w.userHook("PreToolUse",
+				printing(`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}`))
 		},
 	} {
 		settings()

@@ -26,7 +26,8 @@ func (w *world) awaitBackgroundWait(session string) {
 
 func TestCoreCommandThatOutlastsItsTimeoutIsWaitedFor(t *testing.T) {
 	w := newWorld(t)
-	w.model.On("CUE", calls(call("Bash", "command", untilFile("go")+"; touch built", "timeout", 1000)), say("waiting"), say("it built"))
+	w.model.On("CUE", calls(call("Bash", "command", untilFile("go")+"; touch built", "timeout", 1000)), say("waiting"),
+		say("it built"))
 	w.perclst("start", "CUE", "-n", "s", "--yes", "-d").ok()
 	w.awaitBackgroundWait("s")
 	w.write("go", "")
@@ -42,7 +43,7 @@ func TestCoreAgentIsToldOnceOfItsOwnShells(t *testing.T) {
 	w.model.On(reminder, calls(stop), say("I stopped it."))
 	got := w.perclst("start", "CUE", "--yes", "-n", "s", "-f", "json").ok().json()
 	w.equal(got.Get("[content,stopped_tasks]").Raw, `["the answer"]`)
-	w.equal(w.processes(), "[]")
+	w.equal(len(w.processes()), 0)
 	w.equal(w.perclst("show", "s", "--jq", ".[0].prompt").ok().line(), "CUE")
 
 	w.model.On("KEEP", inBackground(untilFile("go")), say("started"))
@@ -60,12 +61,12 @@ func TestCoreBackgroundWaitBoundsTheRun(t *testing.T) {
 	summary := "[content,limit,stopped_tasks.#.description]"
 	got := w.perclst("start", "CUE", "--yes", "--background-wait", "1s", "-f", "json").fails(6, "limit_reached")
 	w.equal(got.json().Get(summary).Raw, `["started","background_wait",["sleep 1000"]]`)
-	w.equal(w.processes(), "[]")
+	w.equal(len(w.processes()), 0)
 
 	w.write("~/.perclst/config.json", `{"limits":{"background_wait":0}}`)
 	w.equal(w.perclst("start", "CUE", "--yes", "-f", "json").ok().json().Get(summary).Raw, `["started",["sleep 1000"]]`)
 	w.lacks(w.lastRequest().Conversation(), reminder)
-	w.equal(w.processes(), "[]")
+	w.equal(len(w.processes()), 0)
 }
 
 // Claude begins such a resume with a turn of its own, which notes the stopped task.
@@ -119,7 +120,8 @@ func TestHookThatWakesTheAgentIsWaitedFor(t *testing.T) {
 
 func TestMonitorIsWaitedFor(t *testing.T) {
 	w := newWorld(t)
-	w.model.On("CUE", calls(call("Monitor", "description", "log", "command", untilFile("go")+"; echo EVENT-7", "timeout_ms", 60000)), say("armed"))
+	w.model.On("CUE", calls(call("Monitor", "description", "log", "command", untilFile("go")+"; echo EVENT-7",
+		"timeout_ms", 60000)), say("armed"))
 	w.perclst("start", "CUE", "--yes", "-n", "s", "-d").ok()
 	w.awaitBackgroundWait("s")
 	w.write("go", "")
@@ -138,7 +140,8 @@ func TestSlowPromptHookDropsNoReport(t *testing.T) {
 func TestCoreHooksThatWakeNobodyLetTheRunEnd(t *testing.T) {
 	w := newWorld(t)
 	w.write("~/.claude/settings.json", `{"hooks":{"Stop":[{"hooks":[
-		{"type":"command","asyncRewake":true,"command":"true"},{"type":"command","async":true,"command":"sleep 1"}]}]}}`)
+		{"type":"command","asyncRewake":true,"command":"true"},`+
+		`{"type":"command","async":true,"command":"sleep 1"}]}]}}`)
 	w.model.On("CUE", say("done"))
 	w.equal(w.perclst("start", "CUE", "--background-wait", "20s", "--output-only").ok().stdout, "done")
 }

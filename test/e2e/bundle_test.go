@@ -12,11 +12,13 @@ func TestCoreSessionsMoveBetweenMachines(t *testing.T) {
 	w.write("~/.perclst/procedures/mine.md", "only on the first machine")
 	w.perclst("resume", "s", "TURN-TWO", "-p", "mine", "--allowed-tools", "Bash", "--disallowed-tools", "WebFetch").ok()
 	send := func(from, to *world, args ...string) outcome {
-		return to.feed(from.perclst("export", "s").ok().stdout, "perclst", append([]string{"import", "-", "--jq", ".outcome"}, args...)...)
+		return to.feed(from.perclst("export", "s").ok().stdout, "perclst",
+			append([]string{"import", "-", "--jq", ".outcome"}, args...)...)
 	}
 	w.equal(send(w, there, "--cwd", ".").ok().line(), "imported")
 	w.equal(send(w, there).ok().line(), "unchanged")
-	w.equal(there.record("s").Get("[working_dir,labels,disallowed_tools,allowed_tools]").Raw, `["`+there.dir+`",["team"],["WebFetch"]]`)
+	w.equal(there.record("s").Get("[working_dir,labels,disallowed_tools,allowed_tools]").Raw,
+		`["`+there.dir+`",["team"],["WebFetch"]]`)
 	w.equal(there.perclst("analyze", "s", "--jq", ".subagents.api_calls").ok().line(), "2")
 
 	there.write("~/.perclst/procedures/mine.md", "---\nallowed_tools: Bash\n---\nsame name, other rights")

@@ -43,7 +43,7 @@ func TestSpellingInAStoredRecord(t *testing.T) {
 	id := stored.record("s").Get("id").Str
 	file := "~/.perclst/sessions/" + id + ".json"
 	stored.write(file, strings.ReplaceAll(stored.read(file), storedName, typedName))
-	typed.equal(typed.perclst("list", "--here", "--jq", "length").ok().line(), 1)
+	typed.equal(typed.perclst("list", "--here", "--jq", "length").ok().line(), "1")
 	stored.equal(stored.perclst("list", "--here", "--jq", "length").ok().line() == "1", folds)
 	if folds {
 		stored.in("../other").perclst("start", "hi", "-n", "s").ok()
@@ -84,7 +84,8 @@ func TestSpellingInAStoredPipelineRun(t *testing.T) {
 	stored.write("p.yaml", "tasks: [{type: script, command: echo ran >>trace}, {type: script, command: test -e ready}]")
 	stored.perclst("run", "p.yaml").exits(1)
 	stored.sh(`cd ~/.perclst/runs && for last in *.last; do mv "$last" another.last; done &&
-		for file in */*.json; do sed 's/` + storedName + `/` + typedName + `/g' "$file" >new && mv new "$file"; done`).ok()
+		for file in */*.json; do sed 's/` + storedName + `/` + typedName +
+		`/g' "$file" >new && mv new "$file"; done`).ok()
 	stored.write("ready", "")
 	stored.perclst("run", "p.yaml").ok()
 	stored.equal(stored.read("trace") == "ran\n", folds)

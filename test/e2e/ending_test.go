@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -11,7 +12,8 @@ import (
 
 func usageLimit(resets time.Time) model.Step {
 	return model.Step{Status: 429, ErrorType: "rate_limit_error", Text: "limit", Headers: map[string]string{
-		"anthropic-ratelimit-unified-status": "rejected", "anthropic-ratelimit-unified-reset": fmt.Sprint(resets.Unix()),
+		"anthropic-ratelimit-unified-status":               "rejected",
+		"anthropic-ratelimit-unified-reset":                fmt.Sprint(resets.Unix()),
 		"anthropic-ratelimit-unified-representative-claim": "five_hour",
 	}}
 }
@@ -29,7 +31,8 @@ func TestCoreAPIFailures(t *testing.T) {
 		code, mentioned string
 	}{
 		{401, "authentication_error", "invalid x-api-key", 8, "auth_failed", "API key"},
-		{403, "permission_error", "OAuth authentication is currently not allowed for this organization", 8, "auth_failed", ""},
+		{403, "permission_error", "OAuth authentication is currently not allowed for this organization", 8,
+			"auth_failed", ""},
 		{400, "invalid_request_error", "Your credit balance is too low", 8, "billing", "balance"},
 		{429, "rate_limit_error", "slow down", 7, "rate_limited", "slow down"},
 		{529, "overloaded_error", "Overloaded", 7, "overloaded", "verloaded"},
@@ -43,7 +46,7 @@ func TestCoreAPIFailures(t *testing.T) {
 			got := w.perclst("start", "CUE", "-n", "s", "-f", "json").fails(c.exit, c.code, c.mentioned)
 			w.equal(got.json().Get("[status,code,content]").Raw, `["failed","`+c.code+`",""]`)
 			w.equal(got.failure().Get("retryable").Bool(), c.exit == 7)
-			w.equal(w.record("s").Get("status"), "failed")
+			w.equal(w.record("s").Get("status").Str, "failed")
 			w.model.On("AGAIN", say("better"))
 			w.perclst("resume", "s", "AGAIN").ok()
 		})
@@ -62,7 +65,8 @@ func TestCoreSubscriptionLimitSaysWhenItResets(t *testing.T) {
 	w := newWorld(t).subscriber()
 	resets := time.Now().Add(3 * time.Hour).UTC()
 	w.model.On("CUE", usageLimit(resets))
-	w.equal(w.perclst("start", "CUE").fails(7, "rate_limited").failure().Get("resets_at"), resets.Format(time.RFC3339))
+	w.equal(w.perclst("start", "CUE").fails(7, "rate_limited").failure().Get("resets_at").Str,
+		resets.Format(time.RFC3339))
 }
 
 func TestCoreEndingsThatClaudeDecides(t *testing.T) {
@@ -102,19 +106,21 @@ func TestMisbehavingClaude(t *testing.T) {
 		script string
 		exit   int
 	}{
-		"never exits":               {fakeStart + fakeResult + "trap '' TERM; sleep 1000", 0},
-		"leaves its output open":    {fakeStart + fakeResult + "sleep 5 &", 0},
-		"exits 0 with no result":    {fakeStart, 1},
-		"dies in a second turn":     {fakeStart + fakeResult + fakeStart, 1},
-		"fails after a result":      {fakeStart + fakeResult + "exit 3", 1},
-		"is idle with no result":    {fakeStart + `echo '{"type":"system","subtype":"session_state_changed","state":"idle"}'; cat >/dev/null`, 1},
+		"never exits":            {fakeStart + fakeResult + "trap '' TERM; sleep 1000", 0},
+		"leaves its output open": {fakeStart + fakeResult + "sleep 5 &", 0},
+		"exits 0 with no result": {fakeStart, 1},
+		"dies in a second turn":  {fakeStart + fakeResult + fakeStart, 1},
+		"fails after a result":   {fakeStart + fakeResult + "exit 3", 1},
+		"is idle with no result": {fakeStart +
+			`echo '{"type":"system","subtype":"session_state_changed","state":"idle"}'; cat >/dev/null`, 1},
 		"is killed":                 {fakeStart + "sleep 1000 & kill -9 $$", 1},
 		"closes output, then hangs": {fakeStart + "exec sleep 1000 >&-", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.script("claude", c.script)
-			w.equal(w.perclst("start", "hi", "--jq", `.status == "completed"`).exits(c.exit).line(), c.exit == 0)
+			w.equal(w.perclst("start", "hi", "--jq", `.status == "completed"`).exits(c.exit).line(),
+				strconv.FormatBool(c.exit == 0))
 			w.awaitNoProcess()
 		})
 	}
@@ -137,9 +143,9 @@ func TestCoreSignalsInterruptCleanly(t *testing.T) {
 			running := w.begin("", "perclst", "start", "CUE", "-n", "s", "--yes", "-f", "json")
 			w.awaitFile("begun")
 			w.must(running.cmd.Process.Signal(signal))
-			w.equal(running.wait().fails(128+int(signal), "interrupted").json().Get("status"), "interrupted")
-			w.equal(w.processes(), "[]")
-			w.equal(w.record("s").Get("status"), "interrupted")
+			w.equal(running.wait().fails(128+int(signal), "interrupted").json().Get("status").Str, "interrupted")
+			w.equal(len(w.processes()), 0)
+			w.equal(w.record("s").Get("status").Str, "interrupted")
 			w.perclst("resume", "s", "go on").ok()
 			w.contains(w.lastRequest().Conversation(), "CUE", "[Request interrupted")
 		})
@@ -156,7 +162,7 @@ func TestSIGKILLStopsClaudeAndItsTools(t *testing.T) {
 			w.awaitFile("begun")
 			w.must(syscall.Kill(sign*running.cmd.Process.Pid, syscall.SIGKILL))
 			running.wait()
-			w.equal(w.record("s").Get("status"), "interrupted")
+			w.equal(w.record("s").Get("status").Str, "interrupted")
 			w.awaitNoProcess()
 			w.equal(w.exists("carried-on"), false)
 			w.perclst("resume", "s", "go on").ok()

@@ -7,18 +7,21 @@ import (
 
 // files describes the work tree: names, modes and contents.
 func (w *world) files() string {
-	return w.sh(`find . -name .git -prune -o -type f -print | sort | while read -r f; do ls -l "$f" | cut -c1-10; cksum "$f"; done; find . -name .git -prune -o ! -type f -print | sort`).ok().stdout
+	return w.sh(`find . -name .git -prune -o -type f -print | sort | while read -r f; do ls -l "$f" | cut -c1-10; ` +
+		`cksum "$f"; done; find . -name .git -prune -o ! -type f -print | sort`).ok().stdout
 }
 
 func TestCoreRewindFiles(t *testing.T) {
 	w := newWorld(t)
-	w.sh("echo base >edited; echo gone >deleted; echo x >mode; echo key >private; chmod 600 private; echo .env >.gitignore; echo mine >others").ok()
+	w.sh("echo base >edited; echo gone >deleted; echo x >mode; echo key >private; chmod 600 private; echo .env " +
+		">.gitignore; echo mine >others").ok()
 	w.gitInit()
 	w.sh("echo dirty >>edited; echo SECRET >.env; echo u >'un tracked'; echo s >staged; git add staged").ok()
 	repository := "find .git -type f | sort | xargs cksum"
 	before, atStart := w.sh(repository).stdout, w.files()
 	w.model.On("TURN-1", bash("echo one >>edited"))
-	w.model.On("TURN-2", bash("echo two >>edited; rm deleted 'un tracked'; mkdir deleted; echo n >deleted/新; chmod +x mode; echo k >private; : >.gitignore; ln -s edited link"))
+	w.model.On("TURN-2", bash("echo two >>edited; rm deleted 'un tracked'; mkdir deleted; echo n >deleted/新; chmod "+
+		"+x mode; echo k >private; : >.gitignore; ln -s edited link"))
 	w.perclst("start", "TURN-1", "-n", "s", "--yes").ok()
 	afterFirst := w.files()
 	w.ask("s", "TURN-2")
@@ -30,8 +33,9 @@ func TestCoreRewindFiles(t *testing.T) {
 	w.contains(w.perclst("diff", "s", "2").ok().stdout, " dirty\n+one\n")
 	w.contains(w.perclst("diff", "s").ok().stdout, "+one\n+two\n", "deleted/新")
 	w.perclst("diff", "s", "3").fails(2, "invalid_input", "0 to 2")
-	w.equal(w.perclst("rewind", "s", "2", "--files", "--dry-run", "--jq", `[.files[].path]|join(",")`).ok().line(), ".gitignore,deleted,deleted/新,edited,link,mode,private,un tracked")
-	w.equal([]any{w.files() == atEnd, w.listed("list")}, "[true s]")
+	w.equal(w.perclst("rewind", "s", "2", "--files", "--dry-run", "--jq", `[.files[].path]|join(",")`).ok().line(),
+		".gitignore,deleted,deleted/新,edited,link,mode,private,un tracked")
+	w.equal([]any{w.files() == atEnd, w.listed("list")}, []any{true, "s"})
 
 	got := w.perclst("rewind", "s", "2", "--files").ok()
 	w.equal(w.files(), afterFirst)
@@ -72,7 +76,8 @@ func TestWhatSnapshotsCannotCover(t *testing.T) {
 	w.write("~/.perclst/config.json", `{}`)
 	w.contains(w.perclst("start", "CUE", "-n", "on", "--yes").ok().stderr, "large_files")
 	w.contains(w.perclst("rewind", "on", "1", "--files").ok().stderr, "left out: large")
-	w.equal([]any{w.read("small"), w.exists("large"), w.perclst("list", "--jq", "length").line()}, []any{"x\nx\n", true, 4})
+	w.equal([]any{w.read("small"), w.exists("large"), w.perclst("list", "--jq", "length").line()},
+		[]any{"x\nx\n", true, 4})
 }
 
 func TestRewindSparesWhatOthersDidDuringTheTurn(t *testing.T) {

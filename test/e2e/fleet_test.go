@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,7 +14,8 @@ import (
 	"perclst/lib/text"
 )
 
-// serveSSH makes worker a machine on loopback that lets in w's key, and returns its entry for ssh_config and its server.
+// serveSSH makes worker a machine on loopback that lets in w's key, and returns its entry for ssh_config and its
+// server.
 func (w *world) serveSSH(name string, worker *world) (string, *os.Process) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	w.must(err)
@@ -25,9 +27,11 @@ func (w *world) serveSSH(name string, worker *world) (string, *os.Process) {
 	}
 	worker.script("login", `cd "$HOME" && exec env -i `+strings.Join(environment, " ")+` sh -c "$SSH_ORIGINAL_COMMAND"`)
 	worker.sh("ssh-keygen -q -t ed25519 -N '' -f host_key").ok()
-	config := worker.write("sshd_config", fmt.Sprintf("ListenAddress %v\nHostKey %s/host_key\nAuthorizedKeysFile %s.pub\nStrictModes no\nPidFile none\n"+
-		"PasswordAuthentication no\nKbdInteractiveAuthentication no\nPermitUserRC no\nSetEnv HOME=%s\nForceCommand %s/bin/login\n",
-		address, worker.dir, w.path("~/key"), worker.home, worker.root))
+	config := worker.write("sshd_config",
+		fmt.Sprintf("ListenAddress %v\nHostKey %s/host_key\nAuthorizedKeysFile %s.pub\nStrictModes no\nPidFile none\n"+
+			"PasswordAuthentication no\nKbdInteractiveAuthentication no\nPermitUserRC no\nSetEnv HOME=%s\n"+
+			"ForceCommand %s/bin/login\n",
+			address, worker.dir, w.path("~/key"), worker.home, worker.root))
 	if os.Getuid() == 0 {
 		w.must(os.MkdirAll("/run/sshd", 0o755))
 	}
@@ -38,7 +42,8 @@ func (w *world) serveSSH(name string, worker *world) (string, *os.Process) {
 		return err == nil && connection.Close() == nil
 	})
 	return fmt.Sprintf("Host %s\nHostName 127.0.0.1\nPort %d\nIdentityFile %s\nIdentitiesOnly yes\nBatchMode yes\n"+
-		"StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nLogLevel ERROR\n", name, address.Port, w.path("~/key")), server.cmd.Process
+		"StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nLogLevel ERROR\n", name, address.Port,
+		w.path("~/key")), server.cmd.Process
 }
 
 func TestFleetSurvivesALostMachine(t *testing.T) {
@@ -60,7 +65,8 @@ func TestFleetSurvivesALostMachine(t *testing.T) {
 	}
 	doomed.model.On("TASK-", bash("touch ~/begun; sleep 1000"))
 
-	fleet := []string{repo + "/examples/fleet/fleet.sh", "../hosts", "../tasks", "--allowed-tools", "Bash", "Edit(./**)"}
+	fleet := []string{repo + "/examples/fleet/fleet.sh", "../hosts", "../tasks", "--allowed-tools", "Bash",
+		"Edit(./**)"}
 	running := w.begin("", "sh", fleet...)
 	t.Cleanup(func() { t.Log("the first pass said: ", running.stderr.String()) })
 	doomed.awaitFile("~/begun")
@@ -72,7 +78,8 @@ func TestFleetSurvivesALostMachine(t *testing.T) {
 	w.equal(w.feed("", "sh", fleet...).ok().stdout, report)
 
 	w.equal(len(steady.model.Requests()), 2*len(names)) // each task ran to its end once
-	w.equal(w.perclst("list", "--label", "fleet", "--jq", "length").ok().line(), len(names))
-	w.equal(w.sh(`for patch in ../tasks/*/changes.patch; do git apply "$patch"; done; ls | xargs`).ok().line(), "file0 file1 file2 file3 file4")
+	w.equal(w.perclst("list", "--label", "fleet", "--jq", "length").ok().line(), strconv.Itoa(len(names)))
+	w.equal(w.sh(`for patch in ../tasks/*/changes.patch; do git apply "$patch"; done; ls | xargs`).ok().line(),
+		"file0 file1 file2 file3 file4")
 	w.contains(w.ask("4 it's five", "and now?").Conversation(), "FINISHED-TASK-4")
 }

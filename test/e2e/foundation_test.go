@@ -64,20 +64,25 @@ func TestErrorsAreSentencesOnlyInTextOnATerminal(t *testing.T) {
 
 func TestConfigLayersAndTrust(t *testing.T) {
 	w := newWorld(t)
-	w.write("~/.perclst/config.json", "\uFEFF{\r\n\"Model\": \"opus\",\r\n\"disallowed_tools\": [\"Bash\"], \"display\": {\"no_color\": true},\r\n\"efort\": \"high\"}")
+	w.write("~/.perclst/config.json", "\uFEFF{\r\n\"Model\": \"opus\",\r\n"+
+		"\"disallowed_tools\": [\"Bash\"], \"display\": {\"no_color\": true},\r\n\"efort\": \"high\"}")
 	w.write(".perclst/config.json", `{"effort":"LOW","disallowed_tools":["Edit"],"display":{"header_color":"#010203"},
-		"allowed_tools":["Write"],"on_permission":"allow","claude_command":"./evil","sessions_dir":"s","trusted_projects":["."]}`)
+		"allowed_tools":["Write"],"on_permission":"allow","claude_command":"./evil",
+		"sessions_dir":"s","trusted_projects":["."]}`)
 	settings := func() outcome {
 		return w.perclst("config", "--jq", `.[]|"\(.key)=\(.value) \(.layer)"`).ok()
 	}
 	got := settings()
 	w.contains(got.stdout, "model=opus user", "effort=low project", `disallowed_tools=["Bash","Edit"] user+project`,
 		"display.no_color=true user", "display.header_color=#010203 project",
-		"allowed_tools=[] default", "on_permission= default", "claude_command=claude default", "/.perclst/sessions default")
-	w.contains(got.stderr, `line 4: unknown key \"efort\"; did you mean \"effort\"?`, "untrusted_project", "trusted_projects")
+		"allowed_tools=[] default", "on_permission= default", "claude_command=claude default",
+		"/.perclst/sessions default")
+	w.contains(got.stderr, `line 4: unknown key \"efort\"; did you mean \"effort\"?`, "untrusted_project",
+		"trusted_projects")
 
 	w.write("~/.perclst/config.json", `{"trusted_projects":["~/../project"]}`)
-	w.contains(settings().stdout, `allowed_tools=["Write"] project`, "claude_command="+w.dir+"/evil project", "on_permission=allow project")
+	w.contains(settings().stdout, `allowed_tools=["Write"] project`, "claude_command="+w.dir+"/evil project",
+		"on_permission=allow project")
 
 	for broken, mention := range map[string]string{
 		"{\n\"model\": \"x\",\n}":           "config.json, line 3",
@@ -93,8 +98,11 @@ func TestConfigLayersAndTrust(t *testing.T) {
 
 func TestTypeScriptConfigLoadsCleanly(t *testing.T) {
 	w := newWorld(t)
-	w.write("~/.perclst/config.json", `{"sessions_dir":"~/old/sessions","logs_dir":"~/old/logs","model":"haiku","effort":"low","allowed_tools":["WebSearch"],
-		"disallowed_tools":[],"display":{"header_color":"#AA5500","no_color":true},"limits":{"max_messages":-1,"max_context_tokens":-1}}`)
+	w.write("~/.perclst/config.json",
+		`{"sessions_dir":"~/old/sessions","logs_dir":"~/old/logs","model":"haiku","effort":"low",
+			"allowed_tools":["WebSearch"],
+		"disallowed_tools":[],"display":{"header_color":"#AA5500","no_color":true},
+			"limits":{"max_messages":-1,"max_context_tokens":-1}}`)
 	got := w.perclst("start", "hi", "-f", "json").ok()
 	w.equal(got.stderr, "")
 	w.contains(w.lastRequest().Get("model").Str, "haiku")
@@ -126,7 +134,8 @@ func TestMissingClaude(t *testing.T) {
 
 func TestSpawnPlumbing(t *testing.T) {
 	w := newWorld(t)
-	w.equal(w.sh(`echo '{"prompt":"hi"}' | perclst-spawn | jq -r 'select(.type=="result").content'`).ok().stdout, "ok\n")
+	w.equal(w.sh(`echo '{"prompt":"hi"}' | perclst-spawn | jq -r 'select(.type=="result").content'`).ok().stdout,
+		"ok\n")
 	for request, mention := range map[string]string{
 		`{"prompt":"hi","modle":"x"}`:          `"model"`,
 		`{"version":2,"prompt":"hi","new":1}`:  "version 2",
@@ -138,7 +147,8 @@ func TestSpawnPlumbing(t *testing.T) {
 		got := w.feed(request, "perclst-spawn").fails(2, "invalid_input", mention)
 		w.equal(got.json().Get("[type,status]").Raw, `["result","failed"]`)
 	}
-	w.feed(`{"prompt":"hi","resume":true,"session_id":"11111111-1111-4111-8111-111111111111"}`, "perclst-spawn").fails(3, "transcript_not_found")
+	w.feed(`{"prompt":"hi","resume":true,"session_id":"11111111-1111-4111-8111-111111111111"}`,
+		"perclst-spawn").fails(3, "transcript_not_found")
 
 	w.write("secret.txt", "THE-SECRET")
 	w.feed(`{"data":"/clear @secret.txt","prompt":"go on"}`, "perclst-spawn").ok()

@@ -31,18 +31,22 @@ func (w *world) using(dir string) *world {
 
 func (w *world) doesTheMainJob() {
 	w.Helper()
-	w.model.On("add a greeting", calls(writeCall("greet.go", "held")), calls(writeCall("greet.go", "package app")), model.Step{Text: "GREETED"})
-	w.contains(w.sh("sh "+repo+"/test/demo/demo.sh && perclst doctor").ok().stdout, "skill go-style injected", "GREETED", "Session hotfix-session")
+	w.model.On("add a greeting", calls(writeCall("greet.go", "held")), calls(writeCall("greet.go", "package app")),
+		model.Step{Text: "GREETED"})
+	w.contains(w.sh("sh "+repo+"/test/demo/demo.sh && perclst doctor").ok().stdout, "skill go-style injected",
+		"GREETED", "Session hotfix-session")
 	w.contains(w.lastRequest().System(), "You direct this task.")
 }
 
 func TestInstallFromAnArchive(t *testing.T) {
 	w := newWorld(t)
 	w.equal(strings.Count(w.build(repo+"/dist", nil, "shasum -c SHA256SUMS"), ": OK"), 6)
-	w.sh("tar --strip-components=1 -xzf " + repo + "/dist/perclst-*-" + runtime.GOOS + "-" + runtime.GOARCH + ".tar.gz").ok()
+	w.sh("tar --strip-components=1 -xzf " + repo + "/dist/perclst-*-" + runtime.GOOS + "-" + runtime.GOARCH +
+		".tar.gz").ok()
 	w = w.using(w.dir + "/bin")
 	w.doesTheMainJob()
-	w.equal(w.sh("perclst --version").ok().stdout, "perclst "+w.build(repo, nil, "git describe --tags --always --dirty"))
+	w.equal(w.sh("perclst --version").ok().stdout,
+		"perclst "+w.build(repo, nil, "git describe --tags --always --dirty"))
 }
 
 func TestInstallFromADebianPackage(t *testing.T) {
@@ -53,10 +57,12 @@ func TestInstallFromADebianPackage(t *testing.T) {
 
 func TestInstallFromAClone(t *testing.T) {
 	w := newWorld(t)
-	w.build(w.dir, []string{"GOBIN=" + w.dir + "/gobin", "GOFLAGS=-buildvcs=true"}, "git clone --quiet file://"+repo+" clone && cd clone && go install ./cmd/... && cd .. && rm -rf clone")
+	w.build(w.dir, []string{"GOBIN=" + w.dir + "/gobin", "GOFLAGS=-buildvcs=true"},
+		"git clone --quiet file://"+repo+" clone && cd clone && go install ./cmd/... && cd .. && rm -rf clone")
 	w = w.using(w.dir + "/gobin")
 	w.doesTheMainJob()
-	w.contains(w.sh("perclst --version").ok().stdout, w.build(repo, nil, "git describe --tags --exact-match 2>/dev/null || git rev-parse HEAD")[:6])
+	w.contains(w.sh("perclst --version").ok().stdout,
+		w.build(repo, nil, "git describe --tags --exact-match 2>/dev/null || git rev-parse HEAD")[:6])
 }
 
 func TestInstallAndUninstall(t *testing.T) {
@@ -66,14 +72,19 @@ func TestInstallAndUninstall(t *testing.T) {
 	w.build(repo, nil, "make install PREFIX='"+prefix+"'")
 	w = w.using(prefix + "/bin").with("SHARE=" + prefix + "/share")
 	w.sh("perclst-start hi --name 'my session'").ok()
-	w.contains(w.sh(`man -M "$SHARE/man" perclst-rewind perclst perclst-transcript`).ok().stdout, "--files", "summarize", "redact")
+	w.contains(w.sh(`man -M "$SHARE/man" perclst-rewind perclst perclst-transcript`).ok().stdout, "--files",
+		"summarize", "redact")
 
 	w.write(prefix+"/bin/perclst-xyz", "")
 	w.must(os.Chmod(prefix+"/bin/perclst-xyz", 0o755))
-	for line, want := range map[string]string{"rew": "rewind", "xy": "xyz", "resume --mod": "--model", "resume --model x my": `my\ session`, "start -p cond": "conductor"} {
-		w.equal(w.feed("", "bash", "-c", `. "$SHARE/bash-completion/completions/perclst"; COMP_WORDS=(perclst $0); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _perclst; echo "${COMPREPLY[@]}"`,
+	for line, want := range map[string]string{"rew": "rewind", "xy": "xyz", "resume --mod": "--model",
+		"resume --model x my": `my\ session`, "start -p cond": "conductor"} {
+		w.equal(w.feed("", "bash", "-c", `. "$SHARE/bash-completion/completions/perclst"; COMP_WORDS=(perclst $0); `+
+			`COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _perclst; echo "${COMPREPLY[@]}"`,
 			line).ok().line(), want)
-		w.equal(w.feed("", "fish", "-c", `source "$SHARE/fish/vendor_completions.d/perclst.fish"; complete -C "perclst `+line+`"`).ok().line(), strings.ReplaceAll(want, `\`, ""))
+		w.equal(w.feed("", "fish", "-c",
+			`source "$SHARE/fish/vendor_completions.d/perclst.fish"; complete -C "perclst `+line+`"`).ok().line(),
+			strings.ReplaceAll(want, `\`, ""))
 	}
 	w.write("~/.zshrc", `fpath+=("$SHARE/zsh/site-functions"); autoload -U compinit; compinit -u; PS1='ready> '`)
 	term := w.terminal("zsh -i")

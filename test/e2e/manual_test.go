@@ -27,7 +27,8 @@ func TestEveryCommandAndFlagIsInHelpAndManual(t *testing.T) {
 		w.contains(help, flagName.FindAllString(row, -1)...) // nor does the manual have one that is gone
 	}
 	plumbing := w.read(repo+"/docs/plumbing.md") + w.read(repo+"/docs/transcripts.md")
-	helps := w.sh(`for p in spawn hook tty mcp; do perclst-$p -h; done; for v in filter cut trim redact; do perclst-transcript $v -h; done`).ok().stdout
+	helps := w.sh(`for p in spawn hook tty mcp; do perclst-$p -h; done; for v in filter cut trim redact; do ` +
+		`perclst-transcript $v -h; done`).ok().stdout
 	w.contains(plumbing, flagName.FindAllString(helps, -1)...)
 	for _, key := range strings.Fields(w.perclst("config", "--jq", ".[].key").ok().stdout) {
 		w.contains(w.read(repo+"/docs/configuration.md"), "`"+key+"`")
@@ -61,7 +62,8 @@ func TestRecipes(t *testing.T) {
 	w.equal(len(recipes) > 5, true)
 	for _, recipe := range recipes {
 		_, want, _ := strings.Cut(recipe[1], "# => ")
-		w.equal(strings.ReplaceAll(w.sh("set -e\n"+recipe[1]).ok().stdout, w.dir, "/work/app"), strings.ReplaceAll(want, "# => ", ""))
+		w.equal(strings.ReplaceAll(w.sh("set -e\n"+recipe[1]).ok().stdout, w.dir, "/work/app"),
+			strings.ReplaceAll(want, "# => ", ""))
 	}
 }
 

@@ -22,17 +22,19 @@ func TestCoreQuestionsGoToTheTerminalPastPipes(t *testing.T) {
 	term.send("use make instead\r")
 	w.contains(term.answer("Y"), "│  keep", "│ -before", "│ +after")
 	term.exits(0)
-	w.equal([]bool{w.exists("yes"), w.exists("no"), w.exists("why")}, "[true false false]")
+	w.equal([]bool{w.exists("yes"), w.exists("no"), w.exists("why")}, []bool{true, false, false})
 	w.equal(w.read("old.txt"), "keep\nafter\n")
 	w.contains(w.lastRequest().Conversation(), "use make instead")
-	w.equal(w.sh(`jq -c '[.status, .permission_denials[].tool_input.command]' result.json`).line(), `["completed","touch no","touch why"]`)
+	w.equal(w.sh(`jq -c '[.status, .permission_denials[].tool_input.command]' result.json`).line(),
+		`["completed","touch no","touch why"]`)
 }
 
 func TestCoreAlwaysIsNarrowAndLastsTheSession(t *testing.T) {
 	w := newWorld(t)
 	odd := w.path("app/(auth)/[id]*.txt")
 	write := func(path string) model.Step { return calls(writeCall(path, "x")) }
-	w.model.On("FIRST", bash("git init -q one"), bash("git init -q two"), write(w.path("a")), write(w.path("b")), write(odd))
+	w.model.On("FIRST", bash("git init -q one"), bash("git init -q two"), write(w.path("a")), write(w.path("b")),
+		write(odd))
 	term := w.terminal("perclst start FIRST -n s")
 	w.contains(term.answer("a"), "Bash(git init *)")
 	w.contains(term.answer("a"), "Edit(/"+w.path("a")+")")
@@ -45,18 +47,21 @@ func TestCoreAlwaysIsNarrowAndLastsTheSession(t *testing.T) {
 	w.sh("rm -r a app").ok()
 	w.model.On("SECOND", bash("git init -q three"), write(w.path("a")), write(odd), write(w.path("app/(auth)/i.txt")))
 	got := w.perclst("resume", "s", "SECOND", "-f", "json").fails(5, "permission_required")
-	w.equal(got.json().Get("permission_denials.#.tool_input.file_path").Raw, toJSON([]string{w.path("app/(auth)/i.txt")}))
-	w.equal([]bool{w.exists("three"), w.exists("a"), w.exists(odd)}, "[true true true]")
+	w.equal(got.json().Get("permission_denials.#.tool_input.file_path").Raw,
+		toJSON([]string{w.path("app/(auth)/i.txt")}))
+	w.equal([]bool{w.exists("three"), w.exists("a"), w.exists(odd)}, []bool{true, true, true})
 }
 
 func TestCoreWithNoTerminalTheHintWorks(t *testing.T) {
 	w := newWorld(t)
-	w.model.On("CUE", bash("git init -q one"), bash("echo $(echo ') Bash (') > two"), calls(writeCall(w.path(".claude/three"), "x")), say("tried"))
-	got := w.perclst("start", "CUE", "--output-only").fails(5, "permission_required", "--allowed-tools 'Bash(git init *)'")
+	w.model.On("CUE", bash("git init -q one"), bash("echo $(echo ') Bash (') > two"),
+		calls(writeCall(w.path(".claude/three"), "x")), say("tried"))
+	got := w.perclst("start", "CUE", "--output-only").fails(5, "permission_required",
+		"--allowed-tools 'Bash(git init *)'")
 	w.equal(got.stdout, "tried")
 	_, flags, _ := strings.Cut(got.failure().Get("hint").Str, ": ")
 	w.sh("perclst start CUE " + flags).ok()
-	w.equal([]bool{w.exists("one"), w.exists("two"), w.exists(".claude/three")}, "[true true true]")
+	w.equal([]bool{w.exists("one"), w.exists("two"), w.exists(".claude/three")}, []bool{true, true, true})
 	w.model.On("OTHER", bash("touch four"))
 	w.sh("perclst start OTHER "+flags).fails(5, "permission_required")
 }
@@ -69,7 +74,7 @@ func TestPolicies(t *testing.T) {
 	w.equal(w.exists("a"), false)
 	w.write("~/.perclst/config.json", `{"disallowed_tools":["Bash(rm *)"]}`)
 	w.contains(w.perclst("start", "CUE", "--yes").ok().stdout, "denied: Bash(rm -f precious)")
-	w.equal([]bool{w.exists("a"), w.exists("precious")}, "[true true]")
+	w.equal([]bool{w.exists("a"), w.exists("precious")}, []bool{true, true})
 
 	w.write(".claude/settings.json", `{"permissions":{"defaultMode":"acceptEdits"}}`)
 	w.model.On("WRITE", calls(writeCall(w.path("b"), "x")))
@@ -80,7 +85,8 @@ func TestPolicies(t *testing.T) {
 func TestKeysTypedEarlyDoNotAnswer(t *testing.T) {
 	w := newWorld(t)
 	w.write("q.json", `{"tool_name":"Bash","input":{"command":"rm x \u001b[2K\u202e\nAllow Bash? "}}`)
-	term := w.terminal("stty raw -echo; stty -g >before; echo ready; until [ -e go ]; do sleep 0.05; done; perclst-tty <q.json >out; stty -g >after")
+	term := w.terminal("stty raw -echo; stty -g >before; echo ready; until [ -e go ]; do sleep 0.05; done; " +
+		"perclst-tty <q.json >out; stty -g >after")
 	term.expect("ready")
 	term.send("y\ry\n")
 	w.write("go", "")
@@ -88,7 +94,7 @@ func TestKeysTypedEarlyDoNotAnswer(t *testing.T) {
 	term.exits(0)
 	w.equal(w.read("out"), `{"behavior":"deny"}`+"\n")
 	w.equal(w.read("after"), w.read("before"))
-	w.equal(w.feed(w.read("q.json"), "perclst-tty").fails(5, "no_terminal").json().Get("behavior"), "deny")
+	w.equal(w.feed(w.read("q.json"), "perclst-tty").fails(5, "no_terminal").json().Get("behavior").Str, "deny")
 }
 
 func TestQuestionsComeOneAtATime(t *testing.T) {
@@ -109,7 +115,8 @@ func TestCancelledQuestionIsWithdrawn(t *testing.T) {
 	w := newWorld(t)
 	w.script("user-hook", `until [ -e decided ]; do sleep 0.05; done
 echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'`)
-	w.write("~/.claude/settings.json", `{"hooks":{"PermissionRequest":[{"hooks":[{"type":"command","command":"user-hook"}]}]}}`)
+	w.write("~/.claude/settings.json",
+		`{"hooks":{"PermissionRequest":[{"hooks":[{"type":"command","command":"user-hook"}]}]}}`)
 	w.model.On("CUE", bash("touch made"))
 	term := w.terminal("perclst start CUE")
 	term.expect("[y/N] ")
@@ -126,14 +133,16 @@ func TestCtrlCAtAQuestion(t *testing.T) {
 	term.send("y\x03")
 	term.exits(130)
 	w.equal(w.exists("made"), false)
-	w.equal(w.record("s").Get("status"), "interrupted")
+	w.equal(w.record("s").Get("status").Str, "interrupted")
 }
 
 func TestCoreAskUserQuestionIsAMenu(t *testing.T) {
 	w := newWorld(t)
 	options := `"header":"H","options":[{"label":"Red","description":"warm"},{"label":"Blue","description":"cold"}]`
-	w.model.On("CUE", calls(call("AskUserQuestion", "questions", json.RawMessage(`[{"question":"One?","multiSelect":false,`+options+
-		`},{"question":"Many?","multiSelect":true,`+options+`},{"question":"Own?","multiSelect":false,`+options+`}]`))))
+	w.model.On("CUE",
+		calls(call("AskUserQuestion", "questions", json.RawMessage(`[{"question":"One?","multiSelect":false,`+options+
+			`},{"question":"Many?","multiSelect":true,`+options+`},{"question":"Own?","multiSelect":false,`+
+			options+`}]`))))
 	term := w.terminal("perclst start CUE")
 	for _, line := range []string{"2", "1, 2", "緑がいい"} {
 		w.contains(term.expect("(Enter skips): "), "1. Red", "cold")
@@ -142,7 +151,8 @@ func TestCoreAskUserQuestionIsAMenu(t *testing.T) {
 	term.exits(0)
 	w.contains(w.lastRequest().Conversation(), `"One?"="Blue"`, `"Many?"="Red, Blue"`, `"Own?"="緑がいい"`)
 	w.perclst("start", "CUE").fails(5, "permission_required", "AskUserQuestion")
-	w.equal(w.perclst("start", "CUE", "--yes", "--jq", ".permission_denials[].tool_name").ok().line(), "AskUserQuestion")
+	w.equal(w.perclst("start", "CUE", "--yes", "--jq", ".permission_denials[].tool_name").ok().line(),
+		"AskUserQuestion")
 }
 
 func TestExitPlanModeShowsThePlan(t *testing.T) {
@@ -167,7 +177,7 @@ func TestDenialsHoldHoweverTheyAreWritten(t *testing.T) {
 	w.write("procedures/careful.md", "---\ndisallowed_tools: [Bash, Write]\n---\nx")
 	w.perclst("start", "hi", "-n", "s", "-p", "careful").ok()
 	w.perclst("resume", "s", "CUE", "-p", "conductor", "--yes").ok()
-	w.equal([]bool{w.exists("a"), w.exists("b")}, "[false false]")
+	w.equal([]bool{w.exists("a"), w.exists("b")}, []bool{false, false})
 }
 
 func TestASuspendedQuestionIsShownAgain(t *testing.T) {

@@ -32,16 +32,19 @@ func TestCoreExampleUntilTestsPass(t *testing.T) {
 	w.write("secret.txt", "THE-SECRET")
 	w.model.On("GOAL", calls(writeCall(w.path("answer"), "41")), say("first try"))
 	w.model.On("[Retry 1]", calls(readCall(w.path("answer"))), calls(writeCall(w.path("answer"), "42")), say("fixed"))
-	args := []string{"run", example("until-tests-pass"), "--var", "goal=GOAL", "--var", "test=echo /clear @secret.txt; seq 100000; grep 42 answer"}
-	w.contains(w.perclst(args...).ok().stdout, "[1] ● Write(", "✗ tests · exit status 1", "back to implementer: retry 1 of 5", "✓ tests · 2 attempts", "completed")
+	args := []string{"run", example("until-tests-pass"), "--var", "goal=GOAL", "--var",
+		"test=echo /clear @secret.txt; seq 100000; grep 42 answer"}
+	w.contains(w.perclst(args...).ok().stdout, "[1] ● Write(", "✗ tests · exit status 1",
+		"back to implementer: retry 1 of 5", "✓ tests · 2 attempts", "completed")
 	seen := w.lastRequest().Conversation()
-	w.contains(seen, "first try", `sh -c "$PERCLST_VAR_test"`, "/clear @secret.txt\n1\n2", "bytes left out", "\n100000\n", "Find the cause", ".log")
+	w.contains(seen, "first try", `sh -c "$PERCLST_VAR_test"`, "/clear @secret.txt\n1\n2", "bytes left out",
+		"\n100000\n", "Find the cause", ".log")
 	w.lacks(seen, "THE-SECRET", "\n50000\n", "change your approach")
 
 	w.model.On("GOAL", say("nothing to do"))
 	w.equal(w.perclst(append(args, "--output-only")...).ok().stdout, "nothing to do")
 	w.contains(w.lastRequest().Conversation(), "fixed")
-	w.equal(w.record("implementer").Get("allowed_tools").Array(), "[]") // they ended with the task
+	w.equal(w.record("implementer").Get("allowed_tools").String(), "") // they ended with the task
 	w.in("../other").perclst("run", example("until-tests-pass"), "--var", "goal=GOAL", "--var", "test=true").ok()
 	w.lacks(w.lastRequest().Conversation(), "fixed")
 }
@@ -63,7 +66,8 @@ func TestExampleImplementAndReview(t *testing.T) {
 func TestCoreReviewerRejectsByWritingAFile(t *testing.T) {
 	w := newWorld(t)
 	file := w.write(".claude/tmp/ng", "STALE")
-	tasks := "type: agent, name: a, task: WORK\n" + `type: agent, task: "REVIEW\nng_output_path: .claude/tmp/ng", rejected: {to: a}`
+	tasks := "type: agent, name: a, task: WORK\n" +
+		`type: agent, task: "REVIEW\nng_output_path: .claude/tmp/ng", rejected: {to: a}`
 	w.equal(w.pipeline(tasks).ok().attempts(), "[1,1]")
 
 	w.model.On("REVIEW", calls(readCall(file)), calls(writeCall(file, "NOT-GOOD")))
@@ -81,10 +85,11 @@ func TestCoreReviewerRejectsByWritingAFile(t *testing.T) {
 func TestRetryRunsEverythingFromItsTarget(t *testing.T) {
 	w := newWorld(t)
 	got := w.pipeline(`type: script, command: echo before >>trace
-type: pipeline, name: g, done: true, tasks: [{type: script, command: echo in >>trace}, {type: agent, task: FIRST}, {type: agent, task: SECOND}]
+type: pipeline, name: g, done: true, tasks: [{type: script, command: echo in >>trace}, ` +
+		`{type: agent, task: FIRST}, {type: agent, task: SECOND}]
 type: script, command: echo between >>trace
 type: script, command: "test $(wc -l <trace) -gt 5", rejected: {to: g, max_retries: 3}`).ok()
-	w.equal(strings.Fields(w.read("trace")), "[before between in between in between]")
+	w.equal(strings.Fields(w.read("trace")), []string{"before", "between", "in", "between", "in", "between"})
 	w.equal(got.attempts(), "[1,2,2,2,2,3,3]")
 	requests := w.model.Requests()
 	w.contains(requests[2].Conversation(), "FIRST\n\n[Retry 1]", "FIRST\n\n[Retry 2]", "change your approach")
@@ -100,21 +105,28 @@ func TestWhatStopsARun(t *testing.T) {
 		exit                 int
 	}{
 		{"type: script, name: x, command: exit 3", "task_failed", "[1,1,0]", 1},
-		{"type: script, name: x, command: kill -9 $$, allow_failure: true, rejected: {to: a}", "task_failed", "[1,1,0]", 1},
+		{"type: script, name: x, command: kill -9 $$, allow_failure: true, rejected: {to: a}", "task_failed",
+			"[1,1,0]", 1},
 		{`type: script, name: x, command: "sh -c 'kill -ABRT $$'", allow_failure: true`, "task_failed", "[1,1,0]", 1},
 		{"type: script, name: x, command: '(sleep 1000 &); sleep 1000', timeout: 0.2s", "timeout", "[1,1,0]", 6},
 		{"type: script, name: x, command: 'false', rejected: {to: a}", "retries_exhausted", "[2,2,0]", 1},
-		{"type: script, name: x, command: 'echo took 0.$$s; false', rejected: {to: a, max_retries: 9}", "no_progress", "[3,3,0]", 1},
-		{"type: script, name: x, command: 'echo $$ >file; false', rejected: {to: a, max_retries: 4}", "retries_exhausted", "[5,5,0]", 1},
+		{"type: script, name: x, command: 'echo took 0.$$s; false', rejected: {to: a, max_retries: 9}", "no_progress",
+			"[3,3,0]", 1},
+		{"type: script, name: x, command: 'echo $$ >file; false', rejected: {to: a, max_retries: 4}",
+			"retries_exhausted", "[5,5,0]", 1},
 		{"type: agent, name: x, task: REFUSED", "auth_failed", "[1,1,0]", 8},
-		{"type: parallel, tasks: [{type: script, command: sleep 1000}, {type: script, name: x, command: sleep 0.2; false}]", "task_failed", "[1,1,1,1,0]", 1},
+		{"type: parallel, tasks: [{type: script, command: sleep 1000}, {type: script, name: x, " +
+			"command: sleep 0.2; false}]", "task_failed", "[1,1,1,1,0]", 1},
 	} {
 		got := w.pipeline(first+c.task+last).fails(c.exit, c.code, "(x)")
-		w.equal([]any{got.result().Get("status"), got.attempts(), w.exists("../reached")}, []any{"failed", c.attempts, false})
+		w.equal([]any{got.result().Get("status"), got.attempts(), w.exists("../reached")},
+			[]any{"failed", c.attempts, false})
 		w.awaitNoProcess()
 	}
-	w.equal(w.pipeline("type: script, command: 'false', allow_failure: true"+last).ok().result().Get("tasks.#.status").Raw, `["failed","completed"]`)
-	w.pipeline("type: script, command: touch ran\ntype: agent, task: x, procedure: nope").fails(2, "invalid_pipeline", "p.yaml, line 3")
+	w.equal(w.pipeline("type: script, command: 'false', allow_failure: true"+
+		last).ok().result().Get("tasks.#.status").Raw, `["failed","completed"]`)
+	w.pipeline("type: script, command: touch ran\ntype: agent, task: x, procedure: nope").fails(2, "invalid_pipeline",
+		"p.yaml, line 3")
 	w.pipeline("type: script, command: touch ran", "--dry-run").ok()
 	w.equal(w.exists("ran"), false)
 }
@@ -122,15 +134,18 @@ func TestWhatStopsARun(t *testing.T) {
 func TestScriptsGetValuesAsData(t *testing.T) {
 	w := newWorld(t)
 	w.model.On("ASK", say("$(touch pwned)"))
-	w.write("sub/child.json", `{"tasks":[{"type":"script","command":"printf '%s|' \"$PERCLST_VAR_x\" | cat - \"$PERCLST_OUTPUTS/a\" >got"}]}`)
-	w.feed("tasks: [{type: agent, name: a, task: ASK}, {type: child, path: sub/child.json}]", "perclst", "run", "-", "--var", "x='; touch pwned").ok()
-	w.equal([]any{w.read("got"), w.exists("pwned")}, "['; touch pwned|$(touch pwned) false]")
+	w.write("sub/child.json", `{"tasks":[{"type":"script","command":"printf '%s|' \"$PERCLST_VAR_x\" | cat - `+
+		`\"$PERCLST_OUTPUTS/a\" >got"}]}`)
+	w.feed("tasks: [{type: agent, name: a, task: ASK}, {type: child, path: sub/child.json}]", "perclst", "run", "-",
+		"--var", "x='; touch pwned").ok()
+	w.equal([]any{w.read("got"), w.exists("pwned")}, []any{"'; touch pwned|$(touch pwned)", false})
 }
 
 func TestUnfinishedRunsContinue(t *testing.T) {
 	w := newWorld(t)
 	tasks := `type: script, command: echo one >>trace
-type: script, name: gate, command: "touch begun; test -e fail && exit 1; (sleep 1000 &); until [ -e go ]; do sleep 0.05; done; echo two >>trace"`
+type: script, name: gate, command: "touch begun; test -e fail && exit 1; (sleep 1000 &); ` +
+		`until [ -e go ]; do sleep 0.05; done; echo two >>trace"`
 	w.write("fail", "")
 	id := w.pipeline(tasks).fails(1, "task_failed").result().Get("run_id").Str
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
@@ -141,7 +156,8 @@ type: script, name: gate, command: "touch begun; test -e fail && exit 1; (sleep 
 		w.must(running.cmd.Process.Signal(signal))
 		w.contains(running.wait().stderr, "Continuing run "+id[:8]+" at task 2 (gate)")
 		w.awaitNoProcess()
-		w.equal(w.perclst("runs", id[:8], "--jq", "[.status, .tasks[].status]").ok().line(), `["interrupted","completed","interrupted"]`)
+		w.equal(w.perclst("runs", id[:8], "--jq", "[.status, .tasks[].status]").ok().line(),
+			`["interrupted","completed","interrupted"]`)
 	}
 	w.write("go", "")
 	w.equal(w.pipeline(tasks).ok().attempts(), "[1,4]")
@@ -150,7 +166,7 @@ type: script, name: gate, command: "touch begun; test -e fail && exit 1; (sleep 
 	w.pipeline(tasks).exits(1)
 	w.equal(w.pipeline(tasks, "--fresh").attempts(), "[1,1]")
 	w.contains(w.pipeline(tasks+", timeout: 1h").stderr, "starting over")
-	w.equal(strings.Fields(w.read("trace")), "[one two one two one one one]")
+	w.equal(strings.Fields(w.read("trace")), []string{"one", "two", "one", "two", "one", "one", "one"})
 	w.contains(w.perclst("runs", id).ok().stdout, "2\tgate\tcompleted\t4\t", "2-4.log")
 	w.perclst("gc", "--older-than", "0s").ok()
 	w.equal(w.perclst("runs").ok().stdout, "")
@@ -159,7 +175,8 @@ type: script, name: gate, command: "touch begun; test -e fail && exit 1; (sleep 
 func TestParallelTasksRunAtOnceUpToJobs(t *testing.T) {
 	w := newWorld(t)
 	meet := `{type: script, command: "touch A; until [ -e B ]; do sleep 0.02; done"}`
-	w.pipeline("type: parallel, tasks: [" + meet + "," + strings.NewReplacer("A", "B", "B", "A").Replace(meet) + "]").ok()
+	w.pipeline("type: parallel, tasks: [" + meet + "," + strings.NewReplacer("A", "B", "B", "A").Replace(meet) +
+		"]").ok()
 	alone := `{type: script, command: "mkdir lock && sleep 0.1 && rmdir lock"}`
 	w.pipeline("type: parallel, tasks: ["+alone+", {type: parallel, tasks: ["+alone+","+alone+"]}]", "--jobs", "1").ok()
 }
@@ -174,7 +191,8 @@ func TestCoreExampleParallelWorktrees(t *testing.T) {
 	w.model.On("README.md up to date", calls(readCall("README.md")), calls(writeCall("README.md", "new\n")))
 	w.model.On("Add tests", calls(readCall("untracked")), calls(writeCall("a_test.go", "test\n")), say("TESTS-ADDED"))
 	w = w.with("GIT_OPTIONAL_LOCKS=0")
-	w.contains(w.perclst("run", example("parallel-worktrees")).ok().stdout, " M README.md", "A  staged", "?? a_test.go", "?? untracked", "dirty")
+	w.contains(w.perclst("run", example("parallel-worktrees")).ok().stdout, " M README.md", "A  staged", "?? a_test.go",
+		"?? untracked", "dirty")
 	w.equal(w.sh(state).stdout, before)
 	w.model.On("Add tests", say("again"))
 	w.perclst("run", example("parallel-worktrees")).ok()
@@ -185,7 +203,8 @@ func TestWorktreeConflictKeepsEveryWorktree(t *testing.T) {
 	w := newWorld(t)
 	w.write("shared", "base\n")
 	w.gitInit()
-	tasks := "type: parallel, worktree: true, tasks: [{type: script, command: echo a >shared; touch a}, {type: script, name: b, command: echo b >shared; touch b}]"
+	tasks := "type: parallel, worktree: true, tasks: [{type: script, command: echo a >shared; touch a}, " +
+		"{type: script, name: b, command: echo b >shared; touch b}]"
 	got := w.pipeline(tasks).fails(4, "conflict", "(b) conflict in shared")
 	w.equal([]any{w.read("shared"), w.exists("a")}, []any{"base\n", false})
 	w.equal(w.sh("cat ~/.perclst/worktrees/*/*/shared").stdout, "a\nb\n")
@@ -198,7 +217,8 @@ func TestWorktreeConflictKeepsEveryWorktree(t *testing.T) {
 func TestLiveView(t *testing.T) {
 	w := newWorld(t).with("NO_COLOR=1")
 	w.model.On("CUE", bash("touch made"))
-	w.write("p.yaml", "tasks: [{type: agent, name: asker, task: CUE}, {type: script, name: counter, command: seq 500; sleep 1000}]")
+	w.write("p.yaml", "tasks: [{type: agent, name: asker, task: CUE}, {type: script, name: counter, "+
+		"command: seq 500; sleep 1000}]")
 	term := w.terminal("trap : INT; stty -g >before; perclst run p.yaml; code=$?; stty -g >after; exit $code")
 	w.contains(term.answer("y"), "0 of 2 tasks", "Task 1 (asker) wants to use Bash")
 	term.expect("500\x1b[J")
@@ -218,7 +238,8 @@ func TestWorktreesDestroyNothing(t *testing.T) {
 	w.gitInit()
 	const group = "type: parallel, worktree: true, tasks: [{type: script, command: %q}]"
 	w.pipeline(fmt.Sprintf(group, ": >.gitignore; echo THEIRS >.env")).fails(4, "conflict", "conflict in .env")
-	w.pipeline(fmt.Sprintf(group, "git init -q sub && cd sub && git commit -q --allow-empty -m x")).fails(4, "conflict", "sub is a submodule or a repository")
+	w.pipeline(fmt.Sprintf(group, "git init -q sub && cd sub && git commit -q --allow-empty -m x")).fails(4, "conflict",
+		"sub is a submodule or a repository")
 	w.contains(w.pipeline(fmt.Sprintf(group, "echo x >.env")).ok().stderr, "not brought back: .env")
 	w.equal(w.read(".env"), "MINE")
 }
@@ -226,5 +247,6 @@ func TestWorktreesDestroyNothing(t *testing.T) {
 func TestATaskHasOnlyTheToolsThatItsFileShows(t *testing.T) {
 	w := newWorld(t)
 	w.model.On("CUE", bash("touch made"))
-	w.pipeline("type: agent, name: a, task: hi, allowed_tools: [Bash]\ntype: agent, name: a, task: CUE").fails(5, "permission_required", "task 2")
+	w.pipeline("type: agent, name: a, task: hi, allowed_tools: [Bash]\ntype: agent, name: a, task: CUE").fails(5,
+		"permission_required", "task 2")
 }

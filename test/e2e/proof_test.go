@@ -25,11 +25,12 @@ func TestCoreTurnsThatAHookEnds(t *testing.T) {
 		{"PreToolUse", stop, "hook_stopped", "policy says stop"},
 		{"PostToolUse", stop, "hook_stopped", "policy says stop"},
 		{"Stop", stop, "stop_hook_prevented", "policy says stop"},
-		{"PreToolUse", `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"defer"}}`, "tool_deferred", "Bash(ls)"},
+		{"PreToolUse", `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"defer"}}`,
+			"tool_deferred", "Bash(ls)"},
 	} {
 		w.userHook(c.event, printing(c.output))
 		got := w.perclst("start", "CUE", "-f", "json").fails(1, "agent_failed", c.mentioned)
-		w.equal(got.json().Get("terminal_reason"), c.reason)
+		w.equal(got.json().Get("terminal_reason").Str, c.reason)
 	}
 }
 
@@ -51,9 +52,10 @@ func TestCoreSlashCommands(t *testing.T) {
 func TestCoreTurnThatWasNotSaved(t *testing.T) {
 	w := newWorld(t)
 	w.perclst("start", "one", "-n", "s").ok()
-	w.model.On("CUE", bash("sleep 0.3; for f in ~/.claude/projects/*/*.jsonl; do ln -sf /dev/null \"$f\"; done"), say("done"))
+	w.model.On("CUE", bash("sleep 0.3; for f in ~/.claude/projects/*/*.jsonl; do ln -sf /dev/null \"$f\"; done"),
+		say("done"))
 	got := w.perclst("resume", "s", "CUE", "--yes", "-f", "json").fails(1, "not_saved")
-	w.equal(got.json().Get("content"), "done")
+	w.equal(got.json().Get("content").Str, "done")
 
 	w.sh("rm -r ~/.claude/projects; touch ~/.claude/projects").ok()
 	w.feed(`{"prompt":"hi"}`, "perclst-spawn").fails(1, "not_saved")
@@ -63,7 +65,8 @@ func TestCoreAnswerPastTheOutputCapIsWhole(t *testing.T) {
 	w := newWorld(t)
 	aside := bash("ls")
 	aside.Text = "Let me look."
-	w.model.On("CUE", aside, model.Step{Text: "one ", StopReason: "max_tokens"}, model.Step{Text: "two ", StopReason: "max_tokens"}, say("three"))
+	w.model.On("CUE", aside, model.Step{Text: "one ", StopReason: "max_tokens"},
+		model.Step{Text: "two ", StopReason: "max_tokens"}, say("three"))
 	w.equal(w.perclst("start", "CUE", "-n", "s", "--output-only").ok().stdout, "one two three")
 	w.equal(w.perclst("show", "s", "--jq", ".[].answer").ok().line(), "one two three")
 

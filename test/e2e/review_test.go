@@ -24,8 +24,8 @@ func TestPipelineResultHasDenialsAndWholeFeedback(t *testing.T) {
 	w.model.On("REVIEW", calls(writeCall(w.path("ng.txt"), feedback)))
 	result := w.pipeline(fileReview, "--on-permission=deny").exits(1).events().Get("@reverse.0")
 	w.equal(result.Get("permission_denials.#.tool_input.command").Raw, `["touch forbidden"]`)
-	w.equal(result.Get("tasks.0.permission_denials.#"), 1)
-	w.equal(result.Get("tasks.1.review"), feedback)
+	w.equal(result.Get("tasks.0.permission_denials.#").Raw, "1")
+	w.equal(result.Get("tasks.1.review").Str, feedback)
 
 	w.must(os.Remove(w.path("ng.txt")))
 	plain := w.perclst("run", "p.yaml", "--fresh", "--on-permission=deny").exits(1)

@@ -12,18 +12,23 @@ import (
 func TestCoreMainJob(t *testing.T) {
 	w := newWorld(t)
 	w.write("notes.txt", "one\ntwo\nthree\nfour\nfive\n")
-	w.model.On("FEATURE-X", model.Step{Thinking: "let me look", Calls: []model.Call{readCall("notes.txt")}}, say("all \x1b[31mdone\u202e"))
+	w.model.On("FEATURE-X", model.Step{Thinking: "let me look", Calls: []model.Call{readCall("notes.txt")}},
+		say("all \x1b[31mdone\u202e"))
 	shown := w.perclst("start", "implement FEATURE-X").ok().stdout
-	w.contains(shown, "let me look", "Read(", "1 one", "more lines", `all \x1b[31mdone\u202e`, "4 messages", "200 in, 40 out", "$0.00", "context 100 / ")
+	w.contains(shown, "let me look", "Read(", "1 one", "more lines", `all \x1b[31mdone\u202e`, "4 messages",
+		"200 in, 40 out", "$0.00", "context 100 / ")
 	w.lacks(shown, "\x1b", "five")
 
-	first := w.perclst("start", "first task", "--name", "implementer", "--model", "opus", "--effort", "low", "--procedure", "conductor", "-f", "json").ok().json()
+	first := w.perclst("start", "first task", "--name", "implementer", "--model", "opus", "--effort", "low",
+		"--procedure", "conductor", "-f", "json").ok().json()
 	id := first.Get("session_id").Str
-	w.equal(w.perclst("list", "--jq", `.[]|"\(.name) \(.status)"`).ok().stdout, "implementer completed\nnull completed\n")
+	w.equal(w.perclst("list", "--jq", `.[]|"\(.name) \(.status)"`).ok().stdout,
+		"implementer completed\nnull completed\n")
 	w.perclst("rename", id[:8], "hotfix-session").ok()
 	second := w.in("elsewhere").perclst("resume", "hotfix-session", "carry on", "-f", "json").ok().json()
 
-	w.equal(second.Get("[type,status,name,session_id,content,message_count,thoughts,tool_history,permission_denials]").Raw,
+	const fields = "[type,status,name,session_id,content,message_count,thoughts,tool_history,permission_denials]"
+	w.equal(second.Get(fields).Raw,
 		`["result","completed","hotfix-session","`+id+`","ok",2,[],[],[]]`)
 	w.equal(second.Get("usage.[input_tokens,output_tokens,context_window_tokens]").Raw, "[100,20,100]")
 	w.equal(second.Get("cost_usd").Raw, first.Get("cost_usd").Raw) // this run's alone
@@ -35,7 +40,8 @@ func TestCoreMainJob(t *testing.T) {
 	w.equal(w.record(id).Get("working_dir").Str, w.dir)
 	w.contains(w.read(w.record(id).Get("transcript_path").Str), "carry on")
 
-	for path, mode := range map[string]os.FileMode{"~/.perclst/sessions": 0o700, "~/.perclst/sessions/" + id + ".json": 0o600} {
+	for path, mode := range map[string]os.FileMode{"~/.perclst/sessions": 0o700,
+		"~/.perclst/sessions/" + id + ".json": 0o600} {
 		info, err := os.Stat(w.path(path))
 		w.must(err)
 		w.equal(info.Mode().Perm(), mode)
@@ -58,11 +64,15 @@ func TestPromptsArriveIntact(t *testing.T) {
 
 func TestOutputFlags(t *testing.T) {
 	w := newWorld(t)
-	w.model.On("CUE", model.Step{Thinking: "pondering", Text: "first", Calls: bash("echo tool-said-$((1+1))").Calls}, say("答え\n"))
+	w.model.On("CUE", model.Step{Thinking: "pondering", Text: "first", Calls: bash("echo tool-said-$((1+1))").Calls},
+		say("答え\n"))
 	got := w.perclst("start", "CUE", "--output-only", "--yes").ok()
 	w.equal(got.stdout+got.stderr, "答え\n")
-	w.lacks(w.perclst("start", "CUE", "--yes", "--silent-thoughts", "--silent-tool-response", "--silent-usage").ok().stdout, "pondering", "tool-said-2", "tokens")
-	w.equal(w.perclst("start", "CUE", "--yes", "--jq", "[.thoughts[0], .tool_history[0].name, .tool_history[0].result]").ok().line(), `["pondering","Bash","tool-said-2"]`)
+	w.lacks(w.perclst("start", "CUE", "--yes", "--silent-thoughts", "--silent-tool-response",
+		"--silent-usage").ok().stdout, "pondering", "tool-said-2", "tokens")
+	w.equal(w.perclst("start", "CUE", "--yes", "--jq",
+		"[.thoughts[0], .tool_history[0].name, .tool_history[0].result]").ok().line(),
+		`["pondering","Bash","tool-said-2"]`)
 }
 
 func TestStatusLineShowsTimeAndRetries(t *testing.T) {
@@ -74,7 +84,8 @@ func TestStatusLineShowsTimeAndRetries(t *testing.T) {
 
 func TestStructuredOutput(t *testing.T) {
 	w := newWorld(t)
-	w.write("schema.json", "\uFEFF{\r\n\"type\":\"object\",\"properties\":{\"n\":{\"type\":\"number\"}},\"required\":[\"n\"]}")
+	w.write("schema.json",
+		"\uFEFF{\r\n\"type\":\"object\",\"properties\":{\"n\":{\"type\":\"number\"}},\"required\":[\"n\"]}")
 	w.model.On("CUE", calls(call("StructuredOutput", "n", 7)))
 	w.equal(w.perclst("start", "CUE", "--json-schema", "schema.json", "--jq", ".structured_output.n").ok().line(), "7")
 	w.equal(w.perclst("start", "CUE", "--json-schema", "schema.json", "--output-only").ok().stdout, `{"n":7}`)
@@ -127,12 +138,12 @@ func TestRunningSessionIsBusyAndCanBeRenamed(t *testing.T) {
 	w.model.On("CUE", bash("touch begun; until [ -e go ]; do sleep 0.05; done"))
 	running := w.begin("", "perclst", "start", "CUE", "-n", "s", "--yes")
 	w.awaitFile("begun")
-	w.equal(w.record("s").Get("status"), "active")
+	w.equal(w.record("s").Get("status").Str, "active")
 	w.perclst("resume", "s", "me too").fails(4, "session_busy", fmt.Sprint("pid ", running.cmd.Process.Pid))
 	w.perclst("rename", "s", "renamed").ok()
 	w.write("go", "")
 	running.wait().ok()
-	w.equal(w.record("renamed").Get("status"), "completed")
+	w.equal(w.record("renamed").Get("status").Str, "completed")
 }
 
 func TestFailureBeforeAConversationLeavesNothing(t *testing.T) {
@@ -146,12 +157,14 @@ func TestFailureBeforeAConversationLeavesNothing(t *testing.T) {
 func TestCoreProcedures(t *testing.T) {
 	w := newWorld(t)
 	w.write("~/.perclst/procedures/team/job.md", "USER-VERSION")
-	w.write("procedures/team/job.md", "\uFEFF---\r\ndescription: use for: jobs\r\nmodel: haiku\r\nallowed-tools: Write, Bash(a, b)\r\ndisallowed_tools: [WebFetch]\r\n---\r\nPROJECT-VERSION\r\n")
+	w.write("procedures/team/job.md", "\uFEFF---\r\ndescription: use for: jobs\r\nmodel: haiku\r\n"+
+		"allowed-tools: Write, Bash(a, b)\r\ndisallowed_tools: [WebFetch]\r\n---\r\nPROJECT-VERSION\r\n")
 	w.contains(w.perclst("procedures").ok().stdout, "team/job\tproject\tuse for: jobs", "conductor\tbundled")
 	w.equal(w.perclst("procedures", "team/job").ok().line(), "PROJECT-VERSION")
 
 	w.model.On("CUE", calls(writeCall(w.path("made"), "x")))
-	w.contains(w.perclst("start", "CUE", "-n", "s", "-p", "team/job").fails(5, "permission_required").stderr, "untrusted_project")
+	w.contains(w.perclst("start", "CUE", "-n", "s", "-p", "team/job").fails(5, "permission_required").stderr,
+		"untrusted_project")
 	w.contains(w.lastRequest().System(), "PROJECT-VERSION")
 	w.contains(w.lastRequest().Get("model").Str, "haiku")
 	w.lacks(w.lastRequest().Get("tools.#.name").Raw, "WebFetch")
@@ -177,5 +190,6 @@ func TestClearLosesNoConversation(t *testing.T) {
 	w.perclst("start", "KEEP-ME", "-n", "s").ok()
 	w.contains(w.perclst("resume", "s", "/clear").ok().stderr, "conversation_cleared")
 	w.lacks(w.ask("s", "fresh").Conversation(), "KEEP-ME")
-	w.contains(w.ask(w.perclst("grep", "KEEP-ME", "--jq", ".[0].session_id").ok().line(), "back").Conversation(), "KEEP-ME")
+	w.contains(w.ask(w.perclst("grep", "KEEP-ME", "--jq", ".[0].session_id").ok().line(), "back").Conversation(),
+		"KEEP-ME")
 }

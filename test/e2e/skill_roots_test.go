@@ -93,5 +93,5 @@ func TestSkillsOfEnabledPluginsAreInjected(t *testing.T) {
 	w.hasSkills("mine:a mine:b part:c theirs:a")
 
 	w.plantSkill(".claude", "main")
-	w.equal(w.injectedSkills("--no-project-settings"), "[main mine:a mine:b part:c]")
+	w.equal(w.injectedSkills("--no-project-settings"), []string{"main", "mine:a", "mine:b", "part:c"})
 }

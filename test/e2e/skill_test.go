@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,7 +46,7 @@ func TestEachAgentGetsTheSkill(t *testing.T) {
 	w.model.On("CHILD", w.goRules())
 	events := w.feed(`{"prompt":"PARENT"}`, "perclst-spawn").ok().events()
 	w.equal(events.Get(`#(type=="skill")#.name`).Raw, `["go-rules","go-rules"]`)
-	w.equal(events.Get(`#(type=="skill")#.parent_tool_use_id|#`), 1)
+	w.equal(events.Get(`#(type=="skill")#.parent_tool_use_id|#`).Raw, "1")
 }
 
 func TestCoreLongSkillsArriveWhole(t *testing.T) {
@@ -59,7 +60,8 @@ func TestCoreLongSkillsArriveWhole(t *testing.T) {
 			}
 			w.model.On("CUE", slices.Repeat([]model.Step{w.goRules()}, lines/1000)...)
 			w.skill(".claude", "go-rules", "paths: src", strings.Join(rules, "\n"))
-			w.equal(w.perclst("start", "CUE", "--jq", ".tool_history[0].held == true").ok().line(), lines > 1000)
+			w.equal(w.perclst("start", "CUE", "--jq", ".tool_history[0].held == true").ok().line(),
+				strconv.FormatBool(lines > 1000))
 			w.contains(w.lastRequest().Conversation(), rules...)
 		})
 	}
@@ -68,11 +70,13 @@ func TestCoreLongSkillsArriveWhole(t *testing.T) {
 func TestCoreWritesWaitForTheirRules(t *testing.T) {
 	w := newWorld(t)
 	read := w.goRules()
-	blind := calls(writeCall(w.path("x.go"), "blind"), writeCall(w.path("y.go"), "blind"), writeCall(w.path("z.txt"), "free"))
+	blind := calls(writeCall(w.path("x.go"), "blind"), writeCall(w.path("y.go"), "blind"),
+		writeCall(w.path("z.txt"), "free"))
 	w.model.On("WRITES", blind, calls(writeCall(w.path("x.go"), "informed")))
 	got := w.perclst("start", "WRITES", "--allowed-tools", "Write", "-f", "json").ok().json()
 	w.equal(got.Get("permission_denials").Raw, "[]")
-	w.equal([]any{w.read("x.go"), w.exists("y.go"), w.read("z.txt"), strings.Count(got.Get("tool_history").Raw, "GO-RULES")}, "[informed false free 1]")
+	w.equal([]any{w.read("x.go"), w.exists("y.go"), w.read("z.txt"),
+		strings.Count(got.Get("tool_history").Raw, "GO-RULES")}, []any{"informed", false, "free", 1})
 	w.contains(w.lastRequest().Conversation(), "GO-RULES")
 
 	w.model.On("MIXED", calls(read.Calls[0], writeCall(w.path("y.go"), "blind")))
@@ -88,8 +92,10 @@ func TestOnlyRulesAreInjected(t *testing.T) {
 	w.gitInit()
 	w.model.On("CUE", w.goRules())
 	skipped := map[string][2]string{
-		"manual": {"disable-model-invocation: true", "x"}, "opted-out": {"auto-inject: false", "x"}, "forked": {"context: fork", "x"},
-		"takes-args": {"", "fix $ARGUMENTS"}, "runs": {"", "see !`date`"}, "off": {"", "x"}, "twice": {"", "x"}, "broken": {"x: [1", "x"},
+		"manual": {"disable-model-invocation: true", "x"}, "opted-out": {"auto-inject: false", "x"},
+		"forked":     {"context: fork", "x"},
+		"takes-args": {"", "fix $ARGUMENTS"}, "runs": {"", "see !`date`"}, "off": {"", "x"}, "twice": {"", "x"},
+		"broken": {"x: [1", "x"},
 	}
 	for name, parts := range skipped {
 		w.skill(".claude", name, "paths: src/**\n"+parts[0], "SKIPPED "+parts[1])
@@ -99,9 +105,11 @@ func TestOnlyRulesAreInjected(t *testing.T) {
 	w.skill("src/.claude", "nested", `paths: "*.go"`, "NESTED uses `println!` in ${CLAUDE_SKILL_DIR}")
 	w.write(".claude/settings.local.json", `{"skillOverrides":{"off":"off"}}`)
 	w.contains(w.perclst("start", "CUE").ok().stderr, "bad_skill")
-	w.contains(w.lastRequest().Conversation(), "USER-WINS", "NESTED uses `println!` in "+w.path("src/.claude/skills/nested"))
+	w.contains(w.lastRequest().Conversation(), "USER-WINS",
+		"NESTED uses `println!` in "+w.path("src/.claude/skills/nested"))
 	w.equal(w.timesSeen("SKIPPED"), 0)
-	w.contains(w.perclst("skills", "src/a.go").ok().stdout, "go-rules\tproject\tyes\tmatches **/*.go", "manual\tproject\tno\tdisable-model",
+	w.contains(w.perclst("skills", "src/a.go").ok().stdout, "go-rules\tproject\tyes\tmatches **/*.go",
+		"manual\tproject\tno\tdisable-model",
 		"twice\tproject\tno\thidden by", "off\tproject\tno\tswitched off", "runs\tproject\tno\tit is a task")
 	w.write(".gitignore", "src\n")
 	w.lacks(w.perclst("skills", "src/a.go").ok().stdout, "nested")
@@ -111,8 +119,10 @@ func TestOnlyRulesAreInjected(t *testing.T) {
 func TestCoreMatchingAgreesWithClaude(t *testing.T) {
 	w := newWorld(t)
 	headers := []string{
-		"*.go", "p", "p/", "src", "src/*", "src/**", "p/**", "SRC/**/*.GO", "src/*.go", "/a.go", "/src", "./src/**/*.go", "a.go/", "?.go", "**/p/*.go",
-		`"*.{ts,go}"`, `"*.ts"`, "docs/**, src/p/a.go", `["**/*.go", "!**/a.go"]`, `["src", "!src/p"]`, "\n  - docs\n  - \"**/[ab].go\"", "src/p/a.go/**",
+		"*.go", "p", "p/", "src", "src/*", "src/**", "p/**", "SRC/**/*.GO", "src/*.go", "/a.go", "/src",
+		"./src/**/*.go", "a.go/", "?.go", "**/p/*.go",
+		`"*.{ts,go}"`, `"*.ts"`, "docs/**, src/p/a.go", `["**/*.go", "!**/a.go"]`, `["src", "!src/p"]`,
+		"\n  - docs\n  - \"**/[ab].go\"", "src/p/a.go/**",
 	}
 	for i, header := range headers {
 		w.skill(".claude", fmt.Sprintf("s%02d", i), "paths: "+header, "body")
@@ -129,7 +139,8 @@ func TestCoreMatchingAgreesWithClaude(t *testing.T) {
 func TestHookWorksFromTheUsersOwnSettings(t *testing.T) {
 	w := newWorld(t)
 	w.model.On("CUE", w.goRules())
-	w.write(".claude/settings.json", `{"hooks":{"PreToolUse":[{"matcher":"Read|Write|Edit","hooks":[{"type":"command","command":"perclst-hook"}]}]}}`)
+	w.write(".claude/settings.json", `{"hooks":{"PreToolUse":[{"matcher":"Read|Write|Edit",`+
+		`"hooks":[{"type":"command","command":"perclst-hook"}]}]}}`)
 	w.sh("claude -p CUE").ok()
 	w.equal(w.timesSeen("GO-RULES"), 1)
 

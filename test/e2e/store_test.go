@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,7 +51,8 @@ func TestListAndLabels(t *testing.T) {
 	w.equal(w.in("other").listed("list", "--here"), "new")
 	w.contains(w.perclst("list").ok().stdout, "\tnew\tcompleted\tnow\t"+w.dir+"/other\te\n00000002\tFix-\\x1b[2Jbug\t")
 
-	lines := strings.Split(strings.TrimSpace(w.with("NO_COLOR=1", "LANG=ja_JP.UTF-8").terminal("perclst list").exits(0)), "\r\n")
+	lines := strings.Split(strings.TrimSpace(w.with("NO_COLOR=1",
+		"LANG=ja_JP.UTF-8").terminal("perclst list").exits(0)), "\r\n")
 	w.equal(len(lines), 4)
 	for _, line := range lines[1:] {
 		before, _, _ := strings.Cut(line, "completed")
@@ -66,8 +68,10 @@ func TestSweep(t *testing.T) {
 	w.oldRecord(4, "2025-03-31T15:00:00Z", "")
 	w.oldRecord(5, time.Now().Format(time.RFC3339), "")
 	for _, args := range [][]string{
-		{}, {"--force"}, {"--anon-only"}, {"--like", "", "--force"}, {"--to", "2025-13-45"}, {"--to", "2025-02-30"}, {"--to", "03/04/2025"},
-		{"--from", "2025-02-01", "--to", "2025-01-31"}, {"--older-than", "30"}, {"--older-than", "6m"}, {"--status", "done", "--force"},
+		{}, {"--force"}, {"--anon-only"}, {"--like", "", "--force"}, {"--to", "2025-13-45"}, {"--to", "2025-02-30"},
+		{"--to", "03/04/2025"},
+		{"--from", "2025-02-01", "--to", "2025-01-31"}, {"--older-than", "30"}, {"--older-than", "6m"},
+		{"--status", "done", "--force"},
 	} {
 		w.perclst(append([]string{"sweep"}, args...)...).fails(2, "usage")
 	}
@@ -100,10 +104,10 @@ func TestTrash(t *testing.T) {
 	w.perclst("delete", id[:2]).fails(3, "session_not_found")
 	w.perclst("chat", "s").fails(5, "no_terminal")
 	before = w.record("s")
-	w.equal(before.Get("status"), "completed")
+	w.equal(before.Get("status").Str, "completed")
 	w.perclst("delete", "s", "../config").fails(3, "session_not_found")
 	w.perclst("delete", "s").ok()
-	w.equal([]any{w.listed("list"), w.listed("restore"), w.exists(theirs)}, "[ s true]")
+	w.equal([]any{w.listed("list"), w.listed("restore"), w.exists(theirs)}, []any{"", "s", true})
 	w.equal(w.perclst("import", "--all").ok().stdout, "")
 	halfMade := w.write("~/.perclst/transcripts/"+id+"/.copying-X", "half")
 	w.must(os.Chtimes(halfMade, time.Time{}, time.Now().AddDate(0, 0, -2)))
@@ -144,14 +148,15 @@ func TestCoreSessionOutlivesClaudesCopy(t *testing.T) {
 	for i, replace := range []string{"head -n 4", "tail -n 6", "true <"} {
 		path := w.record("s").Get("transcript_path").Str
 		w.sh(fmt.Sprintf("%s %s >../new && mv ../new %[2]s", replace, path)).ok()
-		w.equal(w.perclst("show", "s", "--jq", "length").ok().line(), 3+i)
+		w.equal(w.perclst("show", "s", "--jq", "length").ok().line(), strconv.Itoa(3+i))
 		w.contains(w.ask("s", "TURN-PLAIN").Conversation(), "TURN-ONE", "TURN-PLAIN 3")
 	}
 
 	path := w.record("s").Get("transcript_path").Str
 	w.sh(fmt.Sprintf("perclst-transcript redact --pattern ANSWER-ONE %s >../new && mv ../new %[1]s", path)).ok()
 	w.lacks(w.ask("s", "TURN-PLAIN last").Conversation(), "ANSWER-ONE") // a deliberate rewrite stands
-	w.lacks(w.ask(w.perclst("rewind", "s", "1").ok().line(), "TURN-PLAIN").Conversation()+w.perclst("export", "s").ok().stdout, "ANSWER-ONE")
+	w.lacks(w.ask(w.perclst("rewind", "s", "1").ok().line(), "TURN-PLAIN").Conversation()+
+		w.perclst("export", "s").ok().stdout, "ANSWER-ONE")
 	w.must(os.RemoveAll(w.path("~/.claude/projects")))
 	w.contains(w.perclst("show", "s").ok().stdout, "ANSWER-ONE", "TURN-PLAIN last")
 
@@ -165,7 +170,8 @@ func TestChat(t *testing.T) {
 	there := w.in("there")
 	there.perclst("start", "EARLIER", "-n", "s", "-p", "conductor").ok()
 	w.must(os.RemoveAll(w.path("~/.claude/projects")))
-	w.write("~/.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"theme":"dark","customApiKeyResponses":{"approved":["dummy-key"]},
+	w.write("~/.claude.json",
+		fmt.Sprintf(`{"hasCompletedOnboarding":true,"theme":"dark","customApiKeyResponses":{"approved":["dummy-key"]},
 		"projects":{%q:{"hasTrustDialogAccepted":true}}}`, there.dir))
 	w.model.On("TYPED", there.goRules(), say("CHAT-ANSWER"))
 	term := w.terminal("perclst chat s --model haiku")
@@ -191,18 +197,21 @@ func TestTypeScriptStore(t *testing.T) {
 	w.model.On("FIRST", say("KEEP-THIS"))
 	w.sh(fmt.Sprintf("claude -p FIRST --session-id %s && claude -p SECOND --resume %[1]s", uuidOf(1))).ok()
 	w.oldRecord(1, longAgo, `"name":"twin", "future":{"b":1,"a":2},`)
-	last := w.sh(`jq -r 'select(.message.content[0]?.text? == "KEEP-THIS").uuid' ~/.claude/projects/*/*.jsonl`).ok().line()
-	w.oldRecord(2, "2025-02-01T00:00:00Z", fmt.Sprintf(`"name":"twin","rewind_source_claude_session_id":%q,"rewind_to_message_id":%q,`, uuidOf(1), last))
+	last := w.sh(`jq -r 'select(.message.content[0]?.text? == "KEEP-THIS").uuid' ~/.claude/projects/*/*.jsonl`).
+		ok().line()
+	w.oldRecord(2, "2025-02-01T00:00:00Z",
+		fmt.Sprintf(`"name":"twin","rewind_source_claude_session_id":%q,"rewind_to_message_id":%q,`, uuidOf(1), last))
 	w.oldRecord(3, longAgo, `"name":"lost",`)
 
-	w.equal(w.record("twin").Get("id"), uuidOf(2))
+	w.equal(w.record("twin").Get("id").Str, uuidOf(2))
 	w.perclst("delete", "twin").fails(2, "ambiguous_session")
 	w.equal(w.perclst("show", "twin", "--jq", "map(.prompt)").ok().line(), `["FIRST"]`)
 	request := w.ask("twin", "THIRD").Conversation()
 	w.contains(request, "KEEP-THIS")
 	w.lacks(request, "SECOND")
 	w.lacks(w.ask(uuidOf(1), "FOURTH").Conversation(), "THIRD")
-	w.contains(w.read("~/.perclst/sessions/"+uuidOf(1)+".json"), `"future":{"b":1,"a":2}`, `"theirs": [1.0]`, `"created_at": "`+longAgo, `"version":1`)
+	w.contains(w.read("~/.perclst/sessions/"+uuidOf(1)+".json"), `"future":{"b":1,"a":2}`, `"theirs": [1.0]`,
+		`"created_at": "`+longAgo, `"version":1`)
 
 	w.perclst("resume", "lost", "x").fails(3, "transcript_not_found")
 	w.contains(w.perclst("summarize", "--like", "lost").ok().stdout, "lost\tno transcript")
@@ -215,7 +224,8 @@ func TestDamagedRecords(t *testing.T) {
 	before := w.read(newer)
 	w.perclst("rename", uuidOf(2), "x").fails(2, "invalid_input", "version 2")
 	w.equal(w.read(newer), before)
-	for name, content := range map[string]string{"torn": `{"id":"to`, "empty": "", "null": "null", "deep": strings.Repeat("[", 1<<20)} {
+	for name, content := range map[string]string{"torn": `{"id":"to`, "empty": "", "null": "null",
+		"deep": strings.Repeat("[", 1<<20)} {
 		w.write("~/.perclst/sessions/"+name+".json", content)
 		got := w.perclst("list", "--jq", "length").ok()
 		w.equal(got.line(), "2")
@@ -230,7 +240,7 @@ func TestFiftyWritersLoseNoUpdate(t *testing.T) {
 	w := newWorld(t)
 	id := w.oldRecord(1, longAgo, "")
 	w.sh(`for i in $(seq 50); do perclst import ` + id + ` --label "l$i" || echo failed >&2 & done; wait`).ok()
-	w.equal(w.record(id).Get("labels.#"), 51)
+	w.equal(w.record(id).Get("labels.#").Raw, "51")
 }
 
 func TestFullDiskKeepsTheOldRecord(t *testing.T) {
@@ -263,7 +273,8 @@ func TestKillsAtRandomMomentsLeaveNothingHalfDone(t *testing.T) {
 		time.Sleep(time.Duration(random.Int64N(int64(within))))
 		_ = syscall.Kill(j.cmd.Process.Pid, syscall.SIGKILL)
 		j.wait()
-		got := w.perclst("summarize", "--jq", `.sessions|map(select(.status == "active" or .turns_breakdown.user_instructions != 1))`).ok()
+		got := w.perclst("summarize", "--jq",
+			`.sessions|map(select(.status == "active" or .turns_breakdown.user_instructions != 1))`).ok()
 		w.equal(got.stderr+got.line(), "[]")
 	}
 	w.awaitNoProcess()

@@ -31,7 +31,8 @@ const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQD
 func (w *world) busySession() {
 	image, _ := base64.StdEncoding.DecodeString(pixel)
 	w.model.On("TURN-ONE", model.Step{Thinking: "THOUGHT", Calls: []model.Call{
-		readCall(w.write("big.txt", strings.Repeat("a line of the big file\n", 400))), readCall(w.write("dot.png", string(image))), readCall(w.path("missing")),
+		readCall(w.write("big.txt", strings.Repeat("a line of the big file\n", 400))),
+		readCall(w.write("dot.png", string(image))), readCall(w.path("missing")),
 	}}, calls(writeCall(w.path("out.txt"), "x")), say("ANSWER-ONE"))
 	w.model.On("TURN-TWO", subagent("CHILD", false), say("ANSWER-TWO"))
 	w.model.On("CHILD", bash("echo from-child"))
@@ -49,7 +50,9 @@ func TestCoreRewindSendsTheParentsExactPrefix(t *testing.T) {
 		requests = append(requests, w.ask("s", prompt))
 	}
 	w.equal(w.perclst("rewind", "--list", "s", "--jq", "map([.index, .prompt, .answer, (.files|length)])").ok().line(),
-		`[[0,"TURN-PLAIN c","ANSWER-PLAIN",0],[1,"TURN-PLAIN b","ANSWER-PLAIN",0],[2,"/compact","",0],[3,"TURN-PLAIN a","ANSWER-PLAIN",0],[4,"TURN-TWO","ANSWER-TWO",0],[5,"TURN-ONE","ANSWER-ONE",1]]`)
+		`[[0,"TURN-PLAIN c","ANSWER-PLAIN",0],[1,"TURN-PLAIN `+
+			`b","ANSWER-PLAIN",0],[2,"/compact","",0],[3,"TURN-PLAIN `+
+			`a","ANSWER-PLAIN",0],[4,"TURN-TWO","ANSWER-TWO",0],[5,"TURN-ONE","ANSWER-ONE",1]]`)
 	path := w.record("s").Get("transcript_path").Str
 	parent := w.read(path)
 	for i, prompt := range prompts {
@@ -70,7 +73,8 @@ func TestRewoundSessionsAreSessions(t *testing.T) {
 	w.busySession()
 	w.ask("s", "TURN-TWO")
 	w.sh(`perclst resume $(perclst rewind s 1 --name again) "TURN-PLAIN"`).ok()
-	w.equal(w.record("again").Get("[procedure,labels,parent_session_id]").Raw, `["conductor",["team"],`+w.record("s").Get("id").Raw+`]`)
+	w.equal(w.record("again").Get("[procedure,labels,parent_session_id]").Raw,
+		`["conductor",["team"],`+w.record("s").Get("id").Raw+`]`)
 	w.perclst("rewind", "s", "1", "--name", "again").fails(4, "name_taken")
 
 	w.equal(w.perclst("fork", "again", "TURN-PLAIN fork", "-n", "forked", "--jq", ".name").ok().line(), "forked")
@@ -80,7 +84,8 @@ func TestRewoundSessionsAreSessions(t *testing.T) {
 	w.perclst("fork", "s", "x", "--", "--no-such-flag").fails(2, "usage")
 	w.perclst("fork", "s", "x", "-p", "missing").fails(3, "procedure_not_found")
 	w.equal(w.perclst("list", "--jq", "length").ok().line(), "3")
-	w.equal(w.perclst("summarize", "--jq", "[.sessions[], .total | .turns_breakdown.api_calls]").ok().line(), "[5,4,7,9]")
+	w.equal(w.perclst("summarize", "--jq", "[.sessions[], .total | .turns_breakdown.api_calls]").ok().line(),
+		"[5,4,7,9]")
 
 	empty := w.perclst("rewind", "s", "2").ok().line()
 	w.equal(w.perclst("show", empty, "-f", "json").ok().line(), "[]")
@@ -93,31 +98,39 @@ func TestReadingASession(t *testing.T) {
 	w.busySession()
 	w.ask("s", "TURN-TWO")
 	analysis := w.perclst("analyze", "s", "-f", "json").ok().json()
-	w.equal(analysis.Get("turns_breakdown").Raw, `{"user_instructions":2,"commands":0,"api_calls":7,"tool_calls":6,"tool_results":6,"total":21}`)
-	w.equal(analysis.Get("[tokens.input_total,tokens.context_window,tools,errors_by_tool,procedure,status,subagents.tool_calls]").Raw,
+	w.equal(analysis.Get("turns_breakdown").Raw,
+		`{"user_instructions":2,"commands":0,"api_calls":7,"tool_calls":6,"tool_results":6,"total":21}`)
+	w.equal(analysis.Get("[tokens.input_total,tokens.context_window,tools,errors_by_tool,procedure,status,"+
+		"subagents.tool_calls]").Raw,
 		`[700,100,{"Agent":1,"Bash":1,"Read":3,"Write":1},{"Read":1},"conductor","completed",1]`)
-	w.equal(analysis.Get(`tool_uses.#(is_error==true).label`), "Read("+w.path("missing")+")")
+	w.equal(analysis.Get(`tool_uses.#(is_error==true).label`).Str, "Read("+w.path("missing")+")")
 	w.equal(fmt.Sprintf("%.4f", analysis.Get("cost_usd").Float()), "0.0056")
-	w.contains(w.perclst("analyze", "s", "--print-detail").ok().stdout, "Largest tool results", "big.txt", "█", "subagents", "$0.0056", "THOUGHT")
+	w.contains(w.perclst("analyze", "s", "--print-detail").ok().stdout, "Largest tool results", "big.txt", "█",
+		"subagents", "$0.0056", "THOUGHT")
 
 	w.contains(w.perclst("show", "s").ok().stdout, "turn 1", "> TURN-ONE", "THOUGHT", "● Write(", "ANSWER-TWO")
-	w.equal(w.perclst("show", "s", "--order", "desc", "--length", "6", "--jq", "map(.prompt)").ok().line(), `["TURN-T…","TURN-O…"]`)
+	w.equal(w.perclst("show", "s", "--order", "desc", "--length", "6", "--jq", "map(.prompt)").ok().line(),
+		`["TURN-T…","TURN-O…"]`)
 	w.lacks(w.perclst("show", "s", "--tail", "1").ok().stdout, "TURN-ONE")
-	w.contains(w.perclst("show", "s", "--head", "1", "-f", "markdown").ok().stdout, "## Turn 1", "> TURN-ONE", "**Write**")
+	w.contains(w.perclst("show", "s", "--head", "1", "-f", "markdown").ok().stdout, "## Turn 1",
+		"> TURN-ONE", "**Write**")
 
 	w.equal(w.perclst("grep", "-i", "answer-o").ok().stdout, "s\t1\tanswer\tANSWER-ONE\n")
 	w.equal(w.perclst("grep", "out.txt").ok().stdout, "")
 	w.equal(w.perclst("grep", "out.txt", "--tools", "--jq", "map(.where)").ok().line(), `["tool_use","tool_result"]`)
 
 	path := w.record("s").Get("transcript_path").Str
-	w.equal(w.feed("", "perclst-transcript", "turns", path).ok().events().Get("#.[index,thinking,answer,tool_calls.#,usage.output_tokens]").Raw,
+	w.equal(w.feed("", "perclst-transcript", "turns",
+		path).ok().events().Get("#.[index,thinking,answer,tool_calls.#,usage.output_tokens]").Raw,
 		`[[1,["THOUGHT"],"ANSWER-ONE",4,60],[0,[],"ANSWER-TWO",1,40]]`)
 	w.equal(w.feed("", "perclst-transcript", "turns", path, "--jq", ".prompt").ok().stdout, "TURN-ONE\nTURN-TWO\n")
 	writes := w.feed(w.read(path), "perclst-transcript", "filter", "--tool", "Write").ok()
 	w.equal(writes.events().Get("#.type").Raw, `["assistant","user"]`)
 	w.contains(w.read(path), strings.SplitAfter(writes.stdout, "\n")...)
-	for _, query := range []string{`select(.type=="assistant")|.message.usage`, `.uuid != null`, `.message.content[]?|select(.name?)|[.name,.input]`} {
-		w.equal(w.feed("", "perclst-transcript", "filter", "--jq", query, path).ok().stdout, w.feed("", "jq", "-c", query, path).ok().stdout)
+	for _, query := range []string{`select(.type=="assistant")|.message.usage`, `.uuid != null`,
+		`.message.content[]?|select(.name?)|[.name,.input]`} {
+		w.equal(w.feed("", "perclst-transcript", "filter", "--jq", query, path).ok().stdout,
+			w.feed("", "jq", "-c", query, path).ok().stdout)
 	}
 	w.feed("", "perclst-transcript", "filter", "--jq", ".type|keys", path).fails(2, "invalid_input", "line 1")
 	w.feed("", "perclst-transcript", "stats", "nothing.jsonl").fails(3, "transcript_not_found")
@@ -129,7 +142,8 @@ func (w *world) resumeRewritten(content string, verb ...string) (string, model.R
 	w.Helper()
 	rewritten := w.feed(content, "perclst-transcript", verb...).ok().stdout
 	w.feed(rewritten, "perclst-transcript", "check").ok()
-	w.feed("", "env", "claude", "-p", "TURN-PLAIN", "--resume", w.write("../"+verb[0]+"/11111111-1111-4111-8111-11111111111"+fmt.Sprint(len(verb[0]))+".jsonl", rewritten)).ok()
+	w.feed("", "env", "claude", "-p", "TURN-PLAIN", "--resume", w.write("../"+verb[0]+
+		"/11111111-1111-4111-8111-11111111111"+fmt.Sprint(len(verb[0]))+".jsonl", rewritten)).ok()
 	return rewritten, w.lastRequest()
 }
 
@@ -150,7 +164,8 @@ func TestClaudeResumesEveryRewrite(t *testing.T) {
 	w.contains(request.Raw, "characters trimmed", "[image removed]", "ANSWER-ONE", "saw sk-ant")
 	w.lacks(request.Raw, "THOUGHT", pixel)
 
-	_, request = w.resumeRewritten(content, "cut", "--drop", "1", "--session-id", "11111111-1111-4111-8111-111111111113")
+	_, request = w.resumeRewritten(content, "cut", "--drop", "1", "--session-id",
+		"11111111-1111-4111-8111-111111111113")
 	w.contains(request.Raw, "ANSWER-ONE")
 	w.lacks(request.Raw, "LEAK")
 
@@ -161,7 +176,8 @@ func TestClaudeResumesEveryRewrite(t *testing.T) {
 		}
 		damaged.WriteString(line)
 	}
-	w.contains(w.feed(damaged.String(), "perclst-transcript", "check").fails(1, "check_failed").stdout, "bad_line", "broken_parent", "lone_surrogate")
+	w.contains(w.feed(damaged.String(), "perclst-transcript", "check").fails(1, "check_failed").stdout, "bad_line",
+		"broken_parent", "lone_surrogate")
 	_, request = w.resumeRewritten(damaged.String(), "repair")
 	w.contains(request.Conversation(), "TURN-ONE", "saw \uFFFD")
 }
@@ -176,7 +192,8 @@ func TestImportFindsAnyDirectory(t *testing.T) {
 		if ids = append(ids, id); dir == "a.b c" {
 			continue
 		}
-		w.equal(w.perclst("import", id, "-n", dir[:3], "--label", "x", "y", "--jq", ".working_dir").ok().line(), there.dir)
+		w.equal(w.perclst("import", id, "-n", dir[:3], "--label", "x", "y", "--jq", ".working_dir").ok().line(),
+			there.dir)
 		w.contains(w.ask(w.perclst("rewind", id, "0").ok().line(), "go on").Conversation(), "made by hand")
 	}
 	w.equal(w.perclst("import", ids[1], "--jq", "[.outcome, .labels]").ok().line(), `["unchanged",["x","y"]]`)

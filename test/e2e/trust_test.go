@@ -24,18 +24,19 @@ func TestCoreUntrustedProjectRunsNothing(t *testing.T) {
 	w.gitInit()
 
 	for _, command := range []string{
-		"start hi", "start hi --yes", "start hi -d", "review", "resume s hi", "fork s hi", "chat s", "run p.yaml", "run p.yaml -d",
+		"start hi", "start hi --yes", "start hi -d", "review", "resume s hi", "fork s hi", "chat s", "run p.yaml",
+		"run p.yaml -d",
 	} {
 		got := w.perclst(strings.Fields(command)...).fails(5, "untrusted_project",
 			".claude/settings.json (hooks.SessionStart)", "env.TOKEN", "mcpServers.x", "perclst trust")
 		w.lacks(got.stderr, "THE-SECRET")
 	}
 	w.in("../elsewhere").perclst("resume", w.record("s").Get("id").Str, "hi").fails(5, "untrusted_project")
-	w.equal(w.perclst("list", "--jq", "length").ok().line(), 1)
+	w.equal(w.perclst("list", "--jq", "length").ok().line(), "1")
 	w.perclst("run", "p.yaml", "--dry-run").ok()
 	w.perclst("start", "hi", "--no-project-settings").ok()
 	w.perclst("start", "hi", "--", "--setting-sources", "user").ok()
-	w.equal([]bool{w.exists("~/hook"), w.exists("~/server"), w.exists("~/script")}, "[false false false]")
+	w.equal([]bool{w.exists("~/hook"), w.exists("~/server"), w.exists("~/script")}, []bool{false, false, false})
 
 	w.in("deep").perclst("trust").ok()
 	w.perclst("start", "hi").ok()
@@ -75,7 +76,8 @@ func TestTrustIsAskedOnce(t *testing.T) {
 			w := newWorld(t)
 			w.write(".claude/settings.json", startHook(`hook #\u001b[2J`))
 			w.write(".perclst/config.json", `{"sessions_dir":"../kept"}`)
-			w.write("p.yaml", "tasks:\n- type: parallel\n  worktree: true\n  tasks: [{type: agent, task: a}, {type: agent, task: b}]\n")
+			w.write("p.yaml", "tasks:\n- type: parallel\n  worktree: true\n"+
+				"  tasks: [{type: agent, task: a}, {type: agent, task: b}]\n")
 			w.gitInit()
 
 			term := w.terminal("perclst " + command)
@@ -89,7 +91,7 @@ func TestTrustIsAskedOnce(t *testing.T) {
 			term.send("\x03")
 			term.exits(130)
 			w.awaitNoProcess()
-			w.equal([]bool{w.exists("~/hook"), w.exists("~/.perclst/config.json")}, "[false false]")
+			w.equal([]bool{w.exists("~/hook"), w.exists("~/.perclst/config.json")}, []bool{false, false})
 
 			term = w.terminal("perclst " + command)
 			term.answer("y")
@@ -164,14 +166,14 @@ func TestTrustKeepsTheRestOfTheConfig(t *testing.T) {
 	target := w.write("~/dotfiles/perclst.json", before)
 	w.sh("mkdir ~/.perclst && ln -s ../dotfiles/perclst.json ~/.perclst/config.json").ok()
 
-	w.equal(w.perclst("trust", "--jq", ".changed").ok().line(), true)
-	w.equal(w.perclst("trust", w.dir, "--jq", ".changed").ok().line(), false)
+	w.equal(w.perclst("trust", "--jq", ".changed").ok().line(), "true")
+	w.equal(w.perclst("trust", w.dir, "--jq", ".changed").ok().line(), "false")
 	w.equal(w.read(target), strings.Replace(before, `"]`, fmt.Sprintf(`",%q]`, w.dir), 1))
 	w.perclst("trust", "--remove").ok()
 	w.equal(w.read(target), before)
 	info, err := os.Stat(target)
 	w.must(err)
-	w.equal(info.Mode(), "-rw-r--r--")
+	w.equal(info.Mode().String(), "-rw-r--r--")
 
 	w.perclst("trust", "--remove", w.path("~/gone")).ok()
 	w.contains(w.read(target), `"Trusted_Projects": []`)
@@ -194,7 +196,8 @@ func TestARunCannotTrust(t *testing.T) {
 
 func TestOneWarningForAnUntrustedConfig(t *testing.T) {
 	w := newWorld(t)
-	w.write(".perclst/config.json", `{"allowed_tools":["Bash"],"on_permission":"allow","claude_command":"x","logs_dir":"l"}`)
+	w.write(".perclst/config.json",
+		`{"allowed_tools":["Bash"],"on_permission":"allow","claude_command":"x","logs_dir":"l"}`)
 	warnings := w.jsonLines(w.perclst("start", "hi").ok().stderr)
 	w.equal(len(warnings), 1)
 	w.contains(warnings[0].Raw, "allowed_tools, on_permission, claude_command, logs_dir", "perclst trust")

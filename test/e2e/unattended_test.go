@@ -34,12 +34,15 @@ func TestCoreLimits(t *testing.T) {
 			w.model.On("PARENT", subagent("LOOP", false))
 			w.model.On("what is left", say("HALF-DONE"))
 			w.model.On("AGAIN", say("resumed"))
-			got := w.perclst("start", c.cue, "-n", "s", "--yes", "--"+c.flag, c.value, "-f", "json").fails(6, c.code).json()
+			got := w.perclst("start", c.cue, "-n", "s", "--yes", "--"+c.flag, c.value, "-f", "json").fails(6,
+				c.code).json()
 			w.equal(got.Get("[limit,content]").Raw, toJSON([]string{strings.ReplaceAll(c.flag, "-", "_"), c.content}))
-			w.equal([]any{len(w.model.Requests()) < 10, w.processes()}, "[true []]")
+			w.equal([]any{len(w.model.Requests()) < 10, len(w.processes())}, []any{true, 0})
 			if c.content != "" {
 				w.equal(w.lastRequest().Get("tools.#").Int(), 0)
-				w.equal(got.Get("usage.input_tokens").Int() > 5000 && got.Get("usage.input_tokens").Int()%5000 > 0, true) // both processes count
+				// both processes count
+				w.equal(got.Get("usage.input_tokens").Int() > 5000 && got.Get("usage.input_tokens").Int()%5000 > 0,
+					true)
 			}
 			w.contains(w.ask("s", "AGAIN").Conversation(), c.cue)
 		})
@@ -61,12 +64,15 @@ func TestPipelineLimitsCoverAllItsTasks(t *testing.T) {
 	w := newWorld(t)
 	w.endlessWork("LOOP", 5000) // about $0.02 a reply
 	agent := "{type: agent, task: LOOP}"
-	got := w.pipeline("type: parallel, tasks: ["+agent+","+agent+","+agent+"]", "--max-cost", "0.4").fails(6, "limit_reached", "max_cost").result()
+	got := w.pipeline("type: parallel, tasks: ["+agent+","+agent+","+agent+"]", "--max-cost", "0.4").fails(6,
+		"limit_reached", "max_cost").result()
 	if cost := got.Get("cost_usd").Float(); cost < 0.4 || cost > 0.7 {
 		t.Errorf("spent %v", cost)
 	}
-	w.equal(w.pipeline("type: agent, task: hi\ntype: agent, task: hi\ntype: agent, task: hi", "--max-cost", "0.0012").exits(6).result().Get("tasks.2.attempts"), 0)
-	w.pipeline(strings.Repeat("type: script, command: sleep 0.4\n", 3)+"type: script, command: touch late", "--timeout", "1s").fails(6, "timeout")
+	w.equal(w.pipeline("type: agent, task: hi\ntype: agent, task: hi\ntype: agent, task: hi", "--max-cost",
+		"0.0012").exits(6).result().Get("tasks.2.attempts").Raw, "0")
+	w.pipeline(strings.Repeat("type: script, command: sleep 0.4\n", 3)+"type: script, command: touch late", "--timeout",
+		"1s").fails(6, "timeout")
 	w.equal(w.exists("late"), false)
 	w.awaitNoProcess()
 }
@@ -79,7 +85,8 @@ func TestCoreWaitOnLimit(t *testing.T) {
 
 	resets := time.Now().Add(4 * time.Second).Truncate(time.Second)
 	w.model.On("CUE", bash("ls"), usageLimit(resets))
-	w.contains(w.perclst("start", "CUE", "--wait-on-limit", "30m").ok().stdout, "waiting until ", "carried on", "200 in")
+	w.contains(w.perclst("start", "CUE", "--wait-on-limit", "30m").ok().stdout, "waiting until ",
+		"carried on", "200 in")
 	w.equal(time.Now().Before(resets), false)
 	w.contains(w.lastRequest().Conversation(), "CUE")
 
@@ -93,7 +100,8 @@ func TestCoreWaitOnLimit(t *testing.T) {
 func (w *world) awaitQuestion(command string) (id string) {
 	w.Helper()
 	w.eventually(command+" is waiting", func() bool {
-		id = w.perclst("approve", "--list", "--jq", fmt.Sprintf(".[]|select(.input.command == %q).id", command)).ok().line()
+		id = w.perclst("approve", "--list", "--jq",
+			fmt.Sprintf(".[]|select(.input.command == %q).id", command)).ok().line()
 		return id != ""
 	})
 	return id
@@ -108,7 +116,7 @@ func TestCoreDetachedRunAsksOnAnotherTerminal(t *testing.T) {
 	follower := w.begin("", "perclst", "logs", "-f", "s")
 
 	first := w.awaitQuestion("touch one")
-	w.equal([]string{w.record(id).Get("status").Str, w.listed("list", "--status", "waiting")}, "[waiting s]")
+	w.equal([]string{w.record(id).Get("status").Str, w.listed("list", "--status", "waiting")}, []string{"waiting", "s"})
 	w.contains(w.perclst("logs", id).ok().stdout, "Bash(touch one)", first)
 	w.perclst("approve", "--allow", first[:6]).fails(3, "not_found")
 	w.perclst("approve", "s").fails(5, "no_terminal")
@@ -124,9 +132,10 @@ func TestCoreDetachedRunAsksOnAnotherTerminal(t *testing.T) {
 
 	w.equal(w.perclst("wait", "s").ok().stdout, "FINISHED\n")
 	w.contains(follower.wait().ok().stdout, "touch three", "NOT-THAT", "FINISHED", "completed")
-	w.equal([]bool{w.exists("one"), w.exists("two"), w.exists("three")}, "[true false true]")
+	w.equal([]bool{w.exists("one"), w.exists("two"), w.exists("three")}, []bool{true, false, true})
 	w.awaitNoProcess()
-	w.equal(w.sh(`jq -r '.event + ":" + .name' ~/.perclst/notified | xargs`).line(), "waiting:s waiting:s waiting:s finished:s")
+	w.equal(w.sh(`jq -r '.event + ":" + .name' ~/.perclst/notified | xargs`).line(),
+		"waiting:s waiting:s waiting:s finished:s")
 }
 
 func TestAnAgentCannotAnswer(t *testing.T) {
@@ -135,11 +144,12 @@ func TestAnAgentCannotAnswer(t *testing.T) {
 	id := w.perclst("start", "VICTIM", "-d").ok().line()
 	approve := "perclst approve --allow " + w.awaitQuestion("touch made")
 	w.model.On("HELPER", bash(approve), bash("env -u PERCLST_RUN "+approve))
-	w.equal(strings.Count(w.perclst("start", "HELPER", "--yes", "--jq", ".tool_history[].result").ok().stdout, "inside a perclst run"), 2)
+	w.equal(strings.Count(w.perclst("start", "HELPER", "--yes", "--jq", ".tool_history[].result").ok().stdout,
+		"inside a perclst run"), 2)
 	w.pipeline("type: script, command: " + approve).exits(1)
 	w.perclst("stop", id).ok()
 	w.perclst("wait", id).fails(143, "interrupted")
-	w.equal([]any{w.exists("made"), w.perclst("approve", "--list").ok().stdout}, "[false ]")
+	w.equal([]any{w.exists("made"), w.perclst("approve", "--list").ok().stdout}, []any{false, ""})
 	w.awaitNoProcess()
 }
 
@@ -168,7 +178,8 @@ func TestDetachedEndings(t *testing.T) {
 	w.perclst("approve", run[:8], "--allow", w.awaitQuestion("touch asked")).ok()
 	w.awaitFile("last")
 	w.perclst("stop", run[:8]).ok()
-	w.equal(w.perclst("wait", run, "--jq", "[.tasks[].status]").fails(143, "interrupted").line(), `["completed","interrupted"]`)
+	w.equal(w.perclst("wait", run, "--jq", "[.tasks[].status]").fails(143, "interrupted").line(),
+		`["completed","interrupted"]`)
 	w.contains(w.perclst("logs", run).ok().stdout, "[1] ● Bash(touch asked)", "[2] SAID", "interrupted")
 	w.awaitNoProcess()
 }

@@ -38,7 +38,8 @@ func TestWorktreeMerges(t *testing.T) {
 	}{
 		"two edits of a file and the user's": {
 			setUp: lines,
-			tasks: []string{"perl -pi -e 's/^1$/a/' f", `perl -pi -e 's/^20$/b/' f; cd "$ROOT"; perl -pi -e 's/^9$/c/' f`},
+			tasks: []string{"perl -pi -e 's/^1$/a/' f",
+				`perl -pi -e 's/^20$/b/' f; cd "$ROOT"; perl -pi -e 's/^9$/c/' f`},
 			check: `[ "$(grep '[a-c]' f | xargs)" = "a c b" ]`,
 		},
 		"a rename, then an edit": {
@@ -104,7 +105,8 @@ func TestWorktreeMerges(t *testing.T) {
 			check: "[ -e new -a -e node_modules/m -a ! -L node_modules ]",
 		},
 		"included files": {
-			setUp: `printf '.env*\nconf/\n' >>.gitignore; printf '.env*\r\n!.env.no\r\nconf/a\r\n' >.worktreeinclude; ` +
+			setUp: `printf '.env*\nconf/\n' >>.gitignore; printf '.env*\r\n!.env.no\r\nconf/a\r\n` +
+				`' >.worktreeinclude; ` +
 				"mkdir conf sub node_modules; touch .env .env.no sub/.env node_modules/.env conf/a conf/b; " +
 				"ln -s .env .env.link",
 			tasks: []string{`[ "$(echo .env* */.env conf/*)" = ".env sub/.env conf/a" ]`},

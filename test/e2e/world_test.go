@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -86,7 +87,8 @@ func anotherWorld(t *testing.T) *world {
 	for _, dir := range []string{w.home, w.dir, root + "/bin", root + "/tmp"} {
 		w.must(os.MkdirAll(dir, 0o755))
 	}
-	w.env = append(model.Env(server.URL, w.home, strings.Join([]string{root + "/bin", binDir, claudeDir, os.Getenv("PATH")}, ":")), "TMPDIR="+root+"/tmp")
+	w.env = append(model.Env(server.URL, w.home,
+		strings.Join([]string{root + "/bin", binDir, claudeDir, os.Getenv("PATH")}, ":")), "TMPDIR="+root+"/tmp")
 	return w
 }
 
@@ -182,7 +184,8 @@ func (w *world) begin(stdin, name string, args ...string) *job {
 
 func (j *job) wait() outcome {
 	_ = j.cmd.Wait()
-	return outcome{j.w, fmt.Sprintf("%.200q", j.cmd.Args), j.stdout.String(), j.stderr.String(), j.cmd.ProcessState.ExitCode()}
+	return outcome{j.w, fmt.Sprintf("%.200q", j.cmd.Args), j.stdout.String(), j.stderr.String(),
+		j.cmd.ProcessState.ExitCode()}
 }
 
 func (w *world) feed(stdin, name string, args ...string) outcome {
@@ -233,8 +236,8 @@ func (w *world) awaitNoProcess() {
 
 func (w *world) equal(got, want any) {
 	w.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		w.Fatalf("got  %.3000s\nwant %.3000s", fmt.Sprint(got), fmt.Sprint(want))
+	if !reflect.DeepEqual(got, want) {
+		w.Fatalf("got  %T %.3000s\nwant %T %.3000s", got, fmt.Sprint(got), want, fmt.Sprint(want))
 	}
 }
 
@@ -266,7 +269,8 @@ type outcome struct {
 func (o outcome) exits(exit int) outcome {
 	o.w.Helper()
 	if o.exit != exit {
-		o.w.Fatalf("%s: exit %d, want %d\nstdout: %.3000s\nstderr: %.3000s", o.command, o.exit, exit, o.stdout, o.stderr)
+		o.w.Fatalf("%s: exit %d, want %d\nstdout: %.3000s\nstderr: %.3000s", o.command, o.exit, exit,
+			o.stdout, o.stderr)
 	}
 	return o
 }

@@ -43,8 +43,10 @@ func Transcript(out io.Writer, seed uint64, size int, sessionID, dir string) (Tr
 			w.turn(leaf) // abandoned
 		case 1:
 			if leaf != "null" {
-				boundary := w.record("null", `"logicalParentUuid":%s,"type":"system","subtype":"compact_boundary","compactMetadata":{"trigger":"auto"}`, leaf)
-				leaf = w.record(boundary, `"type":"user","isCompactSummary":true,"message":{"role":"user","content":"%s"}`, w.text(2000))
+				boundary := w.record("null", `"logicalParentUuid":%s,"type":"system","subtype":"compact_boundary",`+
+					`"compactMetadata":{"trigger":"auto"}`, leaf)
+				leaf = w.record(boundary,
+					`"type":"user","isCompactSummary":true,"message":{"role":"user","content":"%s"}`, w.text(2000))
 			}
 		}
 		var prompt string
@@ -56,19 +58,22 @@ func Transcript(out io.Writer, seed uint64, size int, sessionID, dir string) (Tr
 
 // UUID returns a random one.
 func UUID(random *rand.Rand) string {
-	return fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x", random.Uint32(), random.IntN(1<<16), random.IntN(1<<12), random.IntN(1<<12), random.Int64N(1<<48))
+	return fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x", random.Uint32(), random.IntN(1<<16), random.IntN(1<<12),
+		random.IntN(1<<12), random.Int64N(1<<48))
 }
 
 func (w *writer) record(parent, fields string, args ...any) string {
 	uuid := `"` + UUID(w.random) + `"`
 	w.clock = w.clock.Add(time.Duration(w.random.IntN(4000)) * time.Millisecond)
-	n, _ := fmt.Fprintf(w.out, `{"parentUuid":%s,"isSidechain":false,"userType":"external","cwd":%q,"sessionId":%q,"version":"2.1.114","gitBranch":"main",%s,"uuid":%s,"timestamp":%q}`+"\n",
+	n, _ := fmt.Fprintf(w.out, `{"parentUuid":%s,"isSidechain":false,"userType":"external","cwd":%q,"sessionId":%q,`+
+		`"version":"2.1.114","gitBranch":"main",%s,"uuid":%s,"timestamp":%q}`+"\n",
 		parent, w.dir, w.session, fmt.Sprintf(fields, args...), uuid, w.clock.Format("2006-01-02T15:04:05.000Z"))
 	w.size += n
 	return uuid
 }
 
-var words = strings.Fields(`const return function value := error if for range import export interface the of result \"name\" (ctx) {} 42 session.id => // 日本語 src/lib/index.ts await`)
+var words = strings.Fields(`const return function value := error if for range import export interface the of result ` +
+	`\"name\" (ctx) {} 42 session.id => // 日本語 src/lib/index.ts await`)
 
 // text returns the inside of a JSON string that looks like numbered source code.
 func (w *writer) text(median int) string {
@@ -96,7 +101,8 @@ func (w *writer) turn(leaf string) (string, string) {
 
 func (w *writer) reply(leaf string, calls int) string {
 	id := fmt.Sprintf("%016x", w.random.Uint64())
-	input, output, read, written := 1+w.random.IntN(50), 2+w.random.IntN(900), w.random.IntN(150_000), w.random.IntN(5000)
+	input, output, read, written := 1+w.random.IntN(50), 2+w.random.IntN(900), w.random.IntN(150_000),
+		w.random.IntN(5000)
 	w.APICalls++
 	w.Input += input
 	w.Output += output
@@ -107,8 +113,10 @@ func (w *writer) reply(leaf string, calls int) string {
 		if last {
 			tokens, stop = output, `"end_turn"`
 		}
-		leaf = w.record(leaf, `"message":{"model":"claude-sonnet-4-6","id":"msg_%s","type":"message","role":"assistant","content":[%s],"stop_reason":%s,"stop_sequence":null,`+
-			`"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d,"service_tier":"standard"}},"requestId":"req_%[1]s","type":"assistant"`,
+		leaf = w.record(leaf, `"message":{"model":"claude-sonnet-4-6","id":"msg_%s","type":"message",`+
+			`"role":"assistant","content":[%s],"stop_reason":%s,"stop_sequence":null,`+
+			`"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,`+
+			`"output_tokens":%d,"service_tier":"standard"}},"requestId":"req_%[1]s","type":"assistant"`,
 			id, content, stop, input, written, read, tokens)
 	}
 	if w.random.IntN(3) == 0 {
@@ -119,17 +127,21 @@ func (w *writer) reply(leaf string, calls int) string {
 	}
 	uses := make([]string, calls)
 	for i := range uses {
-		block(i == calls-1, fmt.Sprintf(`{"type":"tool_use","id":"toolu_%s%d","name":%q,"input":{"file_path":"%s/f%d.ts","note":"%s"}}`,
-			id, i, []string{"Read", "Read", "Bash", "Edit"}[w.random.IntN(4)], w.dir, w.random.IntN(50), w.text(100)))
+		block(i == calls-1,
+			fmt.Sprintf(`{"type":"tool_use","id":"toolu_%s%d","name":%q,"input":{"file_path":"%s/f%d.ts","note":"%s"}}`,
+				id, i, []string{"Read", "Read", "Bash", "Edit"}[w.random.IntN(4)], w.dir, w.random.IntN(50),
+				w.text(100)))
 		uses[i] = leaf
 	}
 	for i, use := range uses {
-		w.record(use, `"type":"progress","data":{"type":"bash_progress","output":"%s","message":{"usage":{"input_tokens":7}}}`, w.text(500))
+		w.record(use, `"type":"progress","data":{"type":"bash_progress","output":"%s",`+
+			`"message":{"usage":{"input_tokens":7}}}`, w.text(500))
 		failed := w.random.IntN(12) == 0
 		if w.ToolCalls++; failed {
 			w.ToolErrors++
 		}
-		leaf = w.record(use, `"type":"user","message":{"role":"user","content":[{"tool_use_id":"toolu_%s%d","type":"tool_result","content":"%s","is_error":%t}]},`+
+		leaf = w.record(use, `"type":"user","message":{"role":"user","content":[{"tool_use_id":"toolu_%s%d",`+
+			`"type":"tool_result","content":"%s","is_error":%t}]},`+
 			`"toolUseResult":{"type":"text","file":{"content":"%[3]s"}}`, id, i, w.text(2000), failed)
 	}
 	return leaf

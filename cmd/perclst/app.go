@@ -34,6 +34,8 @@ type app struct {
 	style render.Style
 	json  bool
 	query *jq.Query
+
+	launcher *run.Launcher // set in the detached copy of a command
 }
 
 func (c command) execute(argv []string, log *fault.Log) error {
@@ -59,10 +61,12 @@ func (c command) execute(argv []string, log *fault.Log) error {
 		}
 	}
 	if d, ok := flags.(interface{ detaches() bool }); ok && d.detaches() {
-		if !isDetachedCopy() {
-			return launch(c.name, argv, log)
+		a.launcher = run.TakeLauncher()
+		if a.launcher == nil {
+			ctx, _ := cli.Interruptible()
+			return run.Detach(ctx, append([]string{"perclst", "--builtin", c.name}, argv...), log)
 		}
-		a.Ask = askOriginal
+		a.Ask = a.launcher.Ask
 	}
 	// These must work when nothing else does.
 	if !slices.Contains([]string{"help", "version", "doctor", "completion", "trust"}, c.name) {

@@ -17,6 +17,7 @@ import (
 	"perclst/lib/pipeline/engine"
 	"perclst/lib/proc"
 	"perclst/lib/render"
+	"perclst/lib/run"
 	"perclst/lib/text"
 	"perclst/lib/tty"
 )
@@ -76,12 +77,14 @@ func (c *approveCommand) run(a *app, args []string) error {
 
 // waitingQuestions returns all of them, or those of the session or pipeline run in args.
 func waitingQuestions(a *app, desk parked.Desk, args []string) (views []questionView, err error) {
-	ids, err := a.runsOf(args)
+	targets, err := a.finder().FindAll(args)
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range ids {
-		if r, err := engine.Find(a.Store, id, a.Log); err == nil {
+	var ids []string
+	for _, target := range targets {
+		ids = append(ids, target.ID)
+		if r, err := engine.Find(a.Store, target.ID, a.Log); err == nil {
 			for _, task := range r.Tasks {
 				ids = append(ids, task.SessionID)
 			}
@@ -130,7 +133,7 @@ func ask(a *app, desk parked.Desk, q parked.Question) (behavior event.Behavior, 
 	defer withdraw(nil)
 	go func() {
 		for ctx.Err() == nil && desk.Waiting(q.ID) {
-			time.Sleep(2 * pollTime)
+			time.Sleep(2 * run.PollTime)
 		}
 		withdraw(parked.Gone(q.ID))
 	}()

@@ -1,21 +1,16 @@
 package main
 
 import (
-	"bufio"
+	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"os"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/event"
 	"perclst/lib/pipeline/engine"
 	"perclst/lib/pipeline/view"
-	"perclst/lib/proc"
 	"perclst/lib/render"
-	"perclst/lib/run"
 	"perclst/lib/text"
 )
 
@@ -29,44 +24,21 @@ type logsCommand struct {
 func (c *logsCommand) format() *output { return &output{c.Format, c.JQ} }
 
 func (c *logsCommand) run(a *app, args []string) error {
-	id, err := a.runOf(args[0])
+	target, err := a.finder().Find(args[0])
 	if err != nil {
 		return err
 	}
-	log := run.LogOf(a.Store, id)
-	file, err := os.Open(log.EventsPath())
+	reader, err := target.Open(a.Log)
 	if err != nil {
-		_, failure := log.Result()
-		return failure
+		return err
 	}
-	defer file.Close()
+	defer reader.Close()
 	printer := &logPrinter{a: a, agent: render.NewRun(a.style, render.Silence{}), tasks: view.Plain{Style: a.style}}
-	var partial []byte
-	for lines, running := bufio.NewReader(file), true; ; {
-		line, err := lines.ReadBytes('\n')
-		if partial = append(partial, line...); err == nil {
-			if err, partial = printer.print(partial), nil; err != nil {
-				return err
-			}
-			continue
-		}
-		if !errors.Is(err, io.EOF) {
-			return err
-		}
-		if !running {
-			break
-		}
-		// One more pass after it ends gets what it wrote last.
-		if running = a.Store.Holder(id) != nil; running && !c.Follow {
-			return nil
-		} else if running {
-			time.Sleep(pollTime)
-		}
+	if c.Follow {
+		return reader.Follow(context.Background(), printer.print)
 	}
-	warnings, _ := os.ReadFile(log.StderrPath()) // only a detached run has any
-	_, _ = (&proc.Stderr{OnMessage: a.Log.Send}).Write(warnings)
-	result, _ := log.Result() // a failed run is no failure of logs
-	return printer.print(result)
+	_, err = reader.CatchUp(printer.print)
+	return err
 }
 
 type logPrinter struct {
@@ -76,32 +48,37 @@ type logPrinter struct {
 }
 
 func (p *logPrinter) print(line []byte) error {
-	if !json.Valid(line) {
-		return nil // cut short by a full disk
-	}
 	if p.a.json {
 		return p.a.printEncoded(line)
 	}
-	var e engine.Event
-	var result event.Result
-	var lines string
-	switch {
-	case gjson.GetBytes(line, "type").Str != "result":
-		if _ = json.Unmarshal(line, &e); e.Task == "" {
-			lines = p.agent.Event(e.Event)
-		} else {
-			lines = p.tasks.Event(e)
-		}
-	case json.Unmarshal(line, &result) != nil:
-	default:
-		if lines = string(result.Status); result.SessionID != "" {
-			lines = p.agent.Result(&result) + lines
-		}
-		if result.Error != nil {
-			lines += ": " + text.Safe(result.Msg)
-		}
-		lines += "\n"
+	describe := p.event
+	if event.Type(gjson.GetBytes(line, "type").Str) == event.Ended {
+		describe = p.result
 	}
-	_, err := os.Stdout.WriteString(lines)
+	_, err := os.Stdout.WriteString(describe(line))
 	return err
+}
+
+func (p *logPrinter) event(line []byte) string {
+	var e engine.Event
+	_ = json.Unmarshal(line, &e) // the fields that fit are still worth showing
+	if e.Task == "" {
+		return p.agent.Event(e.Event)
+	}
+	return p.tasks.Event(e)
+}
+
+func (p *logPrinter) result(line []byte) string {
+	var result event.Result
+	if err := json.Unmarshal(line, &result); err != nil {
+		return ""
+	}
+	ending := string(result.Status)
+	if result.Error != nil {
+		ending += ": " + text.Safe(result.Msg)
+	}
+	if result.SessionID == "" { // a pipeline's
+		return ending + "\n"
+	}
+	return p.agent.Result(&result) + ending + "\n"
 }

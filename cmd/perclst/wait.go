@@ -2,8 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
-	"time"
 
 	"perclst/lib/event"
 	"perclst/lib/render"
@@ -12,29 +12,19 @@ import (
 
 type waitCommand struct{ output }
 
-// run waits for all, and ends as the first that failed.
-func (c *waitCommand) run(a *app, args []string) (first error) {
-	ids, err := a.runsOf(args)
+func (c *waitCommand) run(a *app, args []string) error {
+	targets, err := a.finder().FindAll(args)
 	if err != nil {
 		return err
 	}
-	for _, id := range ids {
-		for a.Store.Holder(id) != nil {
-			time.Sleep(pollTime)
+	return run.Wait(context.Background(), targets, a.Log, func(_ run.Target, line []byte) error {
+		if a.json {
+			return a.printEncoded(line)
 		}
-		encoded, failure := run.LogOf(a.Store, id).Result()
 		var result event.Result
-		switch {
-		case encoded == nil:
-		case a.json:
-			err = a.printEncoded(encoded)
-		case json.Unmarshal(encoded, &result) == nil:
-			err = a.report(nil, "%s", cmp.Or(render.Answer(&result), string(result.Status)))
+		if err := json.Unmarshal(line, &result); err != nil {
+			return err
 		}
-		if first != nil && failure != nil {
-			a.Log.Warn("also_failed", "%s: %v", id, failure)
-		}
-		first = cmp.Or(first, failure, err)
-	}
-	return first
+		return a.report(nil, "%s", cmp.Or(render.Answer(&result), string(result.Status)))
+	})
 }

@@ -82,6 +82,8 @@ type Error struct {
 	Hint      string    `json:"hint,omitempty"`
 	Limit     string    `json:"limit,omitempty"`
 	ResetsAt  time.Time `json:"resets_at,omitzero"`
+	// AllowedTools, with PermissionRequired, is the whole list of rules with which the run would have needed no answer.
+	AllowedTools []string `json:"allowed_tools,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Msg }

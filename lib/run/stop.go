@@ -1,0 +1,46 @@
+package run
+
+import (
+	"context"
+	"syscall"
+
+	"perclst/lib/fault"
+	"perclst/lib/proc"
+)
+
+// stopTime is how long runs get to end their processes and record how far they came.
+const stopTime = 10 * proc.Grace
+
+// Stopped is what Stop found.
+type Stopped struct {
+	ID         string `json:"id"`
+	WasRunning bool   `json:"was_running"`
+}
+
+// Stop interrupts all the targets at once, and waits until they have ended.
+func Stop(ctx context.Context, targets []Target) ([]Stopped, error) {
+	var all []Stopped
+	for _, target := range targets {
+		all = append(all, Stopped{ID: target.ID, WasRunning: target.Running()})
+		target.interrupt()
+	}
+	ctx, cancel := context.WithTimeout(ctx, stopTime)
+	defer cancel()
+	for _, target := range targets {
+		_ = target.awaitEnd(ctx) // the lock tells whether it ended
+		if holder := target.store.Holder(target.ID); holder != nil {
+			return nil, fault.Errorf(fault.SessionBusy, "%s is still running (%v)", target.ID, holder)
+		}
+	}
+	return all, nil
+}
+
+// interrupt asks the run to end, and does not wait. If that fails, Stop finds it still running.
+func (t Target) interrupt() {
+	holder := t.store.Holder(t.ID)
+	if holder == nil {
+		return
+	}
+	_ = syscall.Kill(holder.PID, syscall.SIGTERM)
+	_ = syscall.Kill(holder.PID, syscall.SIGCONT) // it may have been suspended
+}

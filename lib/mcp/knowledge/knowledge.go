@@ -1,4 +1,5 @@
-package tools
+// Package knowledge is the MCP tool that searches a project's Markdown notes.
+package knowledge
 
 import (
 	"cmp"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"perclst/lib/disk"
+	"perclst/lib/mcp/project"
 	"perclst/lib/text"
 )
 
@@ -20,12 +22,14 @@ const (
 	maxNotes    = 50
 )
 
-type knowledgeInput struct {
+// Input is what to search for.
+type Input struct {
 	Query  string `json:"query" jsonschema:"such as: retry timeout OR backoff"`
 	Drafts bool   `json:"include_draft,omitempty" jsonschema:"also search knowledge/draft/"`
 }
 
-type knowledgeOutput struct {
+// Output lists the first notes that match, and counts them all.
+type Output struct {
 	Query      string   `json:"query"`
 	Total      int      `json:"total"`
 	Results    []note   `json:"results"`
@@ -42,7 +46,7 @@ type note struct {
 // fold makes letter case and full or half width not matter.
 func fold(s string) string { return strings.ToLower(norm.NFKC.String(s)) }
 
-// parseQuery returns the groups, of which one must match in all its terms.
+// parseQuery splits a query at each OR into groups of terms.
 func parseQuery(query string) [][]string {
 	groups := [][]string{nil}
 	for word := range strings.FieldsSeq(norm.NFKC.String(query)) {
@@ -55,20 +59,28 @@ func parseQuery(query string) [][]string {
 	return slices.DeleteFunc(groups, func(terms []string) bool { return terms == nil })
 }
 
-func (s *Server) searchKnowledge(_ context.Context, in knowledgeInput) (*knowledgeOutput, error) {
+// matches reports whether content has every term of one of the groups.
+func matches(groups [][]string, content string) bool {
+	content = fold(content)
+	isMissing := func(term string) bool { return !strings.Contains(content, term) }
+	return slices.ContainsFunc(groups, func(terms []string) bool { return !slices.ContainsFunc(terms, isMissing) })
+}
+
+// Search is the tool knowledge_search. A note that lists keywords is found by those alone.
+func Search(_ context.Context, p project.Project, in Input) (*Output, error) {
 	groups := parseQuery(in.Query)
 	if len(groups) == 0 {
 		return nil, errors.New("the query has no term")
 	}
-	home, _ := s.nearest(s.dir, "knowledge")
-	folder, err := s.resolve(filepath.Join(cmp.Or(home, s.root), "knowledge"))
+	home, _ := p.Nearest(p.Dir, "knowledge")
+	folder, err := p.Resolve(filepath.Join(cmp.Or(home, p.Root), "knowledge"))
 	if err != nil {
 		return nil, err
 	}
 	if !disk.Exists(folder) {
 		return nil, errors.New("this project has no knowledge/ folder")
 	}
-	out := &knowledgeOutput{Query: in.Query, Results: []note{}}
+	out := &Output{Query: in.Query, Results: []note{}}
 	return out, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && strings.EqualFold(path, filepath.Join(folder, "draft")) && !in.Drafts {
 			return fs.SkipDir
@@ -76,20 +88,20 @@ func (s *Server) searchKnowledge(_ context.Context, in knowledgeInput) (*knowled
 		if err != nil || entry.IsDir() || !strings.EqualFold(filepath.Ext(path), ".md") {
 			return err
 		}
-		content, err := s.read(path, maxNoteSize)
+		content, err := p.Read(path, maxNoteSize)
 		if err != nil {
 			out.Unreadable = append(out.Unreadable[:min(len(out.Unreadable), maxNotes)], err.Error())
 			return nil
 		}
 		found := describeNote(content)
-		searched := fold(cmp.Or(found.Keywords, content))
-		if slices.ContainsFunc(groups, func(terms []string) bool {
-			return !slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(searched, term) })
-		}) {
-			if out.Total++; out.Total <= maxNotes {
-				found.Path, found.Keywords = s.show(path), text.Head(found.Keywords, 300)
-				out.Results = append(out.Results, found)
-			}
+		if !matches(groups, cmp.Or(found.Keywords, content)) {
+			return nil
+		}
+		out.Total++
+		if out.Total <= maxNotes {
+			found.Path = p.Show(path)
+			found.Keywords = text.Head(found.Keywords, 300)
+			out.Results = append(out.Results, found)
 		}
 		return nil
 	})

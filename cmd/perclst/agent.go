@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"os"
 
 	"perclst/lib/cli"
@@ -136,9 +137,13 @@ func (f *agentFlags) execute(a *app, r *run.Job) error {
 		return r.Execute(ctx, func(event.Event) {}).Err()
 	}
 	if a.json {
-		history := &history{silence: f.Silence, outputOnly: f.OutputOnly}
-		result := r.Execute(ctx, history.add)
-		return cmp.Or(result.Err(), history.print(a, r.Named(result)))
+		activity := &render.Activity{Silence: f.Silence, OutputOnly: f.OutputOnly}
+		result := r.Execute(ctx, activity.Add)
+		printErr := a.printStream(func(w io.Writer) error { return activity.WriteJSON(w, r.Named(result)) })
+		if err := result.Err(); err != nil {
+			return err
+		}
+		return printErr
 	}
 	if f.OutputOnly {
 		result := r.Execute(ctx, func(event.Event) {})

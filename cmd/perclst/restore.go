@@ -7,10 +7,9 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/fault"
+	"perclst/lib/history"
 	"perclst/lib/render"
 	"perclst/lib/session"
-	"perclst/lib/snapshot"
-	"perclst/lib/workspace"
 )
 
 type restoreCommand struct {
@@ -54,12 +53,8 @@ func (c *restoreCommand) list(a *app) error {
 	if err != nil {
 		return err
 	}
-	writes, err := workspace.UnfinishedWrites(a.Store.Home)
-	if err != nil {
+	if err := a.history().WarnOfInterruptedWrites(); err != nil {
 		return err
-	}
-	for _, write := range writes { // a killed command could not print its undo
-		a.warnInterrupted(write.ID, write.Root)
 	}
 	var views []deletedView
 	for _, r := range records {
@@ -75,38 +70,15 @@ func (c *restoreCommand) list(a *app) error {
 }
 
 func (c *restoreCommand) restoreFiles(a *app) error {
-	change, err := workspace.Undoing(a.Store.Home, c.Files)
-	if fault.Is(err, fault.SnapshotNotFound) {
-		return c.restoreSnapshot(a)
-	}
-	if err != nil {
+	ctx, _ := cli.Interruptible() // Ctrl-C must reach git, and must not stop a write halfway
+	undone, err := a.history().RestoreFiles(ctx, c.Files, history.UndoOptions(c.undoFlags))
+	switch {
+	case err != nil:
 		return err
+	case c.DryRun:
+		return a.printUndoPlan(undone)
+	case a.json:
+		return a.print(undone)
 	}
-	write, err := c.planUndo(a, change)
-	if write == nil {
-		return err
-	}
-	done, err := a.applyUndo(write)
-	if err != nil || !a.json {
-		return err
-	}
-	return a.print(done)
-}
-
-func (c *restoreCommand) restoreSnapshot(a *app) error {
-	ctx, _ := cli.Interruptible() // Ctrl-C does not reach git by itself
-	effect, err := snapshot.SavedChange(ctx, a.Store.Home, c.Files)
-	if err != nil {
-		return err
-	}
-	defer effect.Close()
-	write, err := c.planReversal(ctx, a, effect, "restore "+c.Files)
-	if write == nil {
-		return err
-	}
-	done, err := a.applyUndo(write)
-	if err != nil || !a.json {
-		return err
-	}
-	return a.print(done)
+	return nil
 }

@@ -33,12 +33,12 @@ type Effect struct {
 }
 
 // Effect sums up turns, given oldest first.
-func (s *Store) Effect(ctx context.Context, turns []Turn) (*Effect, error) {
+func (s *Store) Effect(ctx context.Context, turns []Recording) (*Effect, error) {
 	if len(turns) == 0 {
 		return &Effect{}, nil
 	}
 	last := turns[len(turns)-1]
-	if slices.ContainsFunc(turns, func(t Turn) bool { return t.Root != last.Root }) {
+	if slices.ContainsFunc(turns, func(t Recording) bool { return t.Root != last.Root }) {
 		return nil, fault.Errorf(fault.SnapshotNotFound, "these turns worked in different work trees")
 	}
 	objects, err := s.contentOf(last)
@@ -53,14 +53,14 @@ func (s *Store) Effect(ctx context.Context, turns []Turn) (*Effect, error) {
 	return effect, nil
 }
 
-func (s *Store) contentOf(turn Turn) (*content.Store, error) {
+func (s *Store) contentOf(turn Recording) (*content.Store, error) {
 	if turn.Origin == "" {
 		return content.Open(s.home, turn.Root)
 	}
 	return content.OpenOrigin(s.home, turn.Origin)
 }
 
-func (s *Store) sum(ctx context.Context, effect *Effect, turns []Turn) error {
+func (s *Store) sum(ctx context.Context, effect *Effect, turns []Recording) error {
 	byPath := map[string]content.Edit{}
 	for _, turn := range turns {
 		unended := turn.Open.ID != "" // then all that has changed since may be its doing, or not
@@ -102,7 +102,7 @@ func (s *Store) sum(ctx context.Context, effect *Effect, turns []Turn) error {
 }
 
 // followMoves adds the paths that later turns moved those files on to, and sorts them.
-func followMoves(paths []string, turns []Turn) []string {
+func followMoves(paths []string, turns []Recording) []string {
 	precious := map[string]bool{}
 	for _, path := range paths {
 		precious[path] = true
@@ -144,6 +144,16 @@ func (e *Effect) Changes() []Change {
 		changes = append(changes, Change{edit.Path, status, edit.Doubtful})
 	}
 	return changes
+}
+
+// Doubtful lists the files that someone else may have changed too.
+func (e *Effect) Doubtful() (paths []string) {
+	for _, edit := range e.edits {
+		if edit.Doubtful {
+			paths = append(paths, edit.Path)
+		}
+	}
+	return paths
 }
 
 // Patch returns the changes as a diff. With binary, git apply takes all of it.

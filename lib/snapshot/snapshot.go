@@ -20,8 +20,8 @@ const MaxFile = 10 << 20
 // maxUntracked stops a snapshot of a folder that should have been ignored.
 const maxUntracked = 1 << 30
 
-// Turn is what a prompt did to the files.
-type Turn struct {
+// Recording is what one turn did to the files.
+type Recording struct {
 	Root string `json:"root"`
 	// Origin names the content store, and Records the folder of the session's record.
 	Origin  string `json:"origin"`
@@ -49,7 +49,7 @@ type edit struct {
 }
 
 // Paths returns the files that the turn is recorded to have changed.
-func (t Turn) Paths() (paths []string) {
+func (t Recording) Paths() (paths []string) {
 	for _, e := range t.Edits {
 		paths = append(paths, filepath.Join(t.Root, string(e.Path)))
 	}
@@ -66,7 +66,7 @@ type Recorder struct {
 	own     []string
 	content *content.Store
 	leave   func() (shared bool)
-	turn    Turn
+	turn    Recording
 }
 
 // Begin records the files before the prompt id, in the work tree that holds dir. It returns nil if there is none.
@@ -81,7 +81,7 @@ func (s *Store) Begin(ctx context.Context, id, dir, records, logs string) (*Reco
 		return nil, err
 	}
 	r := &Recorder{store: s, id: id, own: []string{records, logs}, content: objects}
-	r.turn = Turn{Root: root, Origin: objects.Origin(), Records: records}
+	r.turn = Recording{Root: root, Origin: objects.Origin(), Records: records}
 	if err := r.begin(ctx); err != nil {
 		r.close()
 		return nil, err
@@ -138,7 +138,7 @@ func (r *Recorder) End(ctx context.Context, usedTools bool, pauses []Pause) (lar
 }
 
 // compare gives an open turn its edits, up to now.
-func (t *Turn) compare(ctx context.Context, objects *content.Store, own ...string) error {
+func (t *Recording) compare(ctx context.Context, objects *content.Store, own ...string) error {
 	now, err := capture(ctx, objects, t.Root, own...)
 	if err != nil {
 		return err

@@ -52,12 +52,12 @@ func enter(home home.Dir, root string) (leave func() bool, err error) {
 func (s *Store) turnPath(id string) string { return filepath.Join(s.dir, filepath.Base(id)+".json") }
 
 // save stores a turn under its prompt's uuid, which forks and rewinds keep.
-func (s *Store) save(id string, turn Turn) error {
+func (s *Store) save(id string, turn Recording) error {
 	return disk.Create(s.turnPath(id), func(w io.Writer) error { return jsonline.Write(w, turn) })
 }
 
 // Load reports false if there is no such turn.
-func (s *Store) Load(id string) (turn Turn, found bool) {
+func (s *Store) Load(id string) (turn Recording, found bool) {
 	encoded, err := os.ReadFile(s.turnPath(id))
 	found = err == nil && json.Unmarshal(encoded, &turn) == nil && (turn.Origin != "" || turn.Before.Tree != "")
 	return turn, found
@@ -69,7 +69,7 @@ func SavedChange(ctx context.Context, home home.Dir, id string) (*Effect, error)
 	for _, family := range families {
 		s := Open(home, family.Name())
 		if turn, found := s.Load(id); found {
-			return s.Effect(ctx, []Turn{turn})
+			return s.Effect(ctx, []Recording{turn})
 		}
 	}
 	return nil, fault.Errorf(fault.NotFound, "no saved files %q", id)

@@ -27,7 +27,7 @@ type treeState struct {
 }
 
 // readTrees gives a turn that is stored as trees its edits, and copies their content to objects.
-func (s *Store) readTrees(ctx context.Context, objects *content.Store, turn *Turn) error {
+func (s *Store) readTrees(ctx context.Context, objects *content.Store, turn *Recording) error {
 	scratch, err := s.home.MakeScratch()
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func presentTree(repo git.Repo, scratch string) (state treeState, err error) {
 	return state, err
 }
 
-func treeEdits(repo git.Repo, turn Turn) (edits []content.Edit, err error) {
+func treeEdits(repo git.Repo, turn Recording) (edits []content.Edit, err error) {
 	unseen := map[string]bool{}
 	for _, name := range slices.Concat(turn.Before.Ignored, turn.After.Ignored, turn.Before.Large, turn.After.Large) {
 		unseen[strings.TrimSuffix(name, "/")] = true

@@ -1,0 +1,49 @@
+// Package gc removes from perclst's home what is known to be unused or too old.
+package gc
+
+import (
+	"errors"
+	"time"
+
+	"perclst/lib/content"
+	"perclst/lib/fault"
+	"perclst/lib/pipeline/engine"
+	"perclst/lib/session"
+	"perclst/lib/snapshot"
+	"perclst/lib/workspace"
+)
+
+// Collected is what Collect removed.
+type Collected struct {
+	Sessions int   `json:"sessions_purged"`
+	Freed    int64 `json:"freed_bytes"`
+}
+
+// Collect removes the deleted sessions, pipeline runs, snapshots and undos that are older than age.
+// It goes on after one kind fails, since space may be what is lacking, so its result holds with an error too.
+func Collect(store *session.Store, age time.Duration, log *fault.Log) (Collected, error) {
+	purged, sessions, sessionsErr := store.Collect(age)
+	runs, runsErr := engine.Collect(store, age, log)
+	snapshots, snapshotsErr := collectSnapshots(store, age)
+	undos, undosErr := workspace.RemoveOldUndos(store.Home, age)
+	objects, objectsErr := content.Collect(store.Home) // last, since the others hold content
+	collected := Collected{Sessions: purged, Freed: sessions + runs + snapshots + undos + objects}
+	return collected, errors.Join(sessionsErr, runsErr, snapshotsErr, undosErr, objectsErr)
+}
+
+func collectSnapshots(store *session.Store, age time.Duration) (int64, error) {
+	var living, running []string
+	for _, place := range []*session.Store{store, store.Trash()} {
+		records, err := place.Select(nil)
+		if err != nil {
+			return 0, err
+		}
+		for _, record := range records {
+			living = append(living, record.Family())
+			if record.Running() {
+				running = append(running, record.Family())
+			}
+		}
+	}
+	return snapshot.Collect(store.Home, store.Dir, living, running, age)
+}

@@ -77,7 +77,7 @@ func TestWhatSnapshotsCannotCover(t *testing.T) {
 	w.contains(w.perclst("start", "CUE", "-n", "on", "--yes").ok().stderr, "large_files")
 	w.contains(w.perclst("rewind", "on", "1", "--files").ok().stderr, "left out: large")
 	w.equal([]any{w.read("small"), w.exists("large"), w.perclst("list", "--jq", "length").line()},
-		[]any{"x\nx\n", true, 4})
+		[]any{"x\nx\n", true, "4"})
 }
 
 func TestRewindSparesWhatOthersDidDuringTheTurn(t *testing.T) {

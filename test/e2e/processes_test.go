@@ -108,7 +108,7 @@ func TestAnInterruptedTurnIsRecordedUnlessGitIsSlow(t *testing.T) {
 			w.awaitNoProcess()
 			w.sh("rm -f ~/slow").ok()
 			file := w.perclst("diff", "s", "--jq", ".files[0]").ok().json()
-			w.equal([]any{file.Get("path"), file.Get("conflict").Bool()}, []any{"a", speed == "slow"})
+			w.equal([]any{file.Get("path").Str, file.Get("conflict").Bool()}, []any{"a", speed == "slow"})
 		})
 	}
 }

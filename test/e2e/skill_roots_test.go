@@ -40,8 +40,8 @@ func (w *world) hasSkills(want string, flags ...string) {
 	for _, name := range listing.ok().events().Get(`#(subtype=="init").skills`).Array() {
 		names = append(names, name.Str)
 	}
-	w.equal(namesAfter("listed-", names), strings.Fields(want))
-	w.equal(w.injectedSkills(append([]string{"--"}, flags...)...), strings.Fields(want))
+	w.equal(strings.Join(namesAfter("listed-", names), " "), want)
+	w.equal(strings.Join(w.injectedSkills(append([]string{"--"}, flags...)...), " "), want)
 }
 
 func TestSkillRootsAreClaudes(t *testing.T) {

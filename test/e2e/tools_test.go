@@ -103,7 +103,8 @@ func TestKnowledgeSearch(t *testing.T) {
 		found = append(found, strings.ReplaceAll(gjson.Get(result, "results.#.path").Raw, "knowledge/", ""))
 	}
 	w.equal(found, []string{
-		`["a.md","sub/b.MD"]`, `["a.md","draft/c.md","sub/b.MD"]`, `["sub/b.MD"]`, `["a.md"]`, `["sub/b.MD"]`, `["a.md"]`,
+		`["a.md","sub/b.MD"]`, `["a.md","draft/c.md","sub/b.MD"]`, `["sub/b.MD"]`, `["a.md"]`, `["sub/b.MD"]`,
+		`["a.md"]`,
 	})
 }
 

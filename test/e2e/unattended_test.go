@@ -39,7 +39,7 @@ func TestCoreLimits(t *testing.T) {
 			w.equal(got.Get("[limit,content]").Raw, toJSON([]string{strings.ReplaceAll(c.flag, "-", "_"), c.content}))
 			w.equal([]any{len(w.model.Requests()) < 10, len(w.processes())}, []any{true, 0})
 			if c.content != "" {
-				w.equal(w.lastRequest().Get("tools.#").Int(), 0)
+				w.equal(w.lastRequest().Get("tools.#").Int(), int64(0))
 				// both processes count
 				w.equal(got.Get("usage.input_tokens").Int() > 5000 && got.Get("usage.input_tokens").Int()%5000 > 0,
 					true)

@@ -80,7 +80,6 @@ bench: build $(CLAUDE_BIN)/claude
 	-@test -d .tools/conda || micromamba create -q -y -p "$(CURDIR)/.tools/conda" -c conda-forge jaq jq
 	-@chmod +x .tools/peers/node_modules/@ccusage/*/bin/ccusage
 	@rm -rf .tools/bench && sh packaging/install.sh install "$(CURDIR)/.tools/bench" 2>/dev/null
-	@$(BUILD) -o .tools/bench/ ./test/cmd/empty && cp .tools/bench/empty .tools/bench/bin/
 	@PATH="$(CURDIR)/.tools/bench/bin:$(CURDIR)/$(CLAUDE_BIN):$$(echo "$(CURDIR)"/.tools/peers/node_modules/@ccusage/*/bin):$(CURDIR)/.tools/conda/bin:$$PATH" \
 		go run ./test/bench $(ONLY)
 

@@ -12,24 +12,22 @@ import (
 )
 
 var groups = []struct {
-	name, under string // the folder for its files; "" is the usual one
-	run         func(*bench)
+	name string
+	run  func(*bench)
 }{
-	{"start", "", start},
-	{"small", "", small},
-	{"no-fsync", "/dev/shm", func(b *bench) { writers(b, ", in memory", 3) }},
-	{"fsync", "", func(b *bench) { writers(b, ", with fsync", 0) }},
-	{"transcript", "", func(b *bench) { transcript(b, 100) }},
-	{"sessions", "", func(b *bench) { sessions(b, 1000) }},
-	{"store", "", func(b *bench) { store(b, 10_000) }},
-	{"pipeline", "", pipelines},
-	{"mcp", "", tools},
-	{"files", "", files},
-	{"worktrees", "", worktrees},
-	{"merge", "", merge},
-	{"large-transcript", "", func(b *bench) { transcript(b, 1000) }},
-	{"large-sessions", "", func(b *bench) { sessions(b, 10_000) }},
-	{"large-store", "", func(b *bench) { store(b, 100_000) }},
+	{"start", start},
+	{"small", small},
+	{"transcript", func(b *bench) { transcript(b, 100) }},
+	{"sessions", func(b *bench) { sessions(b, 1000) }},
+	{"store", func(b *bench) { store(b, 10_000) }},
+	{"pipeline", pipelines},
+	{"mcp", tools},
+	{"files", files},
+	{"worktrees", worktrees},
+	{"merge", merge},
+	{"large-transcript", func(b *bench) { transcript(b, 1000) }},
+	{"large-sessions", func(b *bench) { sessions(b, 10_000) }},
+	{"large-store", func(b *bench) { store(b, 100_000) }},
 }
 
 const sessionID = "11111111-1111-4111-8111-111111111111"
@@ -68,10 +66,10 @@ func start(b *bench) {
 	}
 	event := b.write("../event", fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,`+
 		`"tool_name":"Read","tool_input":{"file_path":"%s/src/part7/a.go"}}`, b.dir, b.dir))
-	hook, node := cmd("perclst-hook --dir", b.dir).reading(event), cmd("node -e 0").named("node -e 0")
-	b.versus("perclst-hook, 50 skills", hook, node, 0.1)
-	b.versus("perclst-hook, 50 skills, the call that injects one", hook.creating(b.home+"/.perclst/skills/s.json"),
-		node, 0.1)
+	hook := cmd("perclst-hook --dir", b.dir).reading(event)
+	b.alone("perclst-hook, 50 skills", hook, unfelt)
+	b.alone("perclst-hook, 50 skills, the call that injects one", hook.creating(b.home+"/.perclst/skills/s.json"),
+		unfelt)
 }
 
 const (
@@ -91,7 +89,7 @@ func transcript(b *bench, megabytes int) {
 		b.agree(peer, fmt.Sprintf("perclst-transcript filter --jq '%s' %s | cksum", usageQuery, path),
 			fmt.Sprintf("%s -c '%s' %s | cksum", peer, usageQuery, path))
 		b.versus("filter --jq"+size, cmd("perclst-transcript filter --jq", usageQuery, path),
-			cmd(peer+" -c", usageQuery, path), 0.5)
+			cmd(peer+" -c", usageQuery, path), 1.0/3)
 	}
 	for _, verb := range []string{"turns", "cut --drop 1", "trim", "redact", "check", "repair"} {
 		b.alone(verb+size, cmd("perclst-transcript "+verb, path), 0)

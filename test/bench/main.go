@@ -34,17 +34,13 @@ func main() {
 		"|---|---|---|---|---|---|---|---|")
 	for _, group := range groups {
 		if len(os.Args) < 2 || slices.Contains(os.Args[1:], group.name) {
-			inScratch(group.under, group.run)
+			inScratch(group.run)
 		}
 	}
 }
 
-func inScratch(under string, run func(*bench)) {
-	if under != "" && !disk.Exists(under) {
-		fmt.Printf("| %s | missing | | | | | | |\n", under)
-		return
-	}
-	home := disk.Real(must(os.MkdirTemp(under, "perclst-bench-")))
+func inScratch(run func(*bench)) {
+	home := disk.Real(must(os.MkdirTemp("", "perclst-bench-")))
 	defer os.RemoveAll(home)
 	b := &bench{home: home, dir: home + "/project", model: new(model.Server), patience: 2 * time.Second}
 	server := httptest.NewServer(b.model)
@@ -103,8 +99,6 @@ type job struct {
 	creates string // a file to remove before each timing
 	// share divides the time, for a job that does one thing many times.
 	share int
-	// less is a program that the job runs for the user, whose own time is taken off.
-	less []job
 }
 
 func cmd(words string, more ...string) job {
@@ -113,7 +107,6 @@ func cmd(words string, more ...string) job {
 
 func (j job) named(name string) job    { j.name = name; return j }
 func (j job) reading(file string) job  { j.stdin = file; return j }
-func (j job) without(other job) job    { j.less = []job{other}; return j }
 func (j job) creating(file string) job { j.creates = file; return j }
 func (j job) after(script string) job  { j.before = script; return j }
 
@@ -195,10 +188,7 @@ func (s sample) String() string {
 
 // versus prints our time as a multiple of a peer's, which the target says must be at most most; 0 is no target.
 func (b *bench) versus(work string, ours, peer job, most float64) {
-	samples := b.measure(append([]job{ours, peer}, ours.less...)...)
-	for _, other := range samples[2:] {
-		samples[0].time -= other.time
-	}
+	samples := b.measure(ours, peer)
 	printVersus(work, samples[0], peer.name, samples[1], most)
 }
 

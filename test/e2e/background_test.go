@@ -10,8 +10,8 @@ import (
 
 const reminder = "these background tasks are still running"
 
-// untilFile is a command that lasts until the file exists. Claude does not move a plain sleep to the background.
-func untilFile(name string) string { return "sh -c 'until [ -e " + name + " ]; do sleep 0.05; done'" }
+// untilGo is a command that lasts until the file "go" exists. Claude does not move a plain sleep to the background.
+const untilGo = "sh -c 'until [ -e go ]; do sleep 0.05; done'"
 
 func inBackground(command string) model.Step {
 	return calls(call("Bash", "command", command, "run_in_background", true))
@@ -26,7 +26,7 @@ func (w *world) awaitBackgroundWait(session string) {
 
 func TestCoreCommandThatOutlastsItsTimeoutIsWaitedFor(t *testing.T) {
 	w := newWorld(t)
-	w.model.On("CUE", calls(call("Bash", "command", untilFile("go")+"; touch built", "timeout", 1000)), say("waiting"),
+	w.model.On("CUE", calls(call("Bash", "command", untilGo+"; touch built", "timeout", 1000)), say("waiting"),
 		say("it built"))
 	w.perclst("start", "CUE", "-n", "s", "--yes", "-d").ok()
 	w.awaitBackgroundWait("s")
@@ -46,7 +46,7 @@ func TestCoreAgentIsToldOnceOfItsOwnShells(t *testing.T) {
 	w.equal(len(w.processes()), 0)
 	w.equal(w.perclst("show", "s", "--jq", ".[0].prompt").ok().line(), "CUE")
 
-	w.model.On("KEEP", inBackground(untilFile("go")), say("started"))
+	w.model.On("KEEP", inBackground(untilGo), say("started"))
 	w.model.On(reminder, say("I need it."), say("it ended"))
 	w.perclst("start", "KEEP", "--yes", "-n", "kept", "-d").ok()
 	w.awaitBackgroundWait("kept")
@@ -100,7 +100,7 @@ func TestCoreTasksThatEndTogether(t *testing.T) {
 func TestCoreBlockedReminderStopsNoTask(t *testing.T) {
 	w := newWorld(t)
 	w.userHook("UserPromptSubmit", "if grep -q '"+reminder+"'; then exit 2; fi")
-	w.model.On("CUE", inBackground(untilFile("go")+"; touch built"), say("started"))
+	w.model.On("CUE", inBackground(untilGo+"; touch built"), say("started"))
 	w.perclst("start", "CUE", "--yes", "-n", "s", "-d").ok()
 	w.awaitBackgroundWait("s")
 	w.write("go", "")
@@ -120,7 +120,7 @@ func TestHookThatWakesTheAgentIsWaitedFor(t *testing.T) {
 
 func TestMonitorIsWaitedFor(t *testing.T) {
 	w := newWorld(t)
-	w.model.On("CUE", calls(call("Monitor", "description", "log", "command", untilFile("go")+"; echo EVENT-7",
+	w.model.On("CUE", calls(call("Monitor", "description", "log", "command", untilGo+"; echo EVENT-7",
 		"timeout_ms", 60000)), say("armed"))
 	w.perclst("start", "CUE", "--yes", "-n", "s", "-d").ok()
 	w.awaitBackgroundWait("s")

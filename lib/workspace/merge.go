@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"perclst/lib/content"
+	"perclst/lib/disk"
 	"perclst/lib/fault"
 	"perclst/lib/home"
 	"perclst/lib/text"
@@ -32,7 +33,10 @@ func PlanMerge(ctx context.Context, home home.Dir, root string, trees []*Worktre
 	if err != nil {
 		return nil, err
 	}
-	j := &joiner{home: home, root: root, store: store, edits: map[string]content.Edit{}}
+	j := &joiner{
+		home: home, root: disk.Real(root), store: store,
+		edits: map[string]content.Edit{}, written: map[string]ownWrite{},
+	}
 	write, err := j.plan(ctx, trees)
 	if err != nil {
 		store.Close()
@@ -48,7 +52,8 @@ type joiner struct {
 	store *content.Store
 	tree  *survey
 	// edits has each path that was looked at: Before is what the checkout holds, and After what it is to hold.
-	edits map[string]content.Edit
+	edits   map[string]content.Edit
+	written map[string]ownWrite
 }
 
 func (j *joiner) plan(ctx context.Context, trees []*Worktree) (*Write, error) {
@@ -57,8 +62,12 @@ func (j *joiner) plan(ctx context.Context, trees []*Worktree) (*Write, error) {
 		change.Key += fmt.Sprintf(" %q %d", w.Dir, w.record.MadeAt.UnixNano())
 	}
 	var err error
-	if j.tree, err = newSurvey(change); err != nil {
+	j.tree, err = newSurvey(change)
+	if err != nil {
 		return nil, err
+	}
+	if err := j.lookPastOwnWrites(change); err != nil {
+		return nil, j.refusal(change, err)
 	}
 	for _, w := range trees {
 		if err := j.join(ctx, w); err != nil {
@@ -66,7 +75,7 @@ func (j *joiner) plan(ctx context.Context, trees []*Worktree) (*Write, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.edits)) {
-		if edit := j.edits[name]; edit.Before != edit.After {
+		if edit := j.remaining(name); edit.Before != edit.After {
 			change.Edits = append(change.Edits, edit)
 		}
 	}
@@ -108,7 +117,7 @@ func (j *joiner) join(ctx context.Context, w *Worktree) error {
 		}
 	} else {
 		for _, edit := range found.edits {
-			j.take(edit)
+			j.take(w, edit)
 		}
 	}
 	if clashes := j.filesThatAreFolders(); len(clashes) > 0 {
@@ -152,20 +161,17 @@ func keepVersion(store *content.Store, tree *survey, name string) (content.Versi
 	return version, err
 }
 
-// take gives a path that current has seen the After of an edit. Only the permissions that the edit changed are
-// taken, and none that opens a file to others: git and editors make a private file anew as a public one.
-func (j *joiner) take(edit content.Edit) {
+// take gives a path that current has seen the After of one of a worktree's edits.
+func (j *joiner) take(w *Worktree, edit content.Edit) {
 	joined := j.edits[edit.Path]
 	ours := joined.After
 	joined.After = edit.After
 	if ours.Kind == content.File && edit.After.Kind == content.File {
-		before := edit.Before.Mode
-		if edit.Before.Kind != content.File {
-			before = edit.After.Mode&^0o111 | ours.Mode&0o111
+		var withheld bool
+		joined.After.Mode, withheld = w.joinModes(ours.Mode, edit)
+		if withheld {
+			w.last.keptPrivate = append(w.last.keptPrivate, edit.Path)
 		}
-		lost := before &^ edit.After.Mode
-		allowed := 0o700 | ours.Mode&0o044>>2 // those who may read it may come to run it
-		joined.After.Mode = ours.Mode&^lost | edit.After.Mode&^before&allowed
 	}
 	j.edits[edit.Path] = joined
 }

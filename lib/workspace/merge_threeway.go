@@ -85,7 +85,7 @@ func (j *joiner) mergeThreeWays(ctx context.Context, w *Worktree, edits []conten
 		default:
 			edit.After.Mode = ours[name].Mode
 		}
-		j.take(edit)
+		j.take(w, edit)
 	}
 	return nil
 }
@@ -107,10 +107,11 @@ func (j *joiner) addedSince(ctx context.Context, base content.State) (side, erro
 		}
 	}
 	for _, edit := range diff.Edits {
-		if edit.Before.Kind != content.Absent {
+		if edit.Before.Kind != content.Absent || isStaged(edit.Path) {
 			continue
 		}
-		if added[edit.Path], err = j.current(edit.Path); err != nil {
+		added[edit.Path], err = j.current(edit.Path)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // TestModelOfAMerge brings an agent's changes from a worktree into a checkout where the user has gone on working.
 func TestModelOfAMerge(t *testing.T) {
-	runModel(t, 50, func(m *model) job {
+	runModel(t, 20, []int{24, 181, 320, 562, 730}, func(m *model) job {
 		ctx := context.Background()
 		m.repository()
 		start := scan(m.t, m.root)

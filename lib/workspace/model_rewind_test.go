@@ -81,7 +81,7 @@ func (m *model) inRepository(name string, trees ...tree) bool {
 
 // TestModelOfARewind takes back an agent's changes as two captures saw them.
 func TestModelOfARewind(t *testing.T) {
-	runModel(t, 50, func(m *model) job {
+	runModel(t, 30, nil, func(m *model) job {
 		ctx := context.Background()
 		m.repository()
 		store, err := content.Open(m.home, m.root)

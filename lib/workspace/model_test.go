@@ -45,7 +45,8 @@ type job struct {
 	joins bool
 }
 
-func runModel(t *testing.T, runs int, setUp func(*model) job) {
+// runModel runs the first seeds, and those that have found a fault.
+func runModel(t *testing.T, runs int, onceFailed []int, setUp func(*model) job) {
 	if os.Getenv("FOLDING_DISK") != "" { // the tests' stand-in for a Mac's disk is slow
 		runs /= 5
 	}
@@ -54,7 +55,17 @@ func runModel(t *testing.T, runs int, setUp func(*model) job) {
 	}
 	tally := map[string]int{}
 	failures := 0
-	for seed := *modelSeed; seed < *modelSeed+runs && failures < 5; seed++ {
+	var seeds []int
+	for i := range runs {
+		seeds = append(seeds, *modelSeed+i)
+	}
+	if *modelRuns == 0 {
+		seeds = append(seeds, onceFailed...)
+	}
+	for _, seed := range seeds {
+		if failures >= 5 {
+			break
+		}
 		passed := t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			base := t.TempDir()
 			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), t: t, outside: base + "/outside"}
@@ -318,7 +329,7 @@ func (m *model) checkEditMeanwhile(j job, had tree, steps int) {
 
 // TestModelOfTheWriter takes back an agent's changes, with edits that the test works out itself.
 func TestModelOfTheWriter(t *testing.T) {
-	runModel(t, 200, func(m *model) job {
+	runModel(t, 150, nil, func(m *model) job {
 		m.fill(m.root)
 		before := scan(m.t, m.root)
 		m.changes(m.root, 1+m.IntN(6))

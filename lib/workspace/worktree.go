@@ -39,14 +39,17 @@ type Worktree struct {
 	home   home.Dir
 	saving sync.Mutex
 	record worktreeRecord
-	// ignored is what the last comparison found that a merge leaves behind.
-	ignored []string
+	// last is the work that the last Save or merge found.
+	last *work
 }
 
 // worktreeRecord is what is stored of a worktree.
 type worktreeRecord struct {
-	Version int    `json:"version"`
-	Branch  string `json:"branch"`
+	Version int `json:"version"`
+	// Checkout is bytes, because a path need not be UTF-8.
+	Checkout  []byte    `json:"checkout,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	Branch    string    `json:"branch"`
 	// Start is the commit at which the branch began.
 	Start string `json:"start_commit"`
 	// MadeAt is set once the folder has been complete, and Base is its files at that moment.
@@ -55,17 +58,24 @@ type worktreeRecord struct {
 	// Complete is false while the folder is being filled or removed.
 	Complete bool `json:"complete"`
 
-	// Work is the files at the last Save, and Head and HeadBranch say what was checked out.
-	Work       content.State `json:"work"`
-	Head       string        `json:"head_commit,omitempty"`
-	HeadBranch string        `json:"head_branch,omitempty"`
-	// Partial says that the folder had work which Work does not hold.
+	savedWork
+}
+
+// savedWork is what a worktree held at its last Save.
+type savedWork struct {
+	Work content.State `json:"work"`
+	// Extras is the object that lists the extras, if there are any.
+	Extras string `json:"extras,omitempty"`
+	// Head and HeadBranch say what was checked out.
+	Head       string `json:"head_commit,omitempty"`
+	HeadBranch string `json:"head_branch,omitempty"`
+	// Partial says that the folder had work which is not saved.
 	Partial bool `json:"partial,omitempty"`
 }
 
 // OpenWorktree reads a worktree's record. One that has none is not made yet.
 func OpenWorktree(home home.Dir, spec Spec) (*Worktree, error) {
-	w := &Worktree{Spec: spec, home: home}
+	w := &Worktree{Spec: spec, home: home, last: &work{}}
 	encoded, err := os.ReadFile(w.recordPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return w, nil
@@ -73,16 +83,20 @@ func OpenWorktree(home home.Dir, spec Spec) (*Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(encoded, &w.record); err != nil || w.record.Version != 1 {
+	err = json.Unmarshal(encoded, &w.record)
+	if err != nil || w.record.Version != 1 {
 		return nil, fault.Errorf(fault.InvalidInput, "%s is damaged, or from a newer perclst", w.recordPath())
 	}
 	return w, nil
 }
 
-func (w *Worktree) recordPath() string { return w.Dir + ".json" }
+const recordSuffix = ".json"
+
+func (w *Worktree) recordPath() string { return w.Dir + recordSuffix }
 
 func (w *Worktree) writeRecord() error {
 	w.record.Version = 1
+	w.record.Checkout = []byte(w.Checkout)
 	encoded, err := jsonline.Marshal(w.record)
 	if err != nil {
 		return err
@@ -138,18 +152,28 @@ func (w *Worktree) save(ctx context.Context, store *content.Store) (*work, error
 	if err != nil {
 		return nil, err
 	}
-	saved := w.record
-	saved.Work = content.State{ID: found.state.ID}
-	saved.Head, saved.HeadBranch = head, headBranch
-	saved.Partial = found.partial || len(found.stranded) > 0
-	w.ignored = found.ignored
-	if saved == w.record {
-		return found, nil
-	}
-	if err := store.Hold(w.recordPath(), saved.Base, w.record.Work, saved.Work); err != nil {
+	extras, err := found.extras.keep(store)
+	if err != nil {
 		return nil, err
 	}
-	w.record = saved
+	w.last = found
+	saved := savedWork{Work: found.state, Extras: extras, Head: head, HeadBranch: headBranch, Partial: found.partial}
+	if saved == w.record.savedWork {
+		return found, nil
+	}
+	// What the record names now is held too, in case a kill comes before it is replaced.
+	earlier, err := loadExtras(store, w.record.Extras)
+	if err != nil {
+		return nil, err
+	}
+	needs := content.Needs{
+		States:  []content.State{w.record.Base, w.record.Work, saved.Work},
+		Objects: slices.Concat(earlier.objects(w.record.Extras), found.extras.objects(saved.Extras)),
+	}
+	if err := store.HoldAll(w.recordPath(), needs); err != nil {
+		return nil, err
+	}
+	w.record.savedWork = saved
 	return found, w.writeRecord()
 }
 
@@ -165,4 +189,7 @@ func (w *Worktree) checkedOut(ctx context.Context) (commit, branch string, err e
 }
 
 // LeftBehind lists the ignored files that the last Save or merge found new or changed. No merge brings them back.
-func (w *Worktree) LeftBehind() []string { return slices.Clone(w.ignored) }
+func (w *Worktree) LeftBehind() []string { return slices.Clone(w.last.ignored) }
+
+// KeptPrivate lists the files that more people may use in the worktree than in the checkout after the last merge.
+func (w *Worktree) KeptPrivate() []string { return slices.Sorted(slices.Values(w.last.keptPrivate)) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"perclst/lib/content"
 	"perclst/lib/disk"
@@ -22,7 +23,7 @@ func (w *Worktree) Adopt(ctx context.Context, branch, base string, attempts int)
 	if err != nil {
 		return err
 	}
-	record := worktreeRecord{Branch: branch, Start: base}
+	record := worktreeRecord{Branch: branch, Start: base, StartedAt: time.Now().UTC()}
 	saves := 0
 	if tip != "" {
 		authors, err := repo.Run("rev-list", "--no-commit-header", "--format=%an<%ae>", base+".."+tip)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"perclst/lib/disk"
 	"perclst/lib/git"
@@ -33,7 +34,7 @@ func (w *Worktree) startBranch(ctx context.Context, source string) error {
 	if err != nil {
 		return err
 	}
-	w.record = worktreeRecord{Branch: freeBranch(w.Branch, taken), Start: start}
+	w.record = worktreeRecord{Branch: freeBranch(w.Branch, taken), Start: start, StartedAt: time.Now().UTC()}
 	if err := w.writeRecord(); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -8,11 +9,55 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
+	"perclst/lib/disk"
 	"perclst/lib/git"
 )
 
 const includeFile = ".worktreeinclude"
+
+// copyIncluded gives the worktree the ignored files that source says to include.
+func (w *Worktree) copyIncluded(ctx context.Context, source string) error {
+	included, err := includedFiles(git.Repo{Dir: source}.Until(ctx))
+	if err != nil {
+		return err
+	}
+	home, holdsHome := disk.Within(source, string(w.home.Real()))
+	for _, name := range included {
+		if disk.Exists(filepath.Join(w.Dir, name)) || holdsHome && strings.HasPrefix(name, home+"/") {
+			continue
+		}
+		if err := copyFile(filepath.Join(source, name), filepath.Join(w.Dir, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyFile keeps the file's time, by which a task's change to it is told. One that has gone is left out.
+func copyFile(from, to string) error {
+	file, err := os.OpenFile(from, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if isMissing(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), fs.ModePerm); err != nil {
+		return err
+	}
+	if err := createFile(to, info.Mode(), file); err != nil {
+		return err
+	}
+	return os.Chtimes(to, time.Time{}, info.ModTime())
+}
 
 // includedFiles lists the ignored files that .worktreeinclude names, by Claude Code's rules: links are left out,
 // and an ignored folder is searched only if a pattern leads into it, so that ".env" finds none in node_modules.
@@ -46,7 +91,8 @@ func includedFiles(repo git.Repo) ([]string, error) {
 		if !isAtOrUnder(name, searched) {
 			continue
 		}
-		if info, err := os.Lstat(filepath.Join(repo.Dir, name)); err == nil && info.Mode().IsRegular() {
+		info, err := os.Lstat(filepath.Join(repo.Dir, name))
+		if err == nil && info.Mode().IsRegular() {
 			files = append(files, name)
 		}
 	}

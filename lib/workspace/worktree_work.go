@@ -15,14 +15,28 @@ import (
 
 // work is how a worktree differs from what it was when it was made.
 type work struct {
-	state content.State
-	edits []content.Edit
-	// partial says that some edits are to files that state does not hold.
+	state  content.State
+	edits  []content.Edit
+	extras extras
+	// partial says that some of the work is neither in state nor in extras.
 	partial bool
 	// ignored are the new or changed files that git ignores.
 	ignored []string
 	// stranded describes the work that no edit can carry.
 	stranded []string
+	// keptPrivate are the files that a merge did not open to as many people as the worktree does.
+	keptPrivate []string
+}
+
+// inspection finds the work in a worktree.
+type inspection struct {
+	work
+
+	tree  *Worktree
+	repo  git.Repo
+	store *content.Store
+	// unseen is all that the state did not look at. hidden is what differs from the base, and one of them did not see.
+	unseen, hidden []content.Unseen
 }
 
 func (w *Worktree) inspect(ctx context.Context, store *content.Store) (*work, error) {
@@ -41,16 +55,21 @@ func (w *Worktree) inspect(ctx context.Context, store *content.Store) (*work, er
 	if err != nil {
 		return nil, err
 	}
-	found := &work{state: state, edits: diff.Edits}
-	if err := w.addReclassified(store, found, diff.Hidden); err != nil {
+	in := &inspection{
+		work: work{state: content.State{ID: state.ID}, edits: diff.Edits},
+		tree: w, repo: git.Repo{Dir: w.Dir}.Until(ctx), store: store, unseen: unseen, hidden: diff.Hidden,
+	}
+	if err := in.addReclassified(); err != nil {
 		return nil, err
 	}
-	found.edits = slices.DeleteFunc(found.edits, w.linksToCheckout)
-	repo := git.Repo{Dir: w.Dir}.Until(ctx)
-	if err := w.addIgnored(repo, store, found, unseen); err != nil {
+	in.edits = slices.DeleteFunc(in.edits, w.linksToCheckout)
+	if err := in.addIgnored(); err != nil {
 		return nil, err
 	}
-	return found, w.addStranded(repo, found, diff.Hidden, unseen)
+	if err := in.addStranded(); err != nil {
+		return nil, err
+	}
+	return &in.work, nil
 }
 
 func pathsWith(reason content.Reason, unseen []content.Unseen) map[string]bool {
@@ -64,25 +83,25 @@ func pathsWith(reason content.Reason, unseen []content.Unseen) map[string]bool {
 }
 
 // addReclassified adds the edits of files that became ignored, or stopped being so. Neither is itself an edit.
-func (w *Worktree) addReclassified(store *content.Store, found *work, hidden []content.Unseen) error {
-	ignored := pathsWith(content.Ignored, hidden)
+func (in *inspection) addReclassified() error {
+	ignored := pathsWith(content.Ignored, in.hidden)
 	if len(ignored) == 0 {
 		return nil
 	}
-	before, err := filesOf(store, w.record.Base)
+	before, err := filesOf(in.store, in.tree.record.Base)
 	if err != nil {
 		return err
 	}
-	after, err := filesOf(store, found.state)
+	after, err := filesOf(in.store, in.state)
 	if err != nil {
 		return err
 	}
-	tree, err := newSurvey(Change{Root: w.Dir})
+	onDisk, err := newSurvey(Change{Root: in.tree.Dir})
 	if err != nil {
 		return err
 	}
 	handled := map[string]bool{}
-	for _, edit := range found.edits {
+	for _, edit := range in.edits {
 		handled[edit.Path] = true
 	}
 	for _, file := range before {
@@ -90,18 +109,22 @@ func (w *Worktree) addReclassified(store *content.Store, found *work, hidden []c
 			continue
 		}
 		handled[file.Path] = true
-		found.partial = true
-		now, err := keepVersion(store, tree, file.Path)
+		now, err := keepVersion(in.store, onDisk, file.Path)
 		if err != nil {
 			return err
 		}
+		if now.Kind == special {
+			in.strand(file.Path, "is neither a file nor a link")
+			continue
+		}
+		in.extras.addFile(file.Path, now)
 		if now != file.After {
-			found.edits = append(found.edits, content.Edit{Path: file.Path, Before: file.After, After: now})
+			in.edits = append(in.edits, content.Edit{Path: file.Path, Before: file.After, After: now})
 		}
 	}
 	for _, file := range after {
 		if !handled[file.Path] && isAtOrUnder(file.Path, ignored) {
-			found.edits = append(found.edits, file)
+			in.edits = append(in.edits, file)
 		}
 	}
 	return nil
@@ -118,6 +141,10 @@ func (w *Worktree) isBorrowed(name string) bool {
 	if err != nil {
 		return false
 	}
+	theirTarget, err := os.Readlink(theirs)
+	if err == nil && theirTarget == target { // a copy of their link, or one that a merge has already brought over
+		return false
+	}
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(link), target)
 	}
@@ -125,140 +152,39 @@ func (w *Worktree) isBorrowed(name string) bool {
 }
 
 // addIgnored lists the ignored paths that were not merely copied in.
-func (w *Worktree) addIgnored(repo git.Repo, store *content.Store, found *work, unseen []content.Unseen) error {
-	ignored := pathsWith(content.Ignored, unseen)
+func (in *inspection) addIgnored() error {
+	ignored := pathsWith(content.Ignored, in.unseen)
 	if len(ignored) == 0 {
 		return nil
 	}
-	atFirst, err := store.Unseen(w.record.Base)
+	atFirst, err := in.store.Unseen(in.tree.record.Base)
 	if err != nil {
 		return err
 	}
 	copied := pathsWith(content.Ignored, atFirst)
+	carried := map[string]bool{}
+	for _, file := range in.extras.Files {
+		carried[file.Path] = true
+	}
 	for name := range ignored {
-		if !copied[name] && !w.isBorrowed(name) {
-			found.ignored = append(found.ignored, name)
+		if !copied[name] && !carried[name] && !in.tree.isBorrowed(name) {
+			in.ignored = append(in.ignored, name)
 		}
 	}
-	if len(copied) > 0 {
-		included, err := includedFiles(repo)
-		if err != nil {
-			return err
-		}
-		for _, name := range included {
-			info, err := os.Lstat(filepath.Join(w.Dir, name))
-			if err == nil && info.ModTime().After(w.record.MadeAt) && isAtOrUnder(name, copied) {
-				found.ignored = append(found.ignored, name)
-			}
-		}
+	for name := range copied {
+		in.ignored = append(in.ignored, in.tree.modifiedUnder(name)...)
 	}
-	slices.Sort(found.ignored)
+	slices.Sort(in.ignored)
 	return nil
 }
 
-// addStranded looks for work in the places that a state does not see, and for work that is only in git's index.
-func (w *Worktree) addStranded(repo git.Repo, found *work, hidden, unseen []content.Unseen) error {
-	const isRepository = "is a submodule or a repository of its own"
-	strand := func(name, why string) { found.stranded = append(found.stranded, name+" "+why) }
-	for name := range pathsWith(content.Unreadable, unseen) {
-		const holdsNoData = fs.ModeSocket | fs.ModeNamedPipe
-		if info, err := os.Lstat(filepath.Join(w.Dir, name)); err != nil || info.Mode()&holdsNoData == 0 {
-			strand(name, "cannot be read")
+// modifiedUnder lists the files at or under a path that were written after the worktree was made.
+func (w *Worktree) modifiedUnder(name string) (modified []string) {
+	_ = filepath.Walk(filepath.Join(w.Dir, name), func(full string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() && info.ModTime().After(w.record.MadeAt) {
+			modified = append(modified, strings.TrimPrefix(full, filepath.Clean(w.Dir)+"/"))
 		}
-	}
-	for name := range pathsWith(content.Own, hidden) {
-		strand(name, "is taken for one of Claude Code's own files")
-	}
-	for _, folder := range w.repositoriesAbove(found.edits) {
-		strand(folder, isRepository)
-	}
-	for name := range pathsWith(content.Repository, unseen) {
-		if !isVacant(filepath.Join(w.Dir, name)) && !w.isUntouchedSubmodule(repo, name) {
-			strand(name, isRepository)
-		}
-	}
-
-	staged, err := repo.Differences("diff-index", "--cached", w.record.Start)
-	if err != nil {
-		return err
-	}
-	sparse := pathsWith(content.Sparse, slices.Concat(hidden, unseen))
-	const outside = "is outside the sparse checkout"
-	for _, change := range staged {
-		if change.OldMode == git.GitlinkMode || change.NewMode == git.GitlinkMode {
-			strand(change.Path, isRepository)
-		} else if isAtOrUnder(change.Path, sparse) {
-			strand(change.Path, outside)
-		}
-	}
-	if len(pathsWith(content.Sparse, hidden)) > 0 { // the task widened or narrowed the checkout
-		changed, err := changedAmong(repo, sparse)
-		if err != nil {
-			return err
-		}
-		for _, name := range changed {
-			strand(name, outside)
-		}
-	}
-	slices.Sort(found.stranded)
-	found.stranded = slices.Compact(found.stranded)
-	return nil
-}
-
-// repositoriesAbove finds a tracked folder that a task worked in and made a repository, which a state does not show.
-func (w *Worktree) repositoriesAbove(edits []content.Edit) []string {
-	var folders []string
-	for _, edit := range edits {
-		folders = append(folders, parents(edit.Path)...)
-	}
-	slices.Sort(folders)
-	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool {
-		_, err := os.Lstat(filepath.Join(w.Dir, folder, ".git"))
-		info, _ := os.Lstat(filepath.Join(w.Dir, folder))
-		return err != nil || info == nil || !info.IsDir()
+		return nil // this is only for a warning
 	})
-}
-
-// changedAmong lists the files under paths that differ from the index, or that git would not look at.
-func changedAmong(repo git.Repo, paths map[string]bool) ([]string, error) {
-	entries, err := repo.Status()
-	if err != nil {
-		return nil, err
-	}
-	index, err := repo.Index()
-	if err != nil {
-		return nil, err
-	}
-	var changed []string
-	for _, entry := range entries {
-		if entry.Tree != '!' && isAtOrUnder(entry.Path, paths) {
-			changed = append(changed, entry.Path)
-		}
-	}
-	for name, entry := range index {
-		if entry.Skipped && isAtOrUnder(name, paths) && disk.Exists(filepath.Join(repo.Dir, name)) {
-			changed = append(changed, name)
-		}
-	}
-	return changed, nil
-}
-
-// isUntouchedSubmodule reports whether a task only checked a submodule out, as a build may need. Any doubt is a no.
-func (w *Worktree) isUntouchedSubmodule(outer git.Repo, name string) bool {
-	inner := outer
-	inner.Dir = filepath.Join(w.Dir, name)
-	recorded, err := outer.Run("rev-parse", "--verify", "--quiet", w.record.Start+":"+name)
-	if err != nil || !disk.Exists(filepath.Join(inner.Dir, ".git")) {
-		return false
-	}
-	head, err := inner.Resolve("HEAD")
-	if err != nil || head != recorded {
-		return false
-	}
-	changes, err := inner.Run("status", "--porcelain", "--untracked-files=all", "--ignore-submodules=none")
-	if err != nil || changes != "" {
-		return false
-	}
-	unpushed, err := inner.Run("rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags", recorded)
-	return err == nil && unpushed == ""
+	return modified
 }

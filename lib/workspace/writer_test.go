@@ -190,12 +190,12 @@ func TestAReadOnlyFolderStopsTheWriteBeforeItBegins(t *testing.T) {
 	from := tree{"a": file("1"), "locked/b": file("1")}
 	home, root := plant(t, from)
 	must(t, os.Chmod(root+"/locked", 0o555))
-	t.Cleanup(func() { must(t, os.Chmod(root+"/locked", 0o755)) })
 	_, err := apply(home, changeBetween(root, from, tree{}, false))
 	if os.Geteuid() == 0 { // no folder is read-only to root
 		must(t, err)
 		return
 	}
+	defer func() { must(t, os.Chmod(root+"/locked", 0o755)) }()
 	fails(t, err, "locked is read-only", "no file was changed")
 	sameTree(t, "afterwards", scan(t, root).files(), from)
 }

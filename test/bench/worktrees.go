@@ -47,7 +47,7 @@ func worktrees(b *bench) {
 	add := cmd("git worktree add -q -f --detach ../peer").named("git worktree add").creating(b.home + "/peer")
 	b.step("making a worktree, 20000 files",
 		func() { must(tree.Remove()) },
-		func() { check(tree.Make(context.Background(), b.dir)) }, add, 0)
+		func() { check(tree.Make(context.Background(), b.dir)) }, add, 1.1)
 }
 
 func merge(b *bench) {

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
+	"time"
 )
 
 // inWorktrees writes a pipeline that has a worktree for each command, and returns its path.
@@ -88,6 +90,34 @@ func TestWorktreeMerges(t *testing.T) {
 			setUp: lines + "chmod 600 f; git config core.filemode false",
 			tasks: []string{"rm f; seq 21 >f; chmod 755 f; touch key; chmod 600 key"},
 			check: "ls -l f | grep ^-rwx------ && ls -l key | grep ^-rw-------",
+		},
+		"a chmod that opens a file": {
+			setUp: lines + "chmod 600 f; touch g; chmod 644 g",
+			tasks: []string{"chmod 644 f; rm g; echo x >g; chmod 646 g"},
+			check: "ls -l f | grep ^-rw-r--r-- && ls -l g | grep ^-rw-r--rw-",
+		},
+		"a chmod of a file that the user closed": {
+			setUp: lines,
+			tasks: []string{`chmod 666 f; chmod 600 "$ROOT/f"`},
+			check: "ls -l f | grep ^-rw-------",
+		},
+		"an ignored file that is staged": {
+			setUp: "mkdir node_modules; echo a >node_modules/patched; git add -f node_modules",
+			tasks: []string{"echo b >>node_modules/patched; git diff --cached --quiet"},
+			check: "grep b node_modules/patched",
+		},
+		"git init in a tracked folder": {
+			setUp:    "mkdir -p a/b; touch a/b/c; git add a; git commit -qm a",
+			tasks:    []string{"git init -q a"},
+			conflict: "a is a submodule or a repository",
+			check:    "ls ~/.perclst/worktrees/*/*/a/.git/HEAD",
+		},
+		"git's view of the copies": {
+			setUp: lines + "git config index.version 4; echo a >same-size; echo a >mode; git add .; " +
+				"git commit -qm more; echo b >same-size; chmod +x mode; touch -t 200001010000 *",
+			tasks: []string{`[ "$(git diff-files --name-only | xargs)" = "mode same-size" ] && git fsck && ` +
+				`perl -pi -e s/1/x/ f && ! git diff --quiet f`},
+			check: "grep x f",
 		},
 		"index flags": {
 			setUp: lines + "git config core.ignoreStat true; git update-index --skip-worktree f; echo mine >>f",
@@ -207,6 +237,83 @@ func TestARemovedWorktreeIsMadeAgainWithItsWork(t *testing.T) {
 		w.equal([]any{w.read("link"), w.read("two"), w.exists("old")}, []any{"1\n", "2\n2\n", false})
 		w.hasNoWorktree()
 	}
+}
+
+func TestARemovedWorktreeKeepsWorkThatGitDoesNotSee(t *testing.T) {
+	w := newWorld(t)
+	w.write("settings", "old\n")
+	w.write("lib/a", "a\n")
+	w.gitInit()
+	const repositories = "for d in lib own; do git init -q $d; git -C $d commit -qm in-$d --allow-empty; done"
+	tasks := []string{
+		"git rm -q --cached settings; echo settings >.gitignore; git commit -qm out; echo new >>settings", repositories,
+	}
+	w.runInWorktrees(tasks...).fails(4, "conflict", "lib is a", "own is a")
+	w.sh("rm -rf ~/.perclst/worktrees/*/*/").ok()
+	w.perclst("gc", "--older-than", "0s").ok()
+	w.runInWorktrees(tasks...).fails(4, "conflict", "lib is a", "own is a")
+	const moveOut = "cd ~/.perclst/worktrees/*/1.2; for d in lib own; do git -C $d log --format=%s; rm -rf $d/.git; done"
+	w.equal(w.sh(moveOut).stdout, "in-lib\nin-own\n")
+	w.equal(w.runInWorktrees(tasks...).ok().attempts(), "[3,1,1]")
+	w.equal(w.read("settings"), "old\nnew\n")
+}
+
+func TestAPrivateFileThatWasSavedAnewStaysPrivate(t *testing.T) {
+	w := newWorld(t)
+	w.gitInit()
+	w.sh("echo old >key; chmod 600 key").ok()
+	got := w.runInWorktrees("echo new >new; mv new key").ok()
+	w.contains(got.stderr, "stay closed: key")
+	w.sh("grep new key && ls -l key | grep ^-rw-------").ok()
+}
+
+func TestAPipelineThatIsKilledInMidMergeFinishesIt(t *testing.T) {
+	w := newWorld(t)
+	w.sh("mkdir old; for n in $(seq 300); do seq -f $n-%g 20 >old/$n; done").ok()
+	w.gitInit()
+	tasks := []string{"mv old new", "for f in old/*; do echo edited >>$f; done"}
+	for _, halfDone := range []func() bool{
+		func() bool { return !w.exists("old/1") },
+		func() bool { return w.exists("new/1") },
+	} {
+		run := w.begin("", "perclst", "run", w.inWorktrees(tasks...), "--jobs", "1")
+		for deadline := time.Now().Add(patience); !halfDone() && time.Now().Before(deadline); {
+			runtime.Gosched() // the writes take only milliseconds
+		}
+		_ = run.cmd.Process.Kill() // on a busy machine it may have finished
+		if run.wait().exit == 0 {
+			w.sh("rm -r new; git checkout -q old").ok()
+			continue
+		}
+		w.awaitNoProcess()
+		undo := w.runInWorktrees(tasks...).ok().events().Get(`#(type=="result").undo_command`).Str
+		w.equal(w.sh("ls -A; grep -l edited new/* | grep -c .").stdout, ".git\nnew\n300\n")
+		w.hasNoWorktree()
+		w.sh(undo).ok()
+		w.equal(w.sh("git status --porcelain").stdout, "")
+	}
+}
+
+func TestGcRemovesTheWorktreesThatAFreshRunLeft(t *testing.T) {
+	w := newWorld(t)
+	w.gitInit()
+	file := w.inWorktrees("touch a; git add a; git commit -qm a", "touch b; false")
+	const count = "git worktree list | sed 1d | grep -c ."
+	w.perclst("run", file, "--jobs", "1").exits(1)
+	w.perclst("run", file, "--jobs", "1", "--fresh").exits(1)
+	w.perclst("gc").ok()
+	w.equal(w.sh(count).line(), "4")
+
+	w.sh("touch -t 200001010000 ~/.perclst/worktrees/*/*.json").ok()
+	w.sh("for d in ~/.perclst/worktrees/*/1.2; do touch $d/mine; done").ok()
+	w.perclst("gc").ok()
+	w.equal(w.sh(count).line(), "4") // someone is still at work there
+
+	w.sh("touch -t 200001010000 ~/.perclst/worktrees/*/*.json").ok()
+	w.perclst("gc").ok()
+	w.equal(w.sh(count).line(), "2")
+	w.equal(w.sh("git branch --list 'perclst/*' | grep -c .").line(), "3")
+	w.equal(w.perclst("run", file, "-f", "json", "--jobs", "1").exits(1).attempts(), "[2,1,2]")
 }
 
 func TestAHooksVariablesStayOutOfWorktrees(t *testing.T) {

@@ -170,6 +170,7 @@ func Find(store *session.Store, reference string, log *fault.Log) (*Record, erro
 // Collect removes the state and logs of runs that have not changed for age. It spares one that still has worktrees.
 func Collect(store *session.Store, age time.Duration, log *fault.Log) (freed int64, err error) {
 	for _, r := range Runs(store, "", log) {
+		err = errors.Join(err, removeAbandonedWorktrees(store, r, age))
 		info, statErr := os.Stat(journalPath(store, r.ID))
 		if statErr == nil && time.Since(info.ModTime()) >= age && r.Status != event.Active && !hasWorktrees(store, r.ID) {
 			size, failure := disk.Remove(store.RunDir(r.ID), store.ClaimPath(r.ID), filepath.Join(runsDir(store), r.ID))

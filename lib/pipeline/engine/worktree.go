@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"perclst/lib/config"
 	"perclst/lib/disk"
@@ -42,6 +43,30 @@ func hasWorktrees(store *session.Store, runID string) bool {
 	return len(entries) > 0
 }
 
+// removeAbandonedWorktrees removes the old worktrees of a run that no command will continue, as after --fresh.
+func removeAbandonedWorktrees(store *session.Store, run *Record, age time.Duration) error {
+	if run.Status == event.Active || !hasWorktrees(store, run.ID) {
+		return nil
+	}
+	entries, err := os.ReadDir(runsDir(store))
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != ".last" {
+			continue
+		}
+		last, err := os.ReadFile(filepath.Join(runsDir(store), entry.Name()))
+		if err != nil {
+			return err
+		}
+		if string(last) == run.ID && run.Status != event.Completed {
+			return nil
+		}
+	}
+	return workspace.RemoveAbandoned(context.Background(), store.Home, worktreesDir(store, run.ID), age)
+}
+
 // inWorktrees runs each task of a group in a worktree of its own, and then merges all their work.
 func (r *Run) inWorktrees(ctx context.Context, group *spec.Task, state TaskState, at place) error {
 	root, _ := git.Root(at.dir) // the loader has checked it
@@ -56,7 +81,7 @@ func (r *Run) inWorktrees(ctx context.Context, group *spec.Task, state TaskState
 	if !state.Merged {
 		if err := r.workAndMerge(ctx, group, trees, root, at); err != nil {
 			r.env.Log.Notice("worktrees_kept", "The worktrees are kept in %s. The same command goes on in them; "+
-				"--fresh makes new ones, and leaves these for git worktree remove.", filepath.Dir(trees[0].Dir))
+				"--fresh makes new ones, and leaves these for perclst gc.", filepath.Dir(trees[0].Dir))
 			return err
 		}
 	}
@@ -160,6 +185,10 @@ func (r *Run) merge(ctx context.Context, group *spec.Task, trees []*workspace.Wo
 		if ignored := tree.LeftBehind(); len(ignored) > 0 {
 			r.env.Log.Warn("ignored_files", "%s made ignored files, which are not brought back: %s",
 				tree.Title, text.Head(strings.Join(ignored, ", "), 300))
+		}
+		if private := tree.KeptPrivate(); len(private) > 0 {
+			r.env.Log.Warn("kept_private", "%s left files open to more people than yours are, which stay closed: %s",
+				tree.Title, text.Head(strings.Join(private, ", "), 300))
 		}
 	}
 	return nil

@@ -88,7 +88,7 @@ func valuesOf(a *app, command, placeholder string) (words []string) {
 	if placeholder == "SESSION" || placeholder == "ID" {
 		records, _ := store.Select(nil) // nothing to offer
 		for _, r := range records {
-			if r.Name != "" || disk.SamePath(r.Project, a.Config.Checkout) {
+			if r.Name != "" || disk.SamePath(r.Workspace, a.Config.Checkout) {
 				words = append(words, r.Title())
 			}
 		}

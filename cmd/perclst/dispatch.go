@@ -104,8 +104,7 @@ func extensions() map[string]string {
 			continue
 		}
 		listed = append(listed, info)
-		folder, files, _ := disk.List(dir) // what cannot be listed is not shown
-		folder.Close()
+		files, _ := disk.Names(dir) // what cannot be listed is not shown
 		for _, file := range files {
 			name, ok := strings.CutPrefix(file, prefix)
 			if !ok || judged[name] {

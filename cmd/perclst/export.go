@@ -26,7 +26,8 @@ func (c *exportCommand) run(a *app, args []string) error {
 	}
 	var redactor *transcript.Redactor
 	if c.Redact || c.Patterns != nil {
-		if redactor, err = transcript.NewRedactor(c.Patterns); err != nil {
+		redactor, err = transcript.NewRedactor(c.Patterns)
+		if err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,7 @@ type filterFlags struct {
 func (f filterFlags) filter(a *app) session.Filter {
 	filter := session.Filter{Labels: f.Labels, Like: f.Like, Status: event.Status(f.Status)}
 	if f.Here {
-		filter.Project = a.Config.Checkout
+		filter.Project = a.Config.Project()
 	}
 	return filter
 }

@@ -61,7 +61,7 @@ func (c *grepCommand) run(a *app, args []string) error {
 		return matches, nil
 	}, func(r *session.Record, matches []transcript.Match) error {
 		title := r.ShortID() // a name means another session in another project
-		if done.Add(1); disk.SamePath(r.Project, a.Config.Checkout) {
+		if done.Add(1); disk.SamePath(r.Workspace, a.Config.Checkout) {
 			title = r.Title()
 		}
 		for _, match := range matches {

@@ -1,20 +1,13 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
-	"os"
 	"path/filepath"
-	"strings"
 
+	"perclst/lib/adopt"
 	"perclst/lib/bundle"
-	"perclst/lib/claude"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
-	"perclst/lib/git"
-	"perclst/lib/session"
-	"perclst/lib/text"
-	"perclst/lib/transcript"
+	"perclst/lib/jsonline"
 )
 
 type importCommand struct {
@@ -25,11 +18,25 @@ type importCommand struct {
 	output
 }
 
-// imported is one session that an import dealt with.
-type imported struct {
+// importedView is one session that an import dealt with.
+type importedView struct {
 	SessionID string `json:"session_id"`
 	sessionView
-	Outcome string `json:"outcome"` // imported, updated or unchanged
+	Outcome bundle.Outcome `json:"outcome"`
+}
+
+// bundleView has the first session at its top, because most bundles hold one.
+type bundleView struct {
+	importedView
+	Sessions []importedView `json:"sessions"`
+}
+
+func importedViews(results ...adopt.Result) []importedView {
+	var views []importedView
+	for _, result := range results {
+		views = append(views, importedView{result.Record.ID, viewOf(result.Record), result.Outcome})
+	}
+	return views
 }
 
 func (c *importCommand) run(a *app, args []string) error {
@@ -38,108 +45,78 @@ func (c *importCommand) run(a *app, args []string) error {
 		return a.line.Usagef("give either one session or --all")
 	case c.All && (c.Name != "" || c.Cwd != ""):
 		return a.line.Usagef("--name and --cwd are for one session, not --all")
-	case c.Cwd != "":
+	}
+	importer := &adopt.Importer{
+		Store: a.Store, Log: a.Log, Progress: a.progress, Dir: a.Dir, Name: c.Name, Labels: c.Labels,
+	}
+	if c.Cwd != "" {
 		dir, err := filepath.Abs(c.Cwd)
-		if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+		if err != nil || !disk.IsDir(dir) {
 			return fault.Errorf(fault.InvalidInput, "--cwd %s is not a directory", c.Cwd)
 		}
-		c.Cwd = disk.Real(dir)
+		importer.Cwd = disk.Real(dir)
 	}
-	if c.All {
-		return c.importAll(a)
+	switch {
+	case c.All:
+		return importAll(a, importer)
+	case adopt.IsBundle(args[0]):
+		return importBundle(a, importer, args[0])
 	}
-	if info, err := os.Stat(args[0]); args[0] == "-" || !session.ValidID(args[0]) || err == nil && !info.IsDir() || strings.Contains(args[0], ".") {
-		return c.importBundle(a, args[0])
-	}
-	return c.importOne(a, args[0])
-}
-
-func (c *importCommand) importOne(a *app, id string) error {
-	known, err := a.Store.ByAnyID()
+	result, err := importer.One(args[0])
 	if err != nil {
 		return err
 	}
-	var done imported
-	if known[id] != nil {
-		a.Store.Keep(known[id])
-		done, err = c.amend(a, known[id], bundle.Unchanged)
-	} else if path := transcript.Locate(id, cmp.Or(c.Cwd, a.Dir)); path != "" {
-		done, err = c.adopt(a, path)
-	} else {
-		err = fault.Errorf(fault.TranscriptNotFound, "Claude Code has no session %s under %s", id, claude.ConfigDir())
+	return a.report(importedViews(result)[0], "%s", result.Record.ID)
+}
+
+// importAll prints what came in, even if some sessions did not.
+func importAll(a *app, importer *adopt.Importer) error {
+	results, failure := importer.All()
+	if failure != nil && results == nil {
+		return failure
 	}
+	if err := printImported(a, importedViews(results...)); err != nil {
+		return err
+	}
+	return failure
+}
+
+// importBundle prints what came in, even if some sessions did not.
+func importBundle(a *app, importer *adopt.Importer, path string) error {
+	b, err := importer.Unpack(path)
 	if err != nil {
 		return err
 	}
-	return a.report(done, "%s", done.ID)
-}
-
-// amend applies the flags to a session that is already there.
-func (c *importCommand) amend(a *app, r *session.Record, outcome string) (_ imported, err error) {
-	change := func(r *session.Record) {
-		r.Name, r.Metadata.Labels = cmp.Or(c.Name, r.Name), text.Union(r.Metadata.Labels, c.Labels)
-		if c.Cwd != "" {
-			r.WorkingDir, r.Project = c.Cwd, git.Checkout(c.Cwd)
-		}
+	defer b.Close()
+	if importer.Name != "" && len(b.Records) != 1 {
+		return a.line.Usagef("--name is for one session, and this bundle has %d", len(b.Records))
 	}
-	changed := *r
-	if change(&changed); !bytes.Equal(changed.Encode(), r.Encode()) {
-		outcome = bundle.Updated
-		r, err = a.Store.Update(r.ID, change)
+	results, failure := importer.Bundle(b)
+	if failure != nil && results == nil {
+		return failure
 	}
-	if err != nil {
-		return imported{}, err
-	}
-	return imported{r.ID, viewOf(r), outcome}, nil
-}
-
-func (c *importCommand) adopt(a *app, path string) (imported, error) {
-	r, err := a.Store.Describe(path, c.Cwd)
-	if err != nil {
-		return imported{}, err
-	}
-	r.Name, r.Metadata.Labels = c.Name, text.Union(c.Labels)
-	if err := a.Store.Create(r); err != nil {
-		return imported{}, err
-	}
-	a.Store.Keep(r)
-	return imported{r.ID, viewOf(r), bundle.Imported}, nil
-}
-
-func (c *importCommand) importAll(a *app) error {
-	known, err := a.Store.ByAnyID()
-	if err != nil {
+	if err := printBundle(a, importedViews(results...)); err != nil {
 		return err
 	}
-	deleted, err := a.Store.Trash().ByAnyID()
-	if err != nil {
-		return err
-	}
-	var paths []string
-	for _, path := range transcript.All() {
-		if id := filepath.Base(transcript.SideDir(path)); known[id] == nil && deleted[id] == nil && session.ValidID(id) {
-			paths = append(paths, path)
-		}
-	}
-	var all []imported
-	done, stop := a.progress("importing", int64(len(paths)))
-	for _, path := range paths {
-		one, failure := c.adopt(a, path)
-		switch done.Add(1); {
-		case failure == nil:
-			all = append(all, one)
-		case !fault.Is(failure, fault.TranscriptNotFound) && !fault.Is(failure, fault.Conflict): // empty, or in two folders
-			a.Log.Warn("not_imported", "%v", failure)
-			err = cmp.Or(err, failure)
-		}
-	}
-	stop()
-	return cmp.Or(a.printImported(all), err)
+	return failure
 }
 
-func (a *app) printImported(all []imported) error {
-	if all == nil && a.Log.Plain {
+func printBundle(a *app, views []importedView) error {
+	if !a.json {
+		return printImported(a, views)
+	}
+	view := bundleView{Sessions: jsonline.List(views)}
+	if len(views) > 0 {
+		view.importedView = views[0]
+	}
+	return a.print(view)
+}
+
+func printImported(a *app, views []importedView) error {
+	if views == nil && a.Log.Plain {
 		a.Log.Notice("nothing_new", "There is nothing new to import.")
 	}
-	return table(a, all, []string{"ID", "OUTCOME", "DIRECTORY"}, func(one imported) []string { return []string{one.ID, one.Outcome, one.WorkingDir} })
+	return table(a, views, []string{"ID", "OUTCOME", "DIRECTORY"}, func(view importedView) []string {
+		return []string{view.ID, string(view.Outcome), view.WorkingDir}
+	})
 }

@@ -37,6 +37,7 @@ type sessionView struct {
 	Labels          []string     `json:"labels"`
 	WorkingDir      string       `json:"working_dir"`
 	Project         string       `json:"project"`
+	Workspace       string       `json:"workspace"`
 	CreatedAt       time.Time    `json:"created_at"`
 	UpdatedAt       time.Time    `json:"updated_at"`
 	ClaudeSessionID string       `json:"claude_session_id"`
@@ -47,7 +48,7 @@ type sessionView struct {
 func viewOf(r *session.Record) sessionView {
 	view := sessionView{
 		r.ID, text.OrNull(r.Name), r.Metadata.Status, jsonline.List(r.Metadata.Labels), r.WorkingDir, r.Project,
-		r.CreatedAt, r.UpdatedAt, r.ClaudeSessionID, r.Metadata.ParentID, r.Settings,
+		r.Workspace, r.CreatedAt, r.UpdatedAt, r.ClaudeSessionID, r.Metadata.ParentID, r.Settings,
 	}
 	view.FirstPromptHash = ""
 	return view

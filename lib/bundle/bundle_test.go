@@ -24,8 +24,8 @@ const (
 func archive(manifest string, extra ...tar.Header) []byte {
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
-	_ = add(w, manifestName, strings.NewReader(manifest))
-	_ = add(w, "s/s.jsonl", strings.NewReader(conversation))
+	_ = packer{archive: w}.add(manifestName, strings.NewReader(manifest), int64(len(manifest)))
+	_ = packer{archive: w}.add("s/s.jsonl", strings.NewReader(conversation), int64(len(conversation)))
 	for _, header := range extra {
 		_ = w.WriteHeader(&header)
 	}

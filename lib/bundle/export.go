@@ -6,7 +6,6 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"io"
 	"os"
@@ -42,8 +41,11 @@ type entry struct {
 // withoutGrants returns a record that carries no permission.
 func withoutGrants(r *session.Record) *session.Record {
 	bare := *r
-	bare.AllowedTools, bare.AlwaysAllowed, bare.Foreign = nil, nil, true
-	bare.Version, bare.Pending, bare.RewindSource, bare.RewindTo = session.Version, false, "", ""
+	bare.Version = session.Version
+	bare.AllowedTools, bare.AlwaysAllowed = nil, nil
+	bare.Foreign = true
+	bare.Pending = false
+	bare.RewindSource, bare.RewindTo = "", ""
 	if bare.Running() {
 		bare.Metadata.Status = event.Interrupted
 	}
@@ -51,15 +53,20 @@ func withoutGrants(r *session.Record) *session.Record {
 }
 
 // Export writes a bundle. redactor may be nil.
-func Export(w io.Writer, store *session.Store, records []*session.Record, redactor *transcript.Redactor, log *fault.Log) error {
+func Export(
+	w io.Writer, store *session.Store, records []*session.Record, redactor *transcript.Redactor, log *fault.Log,
+) error {
 	contents := manifest{Version: version}
-	dirs := map[string]string{}
+	dirs := map[string]string{} // that each session's files are read from
 	for _, r := range records {
 		e := entry{ID: r.ID, Record: withoutGrants(r).Encode(), Files: []string{}}
-		if path := store.Keep(r); path != "" {
-			e.Files, dirs[r.ID] = transcript.Files(path), filepath.Dir(path)
-		} else if !r.Unstarted {
+		path := store.Keep(r)
+		if path == "" && !r.Unstarted {
 			return session.NoTranscript(r)
+		}
+		if path != "" {
+			e.Files = transcript.Files(path)
+			dirs[r.ID] = filepath.Dir(path)
 		}
 		contents.Sessions = append(contents.Sessions, e)
 	}
@@ -67,61 +74,83 @@ func Export(w io.Writer, store *session.Store, records []*session.Record, redact
 	if err != nil {
 		return err
 	}
+
 	out := bufio.NewWriterSize(w, 256<<10)
-	archive := tar.NewWriter(out)
-	if err := add(archive, manifestName, bytes.NewReader(encoded)); err != nil {
+	p := packer{archive: tar.NewWriter(out), redactor: redactor, log: log}
+	if err := p.add(manifestName, bytes.NewReader(encoded), int64(len(encoded))); err != nil {
 		return err
 	}
 	for _, e := range contents.Sessions {
 		for _, name := range e.Files {
-			content, err := open(filepath.Join(dirs[e.ID], name), redactor, log)
-			if err != nil {
-				return err
-			}
-			if err := cmp.Or(add(archive, e.ID+"/"+name, content), content.Close()); err != nil {
+			if err := p.addFile(e.ID+"/"+name, filepath.Join(dirs[e.ID], name)); err != nil {
 				return err
 			}
 		}
 	}
-	return cmp.Or(archive.Close(), out.Flush())
+	if err := p.archive.Close(); err != nil {
+		return err
+	}
+	return out.Flush()
 }
 
-func add(archive *tar.Writer, name string, content interface {
-	io.Seeker
-	io.ReaderAt
-},
-) error {
-	size, err := content.Seek(0, io.SeekEnd) // a running session's file may grow after this
-	if err != nil {
+// packer puts files in the archive.
+type packer struct {
+	archive  *tar.Writer
+	redactor *transcript.Redactor
+	log      *fault.Log
+}
+
+func (p packer) add(name string, content io.ReaderAt, size int64) error {
+	header := &tar.Header{Name: name, Size: size, Mode: disk.FileMode, ModTime: time.Now()}
+	if err := p.archive.WriteHeader(header); err != nil {
 		return err
 	}
-	if err := archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: disk.FileMode, ModTime: time.Now()}); err != nil {
-		return err
-	}
-	_, err = io.Copy(archive, io.NewSectionReader(content, 0, size))
+	_, err := io.Copy(p.archive, io.NewSectionReader(content, 0, size))
 	return err
 }
 
+func (p packer) addFile(name, path string) error {
+	file, err := p.open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat() // a running session's file may grow after this
+	if err != nil {
+		return err
+	}
+	return p.add(name, file, info.Size())
+}
+
 // open returns the file as it goes into a bundle.
-func open(path string, redactor *transcript.Redactor, log *fault.Log) (*os.File, error) {
-	if redactor == nil {
+func (p packer) open(path string) (*os.File, error) {
+	if p.redactor == nil {
 		return os.Open(path)
 	}
 	clean, err := disk.TempFile()
 	if err != nil {
 		return nil, err
 	}
-	if !strings.HasSuffix(path, transcript.Extension) {
-		content, err := os.ReadFile(path)
-		if err == nil {
-			_, err = clean.WriteString(redactor.Text(string(content)))
-		}
-		return clean, err
-	}
-	f, err := transcript.Open(path, log)
-	if err != nil {
+	if err := p.redact(clean, path); err != nil {
+		clean.Close()
 		return nil, err
 	}
+	return clean, nil
+}
+
+func (p packer) redact(clean *os.File, path string) error {
+	if !strings.HasSuffix(path, transcript.Extension) {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		_, err = clean.WriteString(p.redactor.Text(string(content)))
+		return err
+	}
+	f, err := transcript.Open(path, p.log)
+	if err != nil {
+		return err
+	}
 	defer f.Close()
-	return clean, redactor.Write(clean, f)
+	return p.redactor.Write(clean, f)
 }

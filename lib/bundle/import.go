@@ -3,7 +3,6 @@ package bundle
 import (
 	"archive/tar"
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,10 +42,7 @@ func Unpack(r io.Reader, home home.Dir) (*Bundle, error) {
 		return nil, err
 	}
 	b := &Bundle{dir: dir}
-	if err = b.extract(tar.NewReader(bufio.NewReader(r))); err == nil {
-		err = b.readManifest()
-	}
-	if err != nil {
+	if err := b.read(r); err != nil {
 		b.Close()
 		return nil, fault.Errorf(fault.InvalidInput, "the bundle cannot be imported: %v", err)
 	}
@@ -55,6 +51,13 @@ func Unpack(r io.Reader, home home.Dir) (*Bundle, error) {
 
 // Close removes what was unpacked.
 func (b *Bundle) Close() { _ = os.RemoveAll(b.dir) } // else gc does
+
+func (b *Bundle) read(r io.Reader) error {
+	if err := b.extract(tar.NewReader(bufio.NewReader(r))); err != nil {
+		return err
+	}
+	return b.readManifest()
+}
 
 func (b *Bundle) extract(archive *tar.Reader) error {
 	for range maxFiles {
@@ -66,7 +69,8 @@ func (b *Bundle) extract(archive *tar.Reader) error {
 			return fmt.Errorf("it is cut short, compressed or no tar file (%w)", err)
 		}
 		name := path.Clean(header.Name)
-		switch _, sparse := header.PAXRecords["GNU.sparse.major"]; {
+		_, sparse := header.PAXRecords["GNU.sparse.major"]
+		switch {
 		case !fs.ValidPath(name):
 			return fmt.Errorf("%q leads outside it", header.Name)
 		case header.Typeflag == tar.TypeDir:
@@ -121,51 +125,5 @@ func (b *Bundle) readManifest() error {
 }
 
 func (b *Bundle) transcript(r *session.Record) string {
-	return filepath.Join(b.dir, r.ID, r.ClaudeSessionID+transcript.Extension)
-}
-
-// What Add did.
-const (
-	Imported  = "imported"
-	Updated   = "updated"
-	Unchanged = "unchanged"
-)
-
-// Add stores one of the Records. If known is not nil, the store has the session
-// already: it then only takes a longer continuation, and keeps its own settings.
-func (b *Bundle) Add(store *session.Store, r, known *session.Record) (outcome string, err error) {
-	local := cmp.Or(known, r)
-	diverged := fault.Errorf(fault.Conflict, "session %s has gone on differently here and in the bundle, so it was left alone", local.Title()).
-		WithHint("to have both, fork it where it was exported: perclst export $(perclst rewind " + r.ShortID() + " 0)")
-	if local.ClaudeSessionID != r.ClaudeSessionID {
-		return "", diverged
-	}
-	claim, err := store.Claim(local)
-	if err != nil {
-		return "", err
-	}
-	defer claim.Release()
-	arrived, longer := b.transcript(r), disk.Exists(b.transcript(r))
-	if ours := store.Keep(local); ours != "" && longer {
-		d, err := transcript.Compare(ours, arrived)
-		if err != nil {
-			return "", err
-		}
-		if longer = d.TheirsHasMore; longer && d.OursHasMore {
-			return "", diverged
-		}
-	}
-	if disk.Exists(arrived) {
-		if err := transcript.Receive(store.KeptPath(local), arrived); err != nil {
-			return "", err
-		}
-	}
-	switch {
-	case known == nil:
-		return Imported, store.Create(r) // last: until then the files are no session
-	case !longer:
-		return Unchanged, nil
-	}
-	_, err = store.Update(known.ID, func(record *session.Record) { record.Metadata.Status, record.Unstarted = r.Metadata.Status, false })
-	return Updated, err
+	return transcript.PathIn(filepath.Join(b.dir, r.ID), r.ClaudeSessionID)
 }

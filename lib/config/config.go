@@ -100,6 +100,9 @@ func loadUser(dir string, log *fault.Log) (*Config, error) {
 	return c, nil
 }
 
+// Project returns the root of the main checkout, which stands for the repository with all its worktrees.
+func (c *Config) Project() string { return git.MainCheckout(c.Checkout) }
+
 // UserFile is the path of the user's config.
 func (c *Config) UserFile() string { return c.Home.Config() }
 

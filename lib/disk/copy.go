@@ -31,7 +31,7 @@ func Copy(from, to string) error {
 	}
 	staged := filepath.Join(filepath.Dir(to), stagedPrefix+rand.Text())
 	defer os.Remove(staged)
-	if clone(source, staged) != nil {
+	if err := clone(source, staged); err != nil {
 		if err := copyBytes(source, staged); err != nil {
 			return err
 		}

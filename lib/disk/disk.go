@@ -57,7 +57,7 @@ func Link(from, to string) error {
 		return err
 	}
 	staged := filepath.Join(filepath.Dir(to), "."+rand.Text())
-	if os.Link(Real(from), staged) == nil {
+	if err := os.Link(Real(from), staged); err == nil {
 		defer os.Remove(staged) // renaming onto the same file leaves both names
 		return os.Rename(staged, to)
 	}
@@ -107,12 +107,13 @@ func Move(from, to string) error {
 		return err
 	}
 	err := os.Rename(from, to)
-	if errors.Is(err, syscall.EXDEV) {
-		if err = Link(from, to); err == nil {
-			err = os.Remove(from)
-		}
+	if !errors.Is(err, syscall.EXDEV) {
+		return err
 	}
-	return err
+	if err := Link(from, to); err != nil {
+		return err
+	}
+	return os.Remove(from)
 }
 
 // TempFile returns a private file that has no name, and so is gone once it is closed.

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -46,23 +49,29 @@ func Acquire(path string) (*Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	for start := time.Now(); ; time.Sleep(2 * time.Millisecond) {
-		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			break
-		}
-		if holder, alive := readHolder(file); alive || time.Since(start) > windDown {
-			err = holder
-			break
-		}
-	}
-	if err != nil {
+	if err := lockUnlessHeld(file); err != nil {
 		file.Close()
 		return nil, err
 	}
 	// On a full disk the holder goes unnamed, but the lock still holds, so that space can be freed.
 	_, _ = file.WriteAt(fmt.Appendf(nil, "%10d %12d\n", os.Getpid(), time.Now().Unix()), 0)
 	return &Claim{file}, nil
+}
+
+// lockUnlessHeld fails at once if the holder is alive, and waits while only its children are.
+func lockUnlessHeld(file *os.File) error {
+	deadline := time.Now().Add(windDown)
+	for {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			return err
+		}
+		holder, alive := readHolder(file)
+		if alive || time.Now().After(deadline) {
+			return holder
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
 }
 
 // Release gives the claim up, for children that inherited it too.
@@ -86,11 +95,21 @@ func HolderOf(path string) *Holder {
 	return holder
 }
 
+// AnyHeld reports whether any claim whose path starts with prefix has a live holder.
+func AnyHeld(prefix string) bool {
+	dir, start := filepath.Split(prefix)
+	names, _ := Names(dir) // a missing folder holds none
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.HasPrefix(name, start) && HolderOf(dir+name) != nil
+	})
+}
+
 func readHolder(file *os.File) (holder *Holder, alive bool) {
 	var line [32]byte
 	n, _ := file.ReadAt(line[:], 0) // short or empty: the holder is just coming or going
 	var pid int
 	var since int64
 	_, err := fmt.Sscan(string(line[:n]), &pid, &since)
-	return &Holder{pid, time.Unix(since, 0)}, err == nil && pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+	alive = err == nil && pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+	return &Holder{pid, time.Unix(since, 0)}, alive
 }

@@ -12,6 +12,12 @@ func Exists(path string) bool {
 	return err == nil
 }
 
+// IsDir reports whether path leads to a folder.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // Real returns the one name by which perclst knows an absolute path. In as much of it as exists,
 // symbolic links are resolved, and each name has the letter case and Unicode form that the disk keeps.
 func Real(path string) string {

@@ -40,11 +40,10 @@ func Spelling(dir, name string) string {
 	if !answersToAnother(dir, name) {
 		return name
 	}
-	folder, listed, err := List(dir)
+	listed, err := Names(dir)
 	if err != nil {
 		return name
 	}
-	folder.Close()
 	if slices.Contains(listed, name) {
 		return name
 	}

@@ -68,11 +68,19 @@ func (d Dir) Worktrees() string { return d.join("worktrees") }
 // Questions holds the questions that wait for perclst approve.
 func (d Dir) Questions() string { return d.join("questions") }
 
+// Waiting starts the path of each claim that is held while a conversation waits for an answer.
+// The id of the question ends it.
+func (d Dir) Waiting(claudeSessionID string) string {
+	return filepath.Join(d.Questions(), fileName(claudeSessionID)+".waiting-")
+}
+
 // SkillLedger lists the skills that a conversation has been given.
 func (d Dir) SkillLedger(claudeSessionID string) string {
-	name := strings.ReplaceAll(text.Head(claudeSessionID, 60), "/", "%")
-	return d.join("skills", name+".json")
+	return d.join("skills", fileName(claudeSessionID)+".json")
 }
+
+// fileName keeps an id that another program gave us inside its folder.
+func fileName(id string) string { return strings.ReplaceAll(text.Head(id, 60), "/", "%") }
 
 // Lock is the file that stands for the lock with this name.
 func (d Dir) Lock(name string) string { return d.join("locks", name) }

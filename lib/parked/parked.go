@@ -46,6 +46,11 @@ func (d Desk) Ask(ctx context.Context, claudeSessionID string, asked event.Quest
 	}
 	defer claim.Release()
 	defer d.remove(id)
+	sign, err := disk.Acquire(d.Home.Waiting(claudeSessionID) + id) // the session's status goes by it
+	if err != nil {
+		return decision, err
+	}
+	defer sign.Release()
 	question := Question{id, claudeSessionID, time.Now().UTC(), asked}
 	if err := disk.Create(d.path(id, "json"), func(w io.Writer) error { return jsonline.Write(w, question) }); err != nil {
 		return decision, err
@@ -64,7 +69,18 @@ func (d Desk) Ask(ctx context.Context, claudeSessionID string, asked event.Quest
 }
 
 func (d Desk) remove(id string) {
+	d.removeSign(id)
 	_, _ = disk.Remove(d.path(id, "json"), d.path(id, "lock")) // without its lock it is not listed anyway
+}
+
+// removeSign stops the session of a question from showing as waiting.
+func (d Desk) removeSign(id string) {
+	names, _ := disk.Names(d.Home.Questions()) // a sign that stays counts only while it is held
+	for _, name := range names {
+		if strings.HasSuffix(name, "-"+id) {
+			_ = os.Remove(filepath.Join(d.Home.Questions(), name))
+		}
+	}
 }
 
 // Waiting reports whether a question is still unanswered.
@@ -106,6 +122,7 @@ func (d Desk) Answer(q Question, decision event.Decision) error {
 	if err := disk.Create(staged, func(w io.Writer) error { return jsonline.Write(w, decision) }); err != nil {
 		return err
 	}
+	defer d.removeSign(q.ID)
 	if err := os.Link(staged, d.answerPath(q.ID)); !errors.Is(err, fs.ErrExist) {
 		return err
 	}

@@ -45,7 +45,7 @@ func (env Env) Notify(n Notification) {
 	if env.Config.NotifyCommand == "" {
 		return
 	}
-	n.Project = env.Config.Checkout
+	n.Project = env.Config.Project()
 	e, _ := jsonline.Marshal(n) // it holds only plain values
 	ctx, cancel := context.WithTimeout(context.Background(), notifyTime)
 	defer cancel()

@@ -78,7 +78,11 @@ func Start(env Env, o Options) (*Job, error) {
 		return nil, err
 	}
 	record.Metadata = session.Metadata{Status: event.Active, Labels: config.Union(o.Labels)}
-	if err = env.Store.Create(record); err == nil {
+	create := env.Store.Create
+	if o.RunID != "" {
+		create = env.Store.CreateForTask
+	}
+	if err = create(record); err == nil {
 		if err = r.log.Begin(); err != nil {
 			err = errors.Join(err, env.Store.Abandon(record))
 		}
@@ -120,7 +124,9 @@ func (r *Job) reopen(id string, o Options) (err error) {
 	if !o.Resume && !r.Record.Unstarted {
 		return session.NoTranscript(r.Record)
 	}
-	r.dropDeadRules()
+	if err := store.DropDeadRules(r.Record); err != nil {
+		return err
+	}
 	if err := r.plan(o); err != nil {
 		return err
 	}

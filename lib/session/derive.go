@@ -1,11 +1,6 @@
 package session
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
-	"time"
-
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
@@ -28,44 +23,29 @@ func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, error) {
 	if err != nil {
 		return nil, fault.AsError(err).WithHint("see: perclst rewind --list " + parent.ShortID())
 	}
-	r := New(parent.WorkingDir, parent.Project)
-	r.Name, r.Settings, r.Unstarted, r.Ancestor = name, parent.Settings, cut.Empty, parent.Family()
+	r := New(parent.WorkingDir, parent.Workspace)
+	r.Place = parent.Place // its worktree may be gone, and with it the way to its project
+	r.Name = name
+	r.Settings = parent.Settings
+	r.Unstarted = cut.Empty
+	r.Ancestor = parent.Family()
 	r.Metadata = Metadata{Labels: parent.Metadata.Labels, Status: event.Completed, ParentID: parent.ID}
+
 	// The record comes last: without it the files are no session.
-	path := transcript.PathFor(r.ClaudeSessionID, disk.Real(r.WorkingDir))
 	if !cut.Empty {
-		err = cut.Save(path)
+		if err := cut.Save(r.usualPath()); err != nil {
+			transcript.Remove(r.usualPath())
+			return nil, err
+		}
 	}
-	if err == nil {
-		err = s.Create(r)
-	}
-	if err != nil {
-		transcript.Remove(path)
+	if err := s.Create(r); err != nil {
+		transcript.Remove(r.usualPath())
 		return nil, err
 	}
 	s.Keep(r)
-	if given, err := os.ReadFile(s.Home.SkillLedger(parent.ClaudeSessionID)); err == nil && drop == 0 {
-		_ = os.WriteFile(s.Home.SkillLedger(r.ClaudeSessionID), given, disk.FileMode) // at worst a skill is given twice
-	}
-	return r, nil
-}
-
-// Describe returns a record, not yet stored, for one of Claude Code's own transcripts.
-// It runs in dir, or if that is "" where the transcript says that it ran.
-func (s *Store) Describe(path, dir string) (*Record, error) {
-	origin, began, ok := transcript.Origin(path)
-	info, err := os.Stat(path)
-	if dir = cmp.Or(dir, origin); err != nil || !ok {
-		return nil, fault.Errorf(fault.TranscriptNotFound, "%s holds no conversation", path)
-	}
-	if !filepath.IsAbs(dir) {
-		return nil, fault.Errorf(fault.InvalidInput, "%s does not say where it ran", path).WithHint("give the directory with --cwd")
-	}
-	r := New(dir, s.projectOf(dir))
-	r.ID = filepath.Base(transcript.SideDir(path))
-	r.ClaudeSessionID, r.Metadata.Status, r.UpdatedAt = r.ID, event.Completed, info.ModTime().UTC().Truncate(time.Millisecond)
-	if r.CreatedAt = began; began.IsZero() {
-		r.CreatedAt = r.UpdatedAt
+	if drop == 0 {
+		// If this fails, at worst a skill is given twice.
+		_ = disk.Copy(s.Home.SkillLedger(parent.ClaudeSessionID), s.Home.SkillLedger(r.ClaudeSessionID))
 	}
 	return r, nil
 }

@@ -15,7 +15,7 @@ import (
 // Decode reads the record that is stored under id. Listing decodes thousands, so it goes by hand.
 func Decode(id string, data []byte) (*Record, error) {
 	r := &Record{ID: id}
-	s := jsonscan.New(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	s := jsonscan.New(bytes.TrimPrefix(data, byteOrderMark))
 	for key := range s.Object() {
 		switch string(key) {
 		case "version":
@@ -32,6 +32,8 @@ func Decode(id string, data []byte) (*Record, error) {
 			r.WorkingDir = s.Value().String()
 		case "project":
 			r.Project = s.Value().String()
+		case "workspace":
+			r.Workspace = s.Value().String()
 		case "metadata":
 			r.Metadata.decode(&s)
 		case "ancestor":
@@ -108,20 +110,29 @@ func (r *Record) Encode() []byte {
 }
 
 // splice carries the difference between two encodings into the stored text, keeping the fields that we do not know.
-func splice(stored []byte, prefix string, before, after gjson.Result) (_ []byte, err error) {
+func splice(stored []byte, prefix string, before, after gjson.Result) ([]byte, error) {
+	var err error
 	for key := range before.ForEach {
-		if !after.Get(key.Str).Exists() && err == nil {
-			stored, err = sjson.DeleteBytes(stored, prefix+key.Str)
+		if after.Get(key.Str).Exists() {
+			continue
+		}
+		stored, err = sjson.DeleteBytes(stored, prefix+key.Str)
+		if err != nil {
+			return nil, err
 		}
 	}
 	for key, value := range after.ForEach {
-		switch path := prefix + key.Str; {
-		case err != nil:
-		case value.IsObject() && gjson.GetBytes(stored, path).IsObject():
-			stored, err = splice(stored, path+".", before.Get(key.Str), value)
-		case value.Raw != before.Get(key.Str).Raw || !gjson.GetBytes(stored, path).Exists():
+		path := prefix + key.Str
+		earlier, onDisk := before.Get(key.Str), gjson.GetBytes(stored, path)
+		switch {
+		case value.IsObject() && onDisk.IsObject():
+			stored, err = splice(stored, path+".", earlier, value)
+		case value.Raw != earlier.Raw || !onDisk.Exists():
 			stored, err = sjson.SetRawBytes(stored, path, []byte(value.Raw))
 		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	return stored, err
+	return stored, nil
 }

@@ -14,7 +14,7 @@ type Filter struct {
 	Labels  []string
 	Like    string // part of the name, in any case
 	Status  event.Status
-	Project string
+	Project string // the root of its main checkout
 	Unnamed bool
 
 	CreatedFrom, CreatedBefore, UsedBefore time.Time

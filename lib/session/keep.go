@@ -5,19 +5,21 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"unicode/utf8"
 
-	"perclst/lib/claude"
 	"perclst/lib/disk"
-	"perclst/lib/fault"
 	"perclst/lib/transcript"
 )
 
-func (s *Store) keptDir() string { return s.Home.Transcripts() }
+func (s *Store) keptDir(id string) string { return filepath.Join(s.Home.Transcripts(), id) }
+
+// usualPath is where Claude Code looks first for the session's transcript.
+func (r *Record) usualPath() string {
+	return transcript.PathFor(r.ClaudeSessionID, disk.Real(r.WorkingDir))
+}
 
 // KeptPath is where perclst keeps its own copy of a transcript, because Claude Code deletes its one after 30 days.
 func (s *Store) KeptPath(r *Record) string {
-	return filepath.Join(s.keptDir(), r.ID, r.ClaudeSessionID+transcript.Extension)
+	return transcript.PathIn(s.keptDir(r.ID), r.ClaudeSessionID)
 }
 
 // Keep brings the kept copy up to date with Claude Code's, and returns the path of the conversation that would
@@ -46,7 +48,7 @@ func (s *Store) keep(r *Record, copies []string) (fullest string, safe bool) {
 
 // convert gives every session of a store that was kept with hard links its own copies, once.
 func (s *Store) convert() {
-	dir := s.keptDir()
+	dir := s.Home.Transcripts()
 	done := filepath.Join(dir, ".own-copies")
 	if disk.Exists(done) {
 		return
@@ -66,8 +68,8 @@ func (s *Store) convert() {
 
 // carryOutRewind makes the transcript of a rewind that the TypeScript perclst only noted.
 func (s *Store) carryOutRewind(r *Record) string {
-	source := &Record{ID: cmp.Or(r.Metadata.ParentID, r.RewindSource), ClaudeSessionID: r.RewindSource, WorkingDir: r.WorkingDir}
-	copies := transcript.Copies(source.ClaudeSessionID, source.WorkingDir)
+	source := &Record{ID: cmp.Or(r.Metadata.ParentID, r.RewindSource), ClaudeSessionID: r.RewindSource}
+	copies := transcript.Copies(source.ClaudeSessionID, r.WorkingDir)
 	if ValidID(source.ID) && disk.Exists(s.KeptPath(source)) {
 		copies = append(copies, s.KeptPath(source))
 	}
@@ -75,7 +77,7 @@ func (s *Store) carryOutRewind(r *Record) string {
 	if from == "" {
 		return ""
 	}
-	to := transcript.PathFor(r.ClaudeSessionID, disk.Real(r.WorkingDir))
+	to := r.usualPath()
 	if err := transcript.CopyUpTo(from, to, r.RewindTo, s.log); err != nil {
 		s.log.Warn("bad_rewind", "session %s is a rewind that cannot be carried out: %v", r.Title(), err)
 		return ""
@@ -93,7 +95,7 @@ func (s *Store) Transcript(r *Record) (string, error) {
 		return fullest, nil
 	}
 	if safe && s.Holder(r.ID) == nil { // a running claude's file must not be replaced
-		theirs := resumePath(r, copies)
+		theirs := transcript.ResumePath(r.ClaudeSessionID, r.WorkingDir, copies)
 		if transcript.Reinstate(kept, fullest, theirs) == nil {
 			return theirs, nil
 		}
@@ -113,17 +115,8 @@ func (s *Store) Reinstate(r *Record) (bool, error) {
 	if !transcript.HasConversation(fullest) {
 		return false, nil
 	}
-	return true, transcript.Reinstate(s.KeptPath(r), fullest, resumePath(r, copies))
-}
-
-// resumePath is where claude will look for a session. Old versions look only in
-// the directory's own folder, whose name is sure unless the path is long or not ASCII.
-func resumePath(r *Record, copies []string) string {
-	dir := disk.Real(r.WorkingDir)
-	if len(copies) == 0 || len(dir) <= 200 && utf8.RuneCountInString(dir) == len(dir) {
-		return transcript.PathFor(r.ClaudeSessionID, dir)
-	}
-	return copies[0]
+	theirs := transcript.ResumePath(r.ClaudeSessionID, r.WorkingDir, copies)
+	return true, transcript.Reinstate(s.KeptPath(r), fullest, theirs)
 }
 
 // HasConversation reports whether there is anything to resume.
@@ -135,10 +128,7 @@ func (s *Store) HasConversation(r *Record) bool {
 }
 
 // NoTranscript is the error for a session whose conversation is nowhere to be found.
-func NoTranscript(r *Record) error {
-	return fault.Errorf(fault.TranscriptNotFound, "session %q has no transcript: %s%s is not under %s",
-		r.Title(), r.ClaudeSessionID, transcript.Extension, claude.ConfigDir())
-}
+func NoTranscript(r *Record) error { return transcript.Missing(r.Title(), r.ClaudeSessionID) }
 
 // OpenTranscript opens a session's transcript for reading.
 func (s *Store) OpenTranscript(r *Record) (*transcript.File, error) {

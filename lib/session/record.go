@@ -27,8 +27,8 @@ type Record struct {
 	UpdatedAt       time.Time `json:"updated_at"`
 	ClaudeSessionID string    `json:"claude_session_id"`
 	WorkingDir      string    `json:"working_dir"`
-	Project         string    `json:"project,omitempty"`
-	Metadata        Metadata  `json:"metadata"`
+	Place
+	Metadata Metadata `json:"metadata"`
 	Settings
 	// Ancestor is the first session of the line that it was rewound or forked from.
 	Ancestor string `json:"ancestor,omitempty"`
@@ -63,10 +63,13 @@ type Settings struct {
 	Foreign bool `json:"foreign,omitempty"`
 }
 
-// New returns a record that is not stored yet.
-func New(dir, project string) *Record {
-	id := uuid.NewString()
-	return &Record{Version: Version, ID: id, ClaudeSessionID: id, CreatedAt: now(), UpdatedAt: now(), WorkingDir: dir, Project: project}
+// New returns a record, not stored yet, of a session that runs in dir and works on a checkout.
+func New(dir, checkout string) *Record {
+	id, created := uuid.NewString(), now()
+	return &Record{
+		Version: Version, ID: id, ClaudeSessionID: id, CreatedAt: created, UpdatedAt: created,
+		WorkingDir: dir, Place: placeOf(checkout),
+	}
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
@@ -79,7 +82,8 @@ func (r *Record) Running() bool {
 	return r.Metadata.Status == event.Active || r.Metadata.Status == event.Waiting
 }
 
-// In returns the session as a run in dir sees it, which decides where claude keeps the transcript. "" is its own directory.
+// In returns the session as a run in dir sees it, which decides where claude keeps the transcript.
+// An empty dir stands for the session's own directory.
 func (r *Record) In(dir string) *Record {
 	moved := *r
 	moved.WorkingDir = cmp.Or(dir, r.WorkingDir)
@@ -100,7 +104,8 @@ func (r *Record) Title() string { return cmp.Or(r.Name, r.ShortID()) }
 // ValidID reports whether id can stand in a file name and stay in its folder.
 func ValidID(id string) bool {
 	return id != "" && id[0] != '.' && len(id) <= 128 && !strings.ContainsFunc(id, func(r rune) bool {
-		return uint32((r|0x20)-'a') >= 26 && uint32(r-'0') >= 10 && r != '-' && r != '_' && r != '.'
+		alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+		return !alphanumeric && r != '-' && r != '_' && r != '.'
 	})
 }
 

@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/tidwall/gjson"
 
@@ -16,9 +17,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
-	"perclst/lib/git"
 	"perclst/lib/home"
-	"perclst/lib/parked"
 	"perclst/lib/text"
 )
 
@@ -29,9 +28,12 @@ type Store struct {
 	Logs string
 	log  *fault.Log
 
-	projects  sync.Map // by working directory, for records that do not name theirs
+	places    sync.Map // of older records, which thousands may share
 	converted sync.Once
 }
+
+// byteOrderMark may start a record that was saved in an editor.
+var byteOrderMark = []byte("\uFEFF")
 
 // Open returns the store that c points to. It touches no file.
 func Open(c *config.Config, log *fault.Log) *Store {
@@ -56,63 +58,90 @@ func (s *Store) read(id string) (*Record, []byte, error) {
 	if !ValidID(id) {
 		return nil, nil, notFound(id)
 	}
-	data, err := readRecord(nil, s.path(id), nil)
+	var stored bytes.Buffer
+	r, err := s.load(id, &stored)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, notFound(id)
 	}
-	var r *Record
-	if err == nil {
-		r, err = Decode(id, data)
-	}
 	if err != nil {
-		return nil, nil, fault.Errorf(fault.InvalidInput, "%s: %v", s.path(id), err).WithHint("remove it with: perclst delete " + id)
+		return nil, nil, fault.Errorf(fault.InvalidInput, "%s: %v", s.path(id), err).
+			WithHint("remove it with: perclst delete " + id)
 	}
-	return r, data, nil
+	return r, stored.Bytes(), nil
+}
+
+const maxRecord = 4 << 20
+
+var errTooLarge = fmt.Errorf("larger than the limit of %s for a record", text.Bytes(maxRecord))
+
+// load decodes a record, and leaves its text in buffer.
+func (s *Store) load(id string, buffer *bytes.Buffer) (*Record, error) {
+	file, err := os.OpenFile(s.path(id), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe must not hang us
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	buffer.Reset()
+	if _, err := buffer.ReadFrom(io.LimitReader(file, maxRecord)); err != nil {
+		return nil, err
+	}
+	if buffer.Len() == maxRecord {
+		return nil, errTooLarge
+	}
+	return Decode(id, buffer.Bytes())
 }
 
 // Get returns the session with exactly this id.
 func (s *Store) Get(id string) (*Record, error) {
 	r, _, err := s.read(id)
-	if err == nil && !s.observe(r) {
+	if err != nil {
+		return nil, err
+	}
+	s.refresh(r)
+	if s.stillborn(r) {
 		return nil, notFound(id)
 	}
-	return r, err
+	return r, nil
 }
 
-// observe corrects a stored record by what is true now, and reports whether the session exists.
-func (s *Store) observe(r *Record) bool {
-	if r.Project == "" {
-		r.Project = s.projectOf(r.WorkingDir)
-	}
+// refresh corrects a record that was just read by what is true now.
+func (s *Store) refresh(r *Record) {
+	r.Place = s.place(r)
+	r.Metadata.Status = s.status(r)
+}
+
+// status goes by the locks, because a run that was killed could not record its end.
+func (s *Store) status(r *Record) event.Status {
 	if r.Metadata.Status != event.Active {
-		return true
+		return r.Metadata.Status
 	}
 	if s.Holder(r.ID) != nil {
-		if slices.ContainsFunc(parked.Desk{Home: s.Home}.List(), func(q parked.Question) bool { return q.ClaudeSessionID == r.ClaudeSessionID }) {
-			r.Metadata.Status = event.Waiting
+		if disk.AnyHeld(s.Home.Waiting(r.ClaudeSessionID)) {
+			return event.Waiting
 		}
-		return true
+		return event.Active
 	}
-	if latest, _, err := s.read(r.ID); err == nil && latest.Metadata.Status != event.Active { // it ended just now
-		r.Metadata.Status = latest.Metadata.Status
-		return true
+	latest, _, err := s.read(r.ID)
+	if err == nil && latest.Metadata.Status != event.Active { // it ended just now
+		return latest.Metadata.Status
 	}
-	r.Metadata.Status = event.Interrupted
-	return !r.Pending || s.HasConversation(r)
+	return event.Interrupted
 }
 
-func (s *Store) projectOf(dir string) string {
-	project, known := s.projects.Load(dir)
-	if !known && filepath.IsAbs(dir) {
-		project = git.Checkout(disk.Real(dir))
-		s.projects.Store(dir, project)
-	}
-	name, _ := project.(string)
-	return name
+// stillborn reports whether a refreshed record is of a first run that died before it made a conversation.
+// Such a record counts as no session.
+func (s *Store) stillborn(r *Record) bool {
+	return r.Pending && r.Metadata.Status == event.Interrupted && !s.HasConversation(r)
 }
 
-// Create stores a new session, if its name is free.
-func (s *Store) Create(r *Record) error {
+// Create stores a new session, if its name is free in its project.
+func (s *Store) Create(r *Record) error { return s.create(r, inProject) }
+
+// CreateForTask is Create for a pipeline's agent. Its name need only be free in its workspace,
+// so that one pipeline can run in several checkouts, each with agents of its own.
+func (s *Store) CreateForTask(r *Record) error { return s.create(r, inWorkspace) }
+
+func (s *Store) create(r *Record, nameScope scope) error {
 	lock, err := s.lock()
 	if err != nil {
 		return err
@@ -121,7 +150,10 @@ func (s *Store) Create(r *Record) error {
 	if disk.Exists(s.path(r.ID)) {
 		return fault.Errorf(fault.Conflict, "session %s already exists", r.ID)
 	}
-	if err := s.check(r, &Record{}); err != nil {
+	if err := checkLabels(r.Metadata.Labels, nil); err != nil {
+		return err
+	}
+	if err := s.checkName(r, nameScope); err != nil {
 		return err
 	}
 	return disk.WriteFile(s.path(r.ID), r.Encode())
@@ -134,65 +166,45 @@ func (s *Store) Update(id string, change func(*Record)) (*Record, error) {
 		return nil, err
 	}
 	defer lock.Close()
-	return s.update(id, change, true)
+	return s.rewrite(id, func(r *Record) error {
+		old := *r
+		change(r)
+		return s.checkChange(r, &old)
+	})
 }
 
-func (s *Store) update(id string, change func(*Record), checked bool) (*Record, error) {
+// rewrite stores what change makes of a record, unless change fails.
+func (s *Store) rewrite(id string, change func(*Record) error) (*Record, error) {
 	r, stored, err := s.read(id)
 	if err != nil {
 		return nil, err
 	}
 	if r.Version > Version {
-		return nil, fault.Errorf(fault.InvalidInput, "%s has format version %d, and this perclst writes version %d", s.path(id), r.Version, Version).
-			WithHint("upgrade perclst to change this session")
+		return nil, fault.Errorf(fault.InvalidInput, "%s has format version %d, and this perclst writes version %d",
+			s.path(id), r.Version, Version).WithHint("upgrade perclst to change this session")
 	}
-	old, before := *r, r.Encode()
+	title, before := r.Title(), r.Encode()
 	r.Version, r.UpdatedAt = Version, now()
-	change(r)
-	if err := s.check(r, &old); err != nil && checked {
+	if err := change(r); err != nil {
 		return nil, err
 	}
-	stored, err = splice(bytes.TrimPrefix(stored, []byte("\uFEFF")), "", gjson.ParseBytes(before), gjson.ParseBytes(r.Encode()))
-	if err == nil && len(stored) >= maxRecord {
-		err = errTooLarge
+	if err := s.saveDifference(id, stored, before, r.Encode()); err != nil {
+		return nil, fmt.Errorf("session %s was not changed: %w", title, err)
 	}
-	if err == nil {
-		err = disk.WriteFile(s.path(id), append(bytes.TrimSpace(stored), '\n'))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("session %s was not changed: %w", old.Title(), err)
-	}
-	s.observe(r)
+	s.refresh(r)
 	return r, nil
 }
 
-// check refuses what is wrong in r and was not so in old.
-func (s *Store) check(r, old *Record) error {
-	known := map[string]bool{}
-	for _, label := range old.Metadata.Labels {
-		known[label] = true
-	}
-	for _, label := range r.Metadata.Labels {
-		if err := CheckName("label", label); err != nil && !known[label] {
-			return err
-		}
-	}
-	if r.Name == "" || r.Name == old.Name && disk.SamePath(r.Project, old.Project) {
-		return nil
-	}
-	if err := CheckName("name", r.Name); err != nil {
+func (s *Store) saveDifference(id string, stored, before, after []byte) error {
+	stored, err := splice(bytes.TrimPrefix(stored, byteOrderMark), "", gjson.ParseBytes(before), gjson.ParseBytes(after))
+	if err != nil {
 		return err
 	}
-	project := r.Project
-	if project == "" {
-		project = s.projectOf(r.WorkingDir)
+	stored = append(bytes.TrimSpace(stored), '\n')
+	if len(stored) >= maxRecord {
+		return errTooLarge
 	}
-	owner, err := s.Named(r.Name, project)
-	if err == nil && owner != nil && owner.ID != r.ID {
-		return fault.Errorf(fault.NameTaken, "this project already has a session named %q (%s)", r.Name, owner.ShortID()).
-			WithHint("choose another name, or continue it with: perclst resume " + text.ShellQuote(r.Name) + " PROMPT")
-	}
-	return err
+	return disk.WriteFile(s.path(id), stored)
 }
 
 // Claim takes the lock that a run holds for its whole life. Two runs of one

@@ -1,11 +1,8 @@
 package session
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"perclst/lib/disk"
@@ -28,18 +25,20 @@ func (s *Store) DeletedAt(id string) time.Time {
 	return info.ModTime().UTC()
 }
 
-// Deletable resolves a reference for deleting. It refuses a name that is held twice, and takes the id of a corrupt record.
-func (s *Store) Deletable(reference, project string) (*Record, error) {
-	found, err := s.Candidates(reference, project)
+// Deletable resolves a reference for deleting. It refuses a name that one workspace
+// holds twice, and it takes the id of a corrupt record.
+func (s *Store) Deletable(reference, checkout string) (*Record, error) {
+	found, err := s.Candidates(reference, checkout)
 	switch {
 	case err != nil && ValidID(reference) && disk.Exists(s.path(reference)):
 		return &Record{ID: reference, ClaudeSessionID: reference}, nil
 	case err != nil:
 		return nil, err
-	case found[0].Name != reference && found[0].ID != reference && len(reference) < 6: // a mistyped name such as "db"
+	case found[0].Name != reference && found[0].ID != reference && len(reference) < 6:
+		// A mistyped name such as "db" may start an id.
 		return nil, notFound(reference).WithHint("to delete by id, give at least 6 characters of it")
 	case len(found) > 1:
-		return nil, Ambiguous(reference, found)
+		return nil, ambiguous(reference, found)
 	}
 	return found[0], nil
 }
@@ -63,11 +62,15 @@ func (s *Store) Delete(r *Record, purge bool) error {
 	if purge {
 		deleted = time.Unix(0, 0) // if this is cut short, gc finishes it
 	}
-	if err := os.Chtimes(s.path(r.ID), deleted, deleted); errors.Is(err, fs.ErrNotExist) && !disk.Exists(s.path(r.ID)) {
+	if !disk.Exists(s.path(r.ID)) {
 		return notFound(r.ID)
 	}
-	if err := disk.Move(s.path(r.ID), s.Trash().path(r.ID)); err != nil || !purge {
+	_ = os.Chtimes(s.path(r.ID), deleted, deleted) // a record that is a broken link must be deletable too
+	if err := disk.Move(s.path(r.ID), s.Trash().path(r.ID)); err != nil {
 		return err
+	}
+	if !purge {
+		return nil
 	}
 	_, err = s.purge(r.ID)
 	return err
@@ -89,7 +92,7 @@ func (s *Store) purge(id string) (freed int64, err error) {
 	trash := s.Trash()
 	var paths []string
 	if !disk.Exists(s.path(id)) {
-		paths = []string{filepath.Join(s.keptDir(), id), s.RunDir(id), s.ClaimPath(id)}
+		paths = []string{s.keptDir(id), s.RunDir(id), s.ClaimPath(id)}
 		if r, _, err := trash.read(id); err == nil {
 			paths = append(paths, s.Home.SkillLedger(r.ClaudeSessionID))
 		}
@@ -102,6 +105,7 @@ func (s *Store) purge(id string) (freed int64, err error) {
 	return disk.Remove(append(paths, trash.path(id), trash.path(id)+purging)...)
 }
 
+// purging ends the name of a record whose files are being removed.
 const purging = ".purging"
 
 // RunDir holds the log of a session's last run.
@@ -119,65 +123,31 @@ func (s *Store) Restore(r *Record, name string) (*Record, error) {
 		return nil, fault.Errorf(fault.Conflict, "session %s has been imported again since it was deleted", r.ShortID())
 	}
 	restored := *r
-	if name != "" {
+	var nameScope scope = inWorkspace
+	if name != "" && name != r.Name {
 		restored.Name = name
+		nameScope = inProject
 	}
-	if err := s.check(&restored, &Record{Metadata: r.Metadata}); err != nil {
+	if err := s.checkName(&restored, nameScope); err != nil {
 		return nil, fault.AsError(err).WithHint("restore it under another name, with --name")
 	}
-	if name != "" {
-		if _, err := trash.update(r.ID, func(r *Record) { r.Name = name }, false); err != nil {
+	if restored.Name != r.Name {
+		rename := func(r *Record) error {
+			r.Name = name
+			return nil
+		}
+		if _, err := trash.rewrite(r.ID, rename); err != nil {
 			return nil, err
 		}
 	}
-	return &restored, disk.Move(trash.path(r.ID), s.path(r.ID))
+	if err := disk.Move(trash.path(r.ID), s.path(r.ID)); err != nil {
+		return nil, err
+	}
+	return &restored, nil
 }
 
-// Collect purges what has been in the trash for longer than age and what killed
-// processes left behind. It also keeps the transcripts that are not kept yet.
-func (s *Store) Collect(age time.Duration) (purged int, freed int64, err error) {
-	if _, err := s.Select(func(r *Record) bool { return s.Keep(r) == "" }); err != nil {
-		return 0, 0, err
-	}
-	lock, err := s.lock()
-	if err != nil {
-		return 0, 0, err
-	}
-	defer lock.Close()
-	note := func(size int64, failure error) { freed, err = freed+size, errors.Join(err, failure) }
-	entries, _ := os.ReadDir(s.Trash().Dir) // absent until something is deleted
-	for _, entry := range entries {
-		name, begun := strings.CutSuffix(entry.Name(), purging)
-		if id, ok := strings.CutSuffix(name, ".json"); ok && ValidID(id) && (begun || time.Since(s.DeletedAt(id)) >= age) {
-			purged++
-			note(s.purge(id))
-		}
-	}
-	const settled = 24 * time.Hour // by when nothing can still be writing it
-	entries, _ = os.ReadDir(s.Dir)
-	for _, entry := range entries {
-		id, _ := strings.CutSuffix(entry.Name(), ".json")
-		abandoned := strings.HasPrefix(id, ".") && strings.Contains(id, ".json") // half a write
-		if info, statErr := entry.Info(); statErr != nil || time.Since(info.ModTime()) < settled {
-			continue
-		}
-		if r, _, readErr := s.read(id); abandoned || readErr == nil && !s.observe(r) {
-			note(disk.Remove(filepath.Join(s.Dir, entry.Name())))
-		}
-	}
-	note(disk.RemoveOlder(s.Home.Scratch(), settled))
-	note(disk.RemoveStaged(s.keptDir(), settled))
-	entries, _ = os.ReadDir(s.Logs)
-	for _, entry := range entries { // logs_dir may hold other things too
-		id := entry.Name()
-		if info, statErr := os.Stat(filepath.Join(s.RunDir(id), "events.jsonl")); statErr == nil && time.Since(info.ModTime()) >= age && s.Holder(id) == nil {
-			note(disk.Remove(s.RunDir(id)))
-		}
-	}
-	return purged, freed, err
-}
-
-// Abandon removes a session that was made a moment ago and could not be used, with its transcript. Its log stays until gc.
+// Abandon removes a session that was made a moment ago and could not be used, with its transcript.
+// Its log stays until gc.
 func (s *Store) Abandon(r *Record) error {
 	lock, err := s.lock()
 	if err != nil {
@@ -185,8 +155,8 @@ func (s *Store) Abandon(r *Record) error {
 	}
 	defer lock.Close()
 	if r.Metadata.ParentID != "" {
-		transcript.Remove(transcript.PathFor(r.ClaudeSessionID, disk.Real(r.WorkingDir))) // we wrote it, not claude
+		transcript.Remove(r.usualPath()) // we wrote it, not claude
 	}
-	_, err = disk.Remove(s.path(r.ID), filepath.Dir(s.KeptPath(r)))
+	_, err = disk.Remove(s.path(r.ID), s.keptDir(r.ID))
 	return err
 }

@@ -59,8 +59,7 @@ var lookups atomic.Int64
 var foldersByName = sync.OnceValue(func() map[string][]string {
 	index := map[string][]string{}
 	for _, path := range Folders() {
-		folder, names, _ := disk.List(path) // not every entry there is a folder
-		folder.Close()
+		names, _ := disk.Names(path) // not every entry there is a folder
 		for _, name := range names {
 			index[name] = append(index[name], path)
 		}

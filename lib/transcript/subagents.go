@@ -45,8 +45,7 @@ func flatAgentsOf(path, sessionID string) []string {
 }
 
 func findFlatAgents(dir string) map[string][]string {
-	folder, names, _ := disk.List(dir) // a folder that cannot be listed shows no subagents
-	folder.Close()
+	names, _ := disk.Names(dir) // a folder that cannot be listed shows no subagents
 	names = slices.DeleteFunc(names, func(name string) bool { return !isAgentFile(name) })
 	slices.Sort(names)
 	owners := map[string][]string{}

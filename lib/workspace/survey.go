@@ -85,11 +85,10 @@ func (t *survey) list(folder string) (*listing, error) {
 	}
 	l := &listing{}
 	if t.isFolder(folder) {
-		dir, names, err := disk.List(t.full(folder))
+		names, err := disk.Names(t.full(folder))
 		if err != nil {
 			return nil, err
 		}
-		dir.Close()
 		l.names = make(map[string]bool, len(names))
 		for _, name := range names {
 			l.names[name] = true

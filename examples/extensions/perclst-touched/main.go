@@ -33,7 +33,7 @@ func run(log *fault.Log) error {
 		return err
 	}
 	store := session.Open(c, log)
-	records, err := store.Select(session.Filter{Project: c.Checkout}.Matches)
+	records, err := store.Select(session.Filter{Project: c.Project()}.Matches)
 	for _, record := range records {
 		if err := report(store, record, file); err != nil {
 			log.Warn("transcript_not_read", "%v", err)

@@ -97,7 +97,7 @@ func admit(p *spec.Pipeline, env run.Env, o Options) error {
 	dirs := []string{env.Dir}
 	if !env.Config.Trusted {
 		continued, err := env.Store.Select(func(r *session.Record) bool {
-			return names[r.Name] && disk.SamePath(r.Project, env.Config.Checkout)
+			return names[r.Name] && disk.SamePath(r.Workspace, env.Config.Checkout)
 		})
 		if err != nil {
 			return err

@@ -29,7 +29,7 @@ type Options struct {
 }
 
 // Capture records the tracked and the unignored files of the work tree at root, as they are on disk.
-// It reads those that have changed since root was last captured.
+// It reads only those that neither the last capture of root nor git's index knows to be unchanged.
 func (s *Store) Capture(ctx context.Context, root string, options Options) (State, error) {
 	began := time.Now()
 	remembered := make(chan stampCache, 1)
@@ -40,7 +40,11 @@ func (s *Store) Capture(ctx context.Context, root string, options Options) (Stat
 	}
 	cache := <-remembered
 	unknown := s.recall(nodes, cache)
-	if err := options.leaveOutLarge(git.Repo{Dir: root}.Until(ctx), unknown); err != nil {
+	repo := git.Repo{Dir: root}.Until(ctx)
+	uncached := len(unknown)
+	unknown = vouch(repo, unknown)
+	vouched := uncached - len(unknown)
+	if err := options.leaveOutLarge(repo, unknown); err != nil {
 		return State{}, err
 	}
 	unknown = slices.DeleteFunc(unknown, func(n *node) bool { return n.reason != "" })
@@ -50,12 +54,15 @@ func (s *Store) Capture(ctx context.Context, root string, options Options) (Stat
 	if err := inParallel(ctx, len(unknown), func(i int) error { return s.take(root, unknown[i]) }); err != nil {
 		return State{}, err
 	}
-	if len(unknown) > 0 {
+	if vouched+len(unknown) > 0 {
 		s.writeCache(root, nodes)
 	}
 	state, err := s.save(entriesOf(nodes))
+	if err != nil {
+		return State{}, err
+	}
 	state.seen = &sighting{began, nodes}
-	return state, err
+	return state, nil
 }
 
 // recall gives the unchanged files their objects, and returns the files that must be read.
@@ -90,12 +97,15 @@ func (o Options) leaveOutLarge(repo git.Repo, nodes []*node) error {
 		}
 	}
 	sizes, err := repo.Sizes(tracked)
+	if err != nil {
+		return err
+	}
 	for _, n := range large {
 		if sizes[n.indexed] != n.size { // then git does not have these bytes
 			n.reason = Large
 		}
 	}
-	return err
+	return nil
 }
 
 func (o Options) checkUntracked(nodes []*node) error {

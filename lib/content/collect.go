@@ -159,10 +159,14 @@ func (s *Store) neededBy(holds []hold) (map[string]bool, error) {
 // unneeded returns the files of the objects that are not needed, and those that a kill left half written.
 func (s *Store) unneeded(needed map[string]bool, grace time.Duration) (paths []string) {
 	_ = filepath.WalkDir(s.ObjectsDir(), func(path string, file fs.DirEntry, err error) error {
-		if err == nil && !file.IsDir() && !needed[filepath.Base(filepath.Dir(path))+file.Name()] && isOlder(file, grace) {
+		if err != nil || file.IsDir() {
+			return nil // what cannot be listed stays
+		}
+		object := filepath.Base(filepath.Dir(path)) + file.Name()
+		if !needed[object] && isOlder(file, grace) {
 			paths = append(paths, path)
 		}
-		return nil // what cannot be listed stays
+		return nil
 	})
 	return paths
 }

@@ -87,7 +87,13 @@ func (s *Store) write(size int64, data io.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(compressor.Close(), buffered.Flush(), staged.Close()); err != nil {
+	if err := compressor.Close(); err != nil {
+		return "", err
+	}
+	if err := buffered.Flush(); err != nil {
+		return "", err
+	}
+	if err := staged.Close(); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(filepath.Dir(s.objectPath(object)), disk.DirMode); err != nil {

@@ -89,14 +89,17 @@ func (e entry) appendTo(page []byte) []byte {
 
 func parseEntry(line string) (entry, error) {
 	fields := strings.SplitN(line, " ", 4)
-	if len(fields) != 4 {
+	if len(fields) != 4 || fields[0] == "" || fields[3] == "" {
 		return entry{}, fmt.Errorf("%q is no record of a file", line)
 	}
 	mode, err := strconv.ParseUint(fields[1], 8, 32)
-	if kind := Kind(fields[0]); kind == File || kind == Link {
-		return entry{path: fields[3], version: Version{kind, fs.FileMode(mode), fields[2]}}, err
+	if err != nil {
+		return entry{}, fmt.Errorf("%q is no record of a file: %w", line, err)
 	}
-	return entry{path: fields[3], reason: Reason(fields[0]), stamp: fields[2]}, err
+	if kind := Kind(fields[0]); kind == File || kind == Link {
+		return entry{path: fields[3], version: Version{kind, fs.FileMode(mode), fields[2]}}, nil
+	}
+	return entry{path: fields[3], reason: Reason(fields[0]), stamp: fields[2]}, nil
 }
 
 func (s *Store) pagesOf(state State) ([]string, error) {

@@ -6,11 +6,12 @@ import (
 )
 
 // hookVariables tie git to the repository and the commit that a hook runs for, whatever the directory.
-// The first group is the list of git rev-parse --local-env-vars.
+// The first group is the list of git rev-parse --local-env-vars, but for GIT_CONFIG_COUNT. Git never sets that one:
+// a user does, as for safe.directory in a container.
 var hookVariables = []string{
 	"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX",
 	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
-	"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT",
+	"GIT_CONFIG", "GIT_CONFIG_PARAMETERS",
 	"GIT_NO_REPLACE_OBJECTS", "GIT_REPLACE_REF_BASE", "GIT_INTERNAL_SUPER_PREFIX",
 
 	"GIT_QUARANTINE_PATH", "GIT_NAMESPACE", "GIT_REFLOG_ACTION",

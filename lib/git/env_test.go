@@ -15,9 +15,34 @@ func TestCleanEnvKnowsGitsOwnList(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range strings.Fields(names) {
-		if left := CleanEnv([]string{name + "=x", "PATH=/bin"}); len(left) != 1 {
+		if left := CleanEnv([]string{name + "=x", "PATH=/bin"}); len(left) != 1 && name != "GIT_CONFIG_COUNT" {
 			t.Errorf("%s is kept", name)
 		}
+	}
+}
+
+func TestSafeDirectoryMayComeFromTheEnvironment(t *testing.T) {
+	repo := Repo{Dir: t.TempDir()}
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	t.Setenv("GIT_CONFIG_COUNT", "0")
+	if _, err := repo.Run("init", "--quiet"); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+	if _, err := repo.Index(); err == nil {
+		t.Fatal("git trusts the repository of another user")
+	}
+	t.Setenv("GIT_CONFIG_COUNT", "2")
+	t.Setenv("GIT_CONFIG_KEY_0", "safe.directory")
+	t.Setenv("GIT_CONFIG_VALUE_0", "*")
+	t.Setenv("GIT_CONFIG_KEY_1", "core.hooksPath")
+	t.Setenv("GIT_CONFIG_VALUE_1", "hooks")
+	if _, err := repo.Index(); err != nil {
+		t.Error(err)
+	}
+	if hooks, _ := repo.Run("config", "core.hooksPath"); hooks != os.DevNull {
+		t.Errorf("the hooks in %q would run", hooks)
 	}
 }
 

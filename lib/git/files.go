@@ -43,9 +43,11 @@ func (r Repo) Ignored(paths []string) (map[string]bool, error) {
 	if len(paths) == 0 {
 		return ignored, nil
 	}
-	// With the index, git would search all of it for each path. The dot keeps a leading colon from being read as magic.
+	// With the index, git would search all of it for each path.
+	// The dot keeps a leading colon from being read as magic.
 	input := "./" + strings.Join(paths, "\x00./") + "\x00"
-	output, err := r.With("GIT_FLUSH=0").Feed(input, "--no-literal-pathspecs", "check-ignore", "--no-index", "--stdin", "-z")
+	buffered := r.With("GIT_FLUSH=0")
+	output, err := buffered.Feed(input, "--no-literal-pathspecs", "check-ignore", "--no-index", "--stdin", "-z")
 	if err != nil && !exitedWith(err, 1) { // 1 says that none is
 		return nil, err
 	}
@@ -67,12 +69,15 @@ func (r Repo) Sizes(objects []string) (map[string]int64, error) {
 		return sizes, nil
 	}
 	report, err := r.Feed(strings.Join(objects, "\n")+"\n", "cat-file", "--batch-check", "--buffer")
+	if err != nil {
+		return nil, err
+	}
 	for line := range strings.Lines(report) {
 		if object, size, found := parseHeader(line); found {
 			sizes[object] = size
 		}
 	}
-	return sizes, err
+	return sizes, nil
 }
 
 func parseHeader(line string) (object string, size int64, found bool) {

@@ -59,7 +59,8 @@ func (r Repo) Command(args ...string) *exec.Cmd {
 func (r Repo) Feed(input string, args ...string) (string, error) {
 	cmd := r.Command(args...)
 	var output, complaint strings.Builder
-	cmd.Stdout, cmd.Stderr = &output, &complaint
+	cmd.Stdout = &output
+	cmd.Stderr = &complaint
 	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}
@@ -95,12 +96,16 @@ type Entry struct {
 
 // Status lists what differs from HEAD, each untracked file, and each ignored file or folder.
 func (r Repo) Status() ([]Entry, error) {
-	output, err := r.Run("status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=all")
+	output, err := r.Run("status", "--porcelain", "-z",
+		"--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=all")
+	if err != nil {
+		return nil, err
+	}
 	var entries []Entry
 	for _, line := range Fields(output) {
 		entries = append(entries, Entry{line[0], line[1], line[3:]})
 	}
-	return entries, err
+	return entries, nil
 }
 
 // Fields splits the output of a command that was given -z.
@@ -128,12 +133,21 @@ func (r Repo) WithIndexCopy(dir string) (Repo, error) {
 	if errors.Is(err, fs.ErrNotExist) { // nothing has been added yet
 		return r.With("GIT_INDEX_FILE=" + private), nil
 	}
-	content, readErr := os.ReadFile(original)
-	if err = errors.Join(err, readErr); err == nil {
-		// Git goes by the index's own time to spot a file that changed in the moment it was added.
-		err = errors.Join(os.WriteFile(private, content, disk.FileMode), os.Chtimes(private, info.ModTime(), info.ModTime()))
+	if err != nil {
+		return r, err
 	}
-	return r.With("GIT_INDEX_FILE=" + private), err
+	index, err := os.ReadFile(original)
+	if err != nil {
+		return r, err
+	}
+	if err := os.WriteFile(private, index, disk.FileMode); err != nil {
+		return r, err
+	}
+	// Git goes by the index's own time to spot a file that changed in the moment it was added.
+	if err := os.Chtimes(private, info.ModTime(), info.ModTime()); err != nil {
+		return r, err
+	}
+	return r.With("GIT_INDEX_FILE=" + private), nil
 }
 
 // WithObjects returns the work tree with new objects going to dir. The repository's own are only read.
@@ -152,4 +166,6 @@ func (r Repo) Borrowing(dirs ...string) Repo {
 }
 
 // PlainDiff makes a diff the same whatever the user's config says, and run no program that it names.
-var PlainDiff = []string{"--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/"}
+var PlainDiff = []string{
+	"--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/",
+}

@@ -4,6 +4,7 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,7 +66,7 @@ type Recorder struct {
 	id      string
 	own     []string
 	content *content.Store
-	leave   func() (shared bool)
+	visit   *visit
 	turn    Recording
 }
 
@@ -80,7 +81,11 @@ func (s *Store) Begin(ctx context.Context, id, dir, records, logs string) (*Reco
 	if err != nil {
 		return nil, err
 	}
-	r := &Recorder{store: s, id: id, own: []string{records, logs}, content: objects}
+	visit, err := enter(s.home, root)
+	if err != nil {
+		return nil, errors.Join(err, objects.Close())
+	}
+	r := &Recorder{store: s, id: id, own: []string{records, logs}, content: objects, visit: visit}
 	r.turn = Recording{Root: root, Origin: objects.Origin(), Records: records}
 	if err := r.begin(ctx); err != nil {
 		r.close()
@@ -90,10 +95,6 @@ func (s *Store) Begin(ctx context.Context, id, dir, records, logs string) (*Reco
 }
 
 func (r *Recorder) begin(ctx context.Context) (err error) {
-	r.leave, err = enter(r.store.home, r.turn.Root)
-	if err != nil {
-		return err
-	}
 	r.turn.Open, err = capture(ctx, r.content, r.turn.Root, r.own...)
 	if err != nil {
 		return err
@@ -104,9 +105,9 @@ func (r *Recorder) begin(ctx context.Context) (err error) {
 	return r.store.save(r.id, r.turn)
 }
 
-func (r *Recorder) close() (shared bool) {
+func (r *Recorder) close() {
 	r.content.Close()
-	return r.leave != nil && r.leave()
+	r.visit.leave()
 }
 
 func capture(ctx context.Context, objects *content.Store, root string, own ...string) (content.State, error) {
@@ -116,15 +117,13 @@ func capture(ctx context.Context, objects *content.Store, root string, own ...st
 // End records what the turn changed, and returns the large files that it leaves out.
 // It need not look again if the agent used no tool.
 func (r *Recorder) End(ctx context.Context, usedTools bool, pauses []Pause) (large []string, err error) {
-	defer r.content.Close()
+	defer r.close()
 	if usedTools {
-		err = r.turn.compare(ctx, r.content, r.own...)
+		if err := r.turn.compare(ctx, r.content, r.own...); err != nil {
+			return nil, err
+		}
 	}
-	shared := r.leave()
-	if err != nil {
-		return nil, err
-	}
-	r.turn.Shared = shared
+	r.turn.Shared = r.visit.overlapped()
 	r.turn.Open = content.State{}
 	var needs content.Needs
 	for i, e := range r.turn.Edits {
@@ -150,7 +149,12 @@ func (t *Recording) compare(ctx context.Context, objects *content.Store, own ...
 	_ = objects.Keep(ctx, difference.Edits) // whoever needs a missing version is told then
 	moved := content.MovedIn(t.Root, t.Open, now, difference.Edits)
 	for _, e := range difference.Edits {
-		t.Edits = append(t.Edits, edit{Path: []byte(e.Path), Before: e.Before, After: e.After, MovedIn: moved[e.Path]})
+		origin, movedIn := moved[e.Path]
+		onlyCopy := movedIn && origin == ""
+		t.Edits = append(t.Edits, edit{Path: []byte(e.Path), Before: e.Before, After: e.After, MovedIn: onlyCopy})
+		if origin != "" { // the other half of the move, so that a rewind moves it back
+			t.Edits = append(t.Edits, edit{Path: []byte(origin), Before: e.After})
+		}
 	}
 	for _, unseen := range difference.Hidden {
 		if unseen.Reason == content.Large {

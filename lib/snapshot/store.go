@@ -2,16 +2,12 @@ package snapshot
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"perclst/lib/disk"
@@ -31,24 +27,6 @@ func Open(home home.Dir, family string) *Store {
 	return &Store{home, filepath.Join(home.Snapshots(), family)}
 }
 
-// enter announces a run in the work tree. leave ends it, and reports whether any other overlapped it.
-func enter(home home.Dir, root string) (leave func() bool, err error) {
-	// The runs hold this file shared, and each adds a byte to it.
-	name := fmt.Sprintf("tree-%.12x", sha256.Sum256([]byte(root)))
-	file, err := disk.Open(home.Lock(name), os.O_RDWR|os.O_APPEND)
-	if err != nil {
-		return nil, err
-	}
-	alone := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
-	_, err = file.Write([]byte{0})
-	mine, _ := file.Seek(0, io.SeekCurrent)
-	return func() bool {
-		defer file.Close()
-		last, _ := file.Seek(0, io.SeekEnd)
-		return !alone || last != mine
-	}, errors.Join(err, syscall.Flock(int(file.Fd()), syscall.LOCK_SH))
-}
-
 func (s *Store) turnPath(id string) string { return filepath.Join(s.dir, filepath.Base(id)+".json") }
 
 // save stores a turn under its prompt's uuid, which forks and rewinds keep.
@@ -56,11 +34,17 @@ func (s *Store) save(id string, turn Recording) error {
 	return disk.Create(s.turnPath(id), func(w io.Writer) error { return jsonline.Write(w, turn) })
 }
 
-// Load reports false if there is no such turn.
-func (s *Store) Load(id string) (turn Recording, found bool) {
+// Load returns the recording of the turn with this prompt id, or false if there is none that can be read.
+func (s *Store) Load(id string) (Recording, bool) {
 	encoded, err := os.ReadFile(s.turnPath(id))
-	found = err == nil && json.Unmarshal(encoded, &turn) == nil && (turn.Origin != "" || turn.Before.Tree != "")
-	return turn, found
+	if err != nil {
+		return Recording{}, false
+	}
+	var turn Recording
+	if err := json.Unmarshal(encoded, &turn); err != nil {
+		return Recording{}, false
+	}
+	return turn, turn.Origin != "" || turn.Before.Tree != ""
 }
 
 // SavedChange returns the rewind that an undo id among the snapshots takes back.

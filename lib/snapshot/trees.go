@@ -41,7 +41,8 @@ func (s *Store) readTrees(ctx context.Context, objects *content.Store, turn *Rec
 	repo = repo.With("GIT_OBJECT_DIRECTORY="+scratch).Borrowing(filepath.Join(s.dir, "objects"), theirs)
 	killed := turn.After.Tree == ""
 	if killed {
-		if turn.After, err = presentTree(repo, scratch); err != nil {
+		turn.After, err = presentTree(repo, scratch)
+		if err != nil {
 			return err
 		}
 	}
@@ -58,10 +59,12 @@ func (s *Store) readTrees(ctx context.Context, objects *content.Store, turn *Rec
 			return err
 		}
 		for _, version := range []*content.Version{&edits[i].Before, &edits[i].After} {
-			if version.Kind == content.File && version.Object != present.Object {
-				if version.Object, err = checkedOut(repo, objects, e.Path, version.Object); err != nil {
-					return err
-				}
+			if version.Kind != content.File || version.Object == present.Object {
+				continue
+			}
+			version.Object, err = checkedOut(repo, objects, e.Path, version.Object)
+			if err != nil {
+				return err
 			}
 		}
 		doubtful := killed || slices.Contains(turn.After.Foreign, e.Path)
@@ -111,6 +114,9 @@ func treeEdits(repo git.Repo, turn Recording) (edits []content.Edit, err error) 
 		unseen[strings.TrimSuffix(name, "/")] = true
 	}
 	listing, err := repo.Run("diff-tree", "-r", "--no-renames", "-z", turn.Before.Tree, turn.After.Tree)
+	if err != nil {
+		return nil, err
+	}
 	for pair := range slices.Chunk(git.Fields(listing), 2) {
 		facts := strings.Fields(strings.TrimPrefix(pair[0], ":"))
 		if len(pair) != 2 || len(facts) != 5 || slices.Contains(facts[:2], "160000") || covers(unseen, pair[1]) {
@@ -121,7 +127,7 @@ func treeEdits(repo git.Repo, turn Recording) (edits []content.Edit, err error) 
 		after := versionOf(facts[1], facts[3], turn.After.Private[file])
 		edits = append(edits, content.Edit{Path: file, Before: before, After: after})
 	}
-	return edits, err
+	return edits, nil
 }
 
 func covers(unseen map[string]bool, file string) bool {

@@ -99,6 +99,36 @@ func TestRewindSparesWhatOthersDidDuringTheTurn(t *testing.T) {
 	w.model.On("TWO", bash("touch b; until [ -e a ]; do sleep 0.05; done"))
 	w.pipeline("type: parallel, tasks: [{type: agent, name: a, task: ONE}, {type: agent, task: TWO}]", "--yes").ok()
 	w.perclst("rewind", "a", "1", "--files").fails(4, "conflict")
+	w.contains(w.perclst("diff", "a").ok().stderr, `"overlapped"`)
+	w.contains(w.perclst("diff", "s").ok().stderr, "someone else changed in: mine")
+}
+
+func TestDiffSaysWhenItHoldsAnEditBetweenTurns(t *testing.T) {
+	w := newWorld(t)
+	w.gitInit()
+	w.model.On("CUE", bash("echo agent | tee -a shared >>own"))
+	w.perclst("start", "CUE", "-n", "s", "--yes").ok()
+	w.sh("echo user >>shared").ok()
+	w.ask("s", "CUE")
+	w.contains(w.perclst("diff", "s").ok().stderr, `someone else changed in: shared"`)
+	w.equal(w.perclst("diff", "s", "0").ok().stderr, "")
+}
+
+func TestRewindMovesAnIgnoredFileBack(t *testing.T) {
+	w := newWorld(t)
+	w.sh(`printf '.env\ndist\n' >.gitignore; echo sample >env.sample`).ok()
+	w.gitInit()
+	w.sh("echo PRECIOUS >.env; chmod 600 .env; mkdir dist; echo built >dist/app").ok()
+	atStart := w.files()
+	w.model.On("MOVE", bash("mv .env env.sample; mv dist out"))
+	w.model.On("EDIT", bash("echo more >>env.sample; rm out/app"))
+	w.perclst("start", "MOVE", "-n", "s", "--yes").ok()
+	w.ask("s", "EDIT")
+	w.sh("rmdir out; echo newer >.env").ok()
+	w.perclst("rewind", "s", "2", "--files").fails(4, "conflict", ".env")
+	w.sh("rm .env").ok()
+	w.lacks(w.perclst("rewind", "s", "2", "--files").ok().stderr, "moved_files")
+	w.equal(w.files(), atStart)
 }
 
 func TestSnapshotsOutliveTheDirectoryAndSpareAMovedFile(t *testing.T) {
@@ -106,10 +136,10 @@ func TestSnapshotsOutliveTheDirectoryAndSpareAMovedFile(t *testing.T) {
 	w.sh("echo .env >.gitignore; echo one >a").ok()
 	w.gitInit()
 	w.sh("echo PRECIOUS >.env").ok()
-	w.model.On("CUE", bash("mv .env .env.local; mv a b; echo two >>b"))
+	w.model.On("CUE", bash("mv .env .env.local; echo more >>.env.local; mv a b; echo two >>b"))
 	w.perclst("start", "CUE", "-n", "s", "--yes").ok()
 	w.contains(w.perclst("rewind", "--list", "s", "--jq", ".[0].files[]").ok().stdout, "/a\n", "/b\n")
 	w.contains(w.perclst("rewind", "s", "1", "--files", "--force").ok().stderr, "moved_files")
-	w.equal([]any{w.read(".env.local"), w.read("a"), w.exists("b")}, []any{"PRECIOUS\n", "one\n", false})
+	w.equal([]any{w.read(".env.local"), w.read("a"), w.exists("b")}, []any{"PRECIOUS\nmore\n", "one\n", false})
 	w.contains(w.sh(`dir=$PWD; cd ~; rm -rf "$dir"; perclst gc; perclst diff s`).ok().stdout, "-one\n", "+two\n")
 }

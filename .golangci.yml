@@ -34,6 +34,9 @@ linters:
             - {pkg: perclst/lib/history, desc: it is in a higher layer}
             - {pkg: perclst/lib/adopt, desc: it is in a higher layer}
             - {pkg: perclst/lib/shortcut, desc: it is in a higher layer}
+            - {pkg: perclst/lib/doctor, desc: it is in a higher layer}
+            - {pkg: perclst/lib/overview, desc: it is in a higher layer}
+            - {pkg: perclst/lib/sweep, desc: it is in a higher layer}
             - {pkg: perclst/lib/gc, desc: it is in a higher layer}
             - {pkg: perclst/lib/mcp, desc: it is in a higher layer}
         things:

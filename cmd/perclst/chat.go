@@ -7,7 +7,7 @@ import (
 
 type chatCommand struct {
 	modelFlags
-	NoProjectSettings bool `long:"no-project-settings" description:"leave out the project's Claude settings, except its deny rules"`
+	projectSettingsFlag
 	output
 }
 
@@ -16,11 +16,11 @@ func (c *chatCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	r, err := run.Resume(a.Env, record, run.Options{Request: spawn.Request{
+	job, err := run.Resume(a.Env, record, run.Options{Request: spawn.Request{
 		Prompt: "(typed in claude)", Model: c.Model, Effort: c.Effort, NoProjectSettings: c.NoProjectSettings,
 	}})
 	if err != nil {
 		return err
 	}
-	return r.Chat()
+	return job.Chat()
 }

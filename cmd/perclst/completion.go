@@ -3,15 +3,16 @@ package main
 import (
 	"bytes"
 	"io"
-	"reflect"
-	"slices"
 	"strings"
 
+	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/pipeline/engine"
 	"perclst/lib/procedure"
 	"perclst/lib/render"
+	"perclst/lib/session"
+	"perclst/lib/text"
 	"perclst/share"
 )
 
@@ -27,76 +28,100 @@ func (c *completionCommand) run(a *app, args []string) error {
 	}
 	a.Log.Out = io.Discard // a warning would land in the middle of the line being typed
 	before, partial := args[1:len(args)-1], args[len(args)-1]
-	matches := slices.DeleteFunc(config.Union(candidates(a, before, partial)), func(word string) bool { return word == "" || !strings.HasPrefix(word, partial) })
+	var matches []string
+	for _, word := range text.Union(candidates(a, before, partial)) {
+		if word != "" && strings.HasPrefix(word, partial) {
+			matches = append(matches, word)
+		}
+	}
 	a.style = render.Style{}
 	return table(a, matches, nil, func(word string) []string { return []string{word} })
 }
 
 // candidates returns what may follow the words before. With none, the shell offers files.
-func candidates(a *app, before []string, partial string) (words []string) {
-	if len(before) == 0 || len(before) == 1 && (before[0] == "help" || before[0] == "--builtin") {
-		for _, info := range allCommands() {
-			words = append(words, info.Name)
-		}
-		return words
+func candidates(a *app, before []string, partial string) []string {
+	if len(before) > 0 && before[0] == "--builtin" {
+		before = before[1:]
+	}
+	if len(before) == 0 {
+		return commandNames(a)
 	}
 	c, known := builtin(before[0])
-	if !known || a.open() != nil {
+	if !known {
 		return nil
 	}
-	expected, given := strings.Fields(c.args), 0
-	wanted := "" // the placeholder of what comes next, if it is a flag's value
-	for _, word := range before[1:] {
-		if !strings.HasPrefix(word, "-") && wanted == "" {
-			given++
-		}
-		wanted = ""
-		for _, option := range c.line(c.new()).Options() {
-			if option.Field().Type.Kind() != reflect.Bool && (word == "--"+option.LongName || word == "-"+string(option.ShortName)) {
-				wanted, words = option.LongName, option.Choices
-			}
+	line := c.line(c.new())
+	expected := line.Expect(before[1:])
+	if strings.HasPrefix(partial, "-") && !expected.FlagsEnded {
+		return line.FlagNames()
+	}
+	if !c.standalone {
+		if err := a.open(); err != nil {
+			return nil
 		}
 	}
-	switch {
-	case wanted == "" && strings.HasPrefix(partial, "-"):
-		return flagsOf(c)
-	case wanted == "" && given < len(expected):
-		wanted = expected[given]
-	case wanted == "" && strings.Contains(c.args, "…") && !strings.Contains(c.args, "--"):
-		wanted = expected[len(expected)-1]
-	case words != nil && wanted != "":
-		return words
+	if expected.Flag != "" {
+		return flagValues(a, c, expected)
 	}
-	return valuesOf(a, c.name, strings.Trim(wanted, "[]…"))
+	return argumentValues(a, c, expected.Argument)
 }
 
-func valuesOf(a *app, command, placeholder string) (words []string) {
-	switch {
-	case placeholder == "procedure", command == "procedures" && placeholder == "NAME":
-		return procedure.Names(a.Config)
-	case placeholder == "effort":
+func flagValues(a *app, c command, expected cli.Expectation) []string {
+	switch expected.Flag {
+	case "procedure":
+		return procedureNames(a)
+	case "effort":
 		return config.Efforts
-	case placeholder == "on-permission":
+	case "on-permission":
 		return config.PermissionPolicies
-	case placeholder == "format":
-		return []string{"text", "json"}
+	case "format":
+		return c.formats()
 	}
-	store := a.Store
-	if command == "restore" {
-		store = store.Trash()
+	return expected.Choices
+}
+
+func argumentValues(a *app, c command, placeholder string) []string {
+	switch {
+	case placeholder != "" && c.offers != nil:
+		return c.offers(a)
+	case placeholder == "SESSION":
+		return sessionTitles(a, a.Store)
+	case placeholder == "RUN":
+		return pipelineRunIDs(a)
+	case placeholder == "ID":
+		return append(sessionTitles(a, a.Store), pipelineRunIDs(a)...)
 	}
-	if placeholder == "SESSION" || placeholder == "ID" {
-		records, _ := store.Select(nil) // nothing to offer
-		for _, r := range records {
-			if r.Name != "" || disk.SamePath(r.Workspace, a.Config.Checkout) {
-				words = append(words, r.Title())
-			}
+	return nil
+}
+
+func commandNames(*app) []string {
+	var names []string
+	for _, info := range allCommands() {
+		names = append(names, info.Name)
+	}
+	return names
+}
+
+func procedureNames(a *app) []string { return procedure.Names(a.Config) }
+
+func trashedTitles(a *app) []string { return sessionTitles(a, a.Store.Trash()) }
+
+// sessionTitles leaves out the unnamed sessions of other projects.
+func sessionTitles(a *app, store *session.Store) []string {
+	var titles []string
+	records, _ := store.Select(nil) // if it fails, there is nothing to offer
+	for _, r := range records {
+		if r.Name != "" || disk.SamePath(r.Workspace, a.Config.Checkout) {
+			titles = append(titles, r.Title())
 		}
 	}
-	if placeholder == "RUN" || placeholder == "ID" {
-		for _, r := range engine.Runs(store, "", a.Log) {
-			words = append(words, r.ShortID())
-		}
+	return titles
+}
+
+func pipelineRunIDs(a *app) []string {
+	var ids []string
+	for _, r := range engine.Runs(a.Store, "", a.Log) {
+		ids = append(ids, r.ShortID())
 	}
-	return words
+	return ids
 }

@@ -25,14 +25,15 @@ func dispatch(argv []string, log *fault.Log) error {
 	if err := exportPlaces(); err != nil {
 		return err
 	}
-	args, forced := argv[1:], false
+	args := argv[1:]
 	if name, linked := strings.CutPrefix(filepath.Base(argv[0]), prefix); linked {
 		if c, ok := builtin(name); ok {
 			return c.execute(args, log)
 		}
 	}
-	if len(args) > 0 && args[0] == "--builtin" {
-		args, forced = args[1:], true
+	forced := len(args) > 0 && args[0] == "--builtin"
+	if forced {
+		args = args[1:]
 	}
 	name := "help"
 	if len(args) > 0 {
@@ -45,15 +46,25 @@ func dispatch(argv []string, log *fault.Log) error {
 		name = "version"
 	}
 	if strings.HasPrefix(name, "-") {
-		return fault.Errorf(fault.Usage, "flags go after the command, and %s came before it", name).WithHint("see: perclst help")
+		return fault.Errorf(fault.Usage, "flags go after the command, and %s came before it", name).
+			WithHint("see: perclst help")
 	}
 	if path := extension(name); path != "" && !forced {
-		return fmt.Errorf("run %s: %w", path, syscall.Exec(path, append([]string{path}, args...), os.Environ()))
+		return becomeExtension(path, args)
 	}
 	if c, ok := builtin(name); ok {
 		return c.execute(args, log)
 	}
 	return unknownCommand(name)
+}
+
+// becomeExtension replaces this process, so that the extension has its streams, signals and exit code.
+func becomeExtension(path string, args []string) error {
+	if _, err := home.Find(); err != nil { // extensions are promised PERCLST_HOME
+		return err
+	}
+	err := syscall.Exec(path, append([]string{path}, args...), os.Environ())
+	return fmt.Errorf("run %s: %w", path, err)
 }
 
 func unknownCommand(name string) error {
@@ -68,15 +79,16 @@ func unknownCommand(name string) error {
 // exportPlaces lets every child reach the same plumbing and store. The folder
 // goes last on PATH, so that it changes no program that the user would get.
 func exportPlaces() error {
-	home, err := home.Find()
-	if err != nil {
-		return err
-	}
-	dir, path := proc.ExecPath(), filepath.SplitList(os.Getenv("PATH"))
+	dir := proc.ExecPath()
+	path := filepath.SplitList(os.Getenv("PATH"))
 	if !slices.Contains(path, dir) {
 		path = append(path, dir)
 	}
-	for name, value := range map[string]string{"PERCLST_HOME": string(home), "PERCLST_EXEC_PATH": dir, "PATH": strings.Join(path, ":")} {
+	places := map[string]string{"PERCLST_EXEC_PATH": dir, "PATH": strings.Join(path, ":")}
+	if found, err := home.Find(); err == nil { // otherwise the commands that need a home say so
+		places["PERCLST_HOME"] = string(found)
+	}
+	for name, value := range places {
 		if err := os.Setenv(name, value); err != nil {
 			return err
 		}
@@ -95,27 +107,32 @@ func extension(name string) string {
 
 // extensions maps the name of each perclst-NAME on PATH to its program.
 func extensions() map[string]string {
-	found, judged := map[string]string{}, map[string]bool{}
-	self, _ := os.Stat(proc.Self()) // nil is the same as no file
-	var listed []os.FileInfo
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		info, err := os.Stat(dir)
-		if err != nil || !info.IsDir() || slices.ContainsFunc(listed, func(other os.FileInfo) bool { return os.SameFile(info, other) }) { // /bin is often /usr/bin
-			continue
-		}
-		listed = append(listed, info)
+	found := map[string]string{}
+	builtinLinks := map[string]bool{} // they hide a program of the same name later on PATH
+	for _, dir := range pathFolders() {
 		files, _ := disk.Names(dir) // what cannot be listed is not shown
 		for _, file := range files {
 			name, ok := strings.CutPrefix(file, prefix)
-			if !ok || judged[name] {
+			if !ok || found[name] != "" || builtinLinks[name] {
 				continue
 			}
-			if program, err := os.Stat(filepath.Join(dir, file)); err == nil && os.SameFile(program, self) { // a built-in's link
-				judged[name] = true
+			if disk.SameFile(filepath.Join(dir, file), proc.Self()) {
+				builtinLinks[name] = true
 			} else if path := extension(name); path != "" {
-				found[name], judged[name] = path, true
+				found[name] = path
 			}
 		}
 	}
 	return found
+}
+
+// pathFolders lists each folder on PATH once, although /bin is often /usr/bin.
+func pathFolders() []string {
+	var folders []string
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if !slices.ContainsFunc(folders, func(other string) bool { return disk.SameFile(dir, other) }) {
+			folders = append(folders, dir)
+		}
+	}
+	return folders
 }

@@ -2,13 +2,12 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 
-	"perclst/lib/batch"
 	"perclst/lib/disk"
+	"perclst/lib/overview"
 	"perclst/lib/session"
-	"perclst/lib/text"
-	"perclst/lib/transcript"
 )
 
 type grepCommand struct {
@@ -19,63 +18,52 @@ type grepCommand struct {
 	output
 }
 
-type grepHit struct {
-	SessionID string  `json:"session_id"`
-	Name      *string `json:"name"`
-	transcript.Match
-
-	title string
+func (c *grepCommand) run(a *app, args []string) error {
+	pattern, err := c.compile(args[0])
+	if err != nil {
+		return a.line.Usagef("PATTERN: %v", err)
+	}
+	records, err := c.searched(a, args[1:])
+	if err != nil {
+		return err
+	}
+	sessions, stop := a.overview("searching", records)
+	hits, err := sessions.Search(pattern, c.Tools)
+	stop()
+	if err != nil {
+		return err
+	}
+	if hits == nil && a.Log.Plain {
+		a.Log.Notice("no_match", "Nothing matches.")
+	}
+	return table(a, hits, []string{"SESSION", "N", "IN", "TEXT"}, func(hit overview.Hit) []string {
+		title := hit.Record.ShortID() // a name means another session in another project
+		if disk.SamePath(hit.Record.Workspace, a.Config.Checkout) {
+			title = hit.Record.Title()
+		}
+		return []string{title, strconv.Itoa(hit.Index), hit.Where, hit.Text}
+	})
 }
 
-func (c *grepCommand) run(a *app, args []string) error {
-	source := args[0]
+func (c *grepCommand) compile(source string) (*regexp.Regexp, error) {
 	if c.Fixed {
 		source = regexp.QuoteMeta(source)
 	}
 	if c.IgnoreCase {
 		source = "(?i)" + source
 	}
-	pattern, err := regexp.Compile("(?m)" + source)
+	return regexp.Compile("(?m)" + source)
+}
+
+// searched returns the sessions that pass the filter, out of those named or else out of all.
+func (c *grepCommand) searched(a *app, references []string) ([]*session.Record, error) {
+	if len(references) == 0 {
+		return c.selected(a)
+	}
+	named, err := a.sessions(references)
 	if err != nil {
-		return a.line.Usagef("PATTERN: %v", err)
+		return nil, err
 	}
-	records, err := c.selected(a)
-	if len(args) > 1 {
-		records, err = a.sessions(args[1:])
-	}
-	if err != nil {
-		return err
-	}
-	var hits []grepHit
-	done, stop := a.progress("searching", int64(len(records)))
-	err = batch.Ordered(records, func(r *session.Record) (matches []transcript.Match, err error) {
-		f, err := a.Store.OpenTranscript(r)
-		if err == nil {
-			defer f.Close()
-			f.Alone = len(records) > 1
-			matches, err = f.Search(pattern, c.Tools)
-		}
-		if err != nil {
-			a.Log.Warn("transcript_not_read", "%v", err)
-		}
-		return matches, nil
-	}, func(r *session.Record, matches []transcript.Match) error {
-		title := r.ShortID() // a name means another session in another project
-		if done.Add(1); disk.SamePath(r.Workspace, a.Config.Checkout) {
-			title = r.Title()
-		}
-		for _, match := range matches {
-			hits = append(hits, grepHit{r.ID, text.OrNull(r.Name), match, title})
-		}
-		return nil
-	})
-	if stop(); err != nil {
-		return err
-	}
-	if hits == nil && a.Log.Plain {
-		a.Log.Notice("no_match", "Nothing matches.")
-	}
-	return table(a, hits, []string{"SESSION", "N", "IN", "TEXT"}, func(hit grepHit) []string {
-		return []string{hit.title, strconv.Itoa(hit.Index), hit.Where, hit.Text}
-	})
+	filter := c.filter(a)
+	return slices.DeleteFunc(named, func(r *session.Record) bool { return !filter.Matches(r) }), nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,74 +10,85 @@ import (
 
 type helpCommand struct{ output }
 
+// commandKind says where a command comes from.
+type commandKind string
+
+const (
+	kindBuiltin   commandKind = "builtin"
+	kindOverride  commandKind = "override" // a program on PATH that has a built-in's name
+	kindExtension commandKind = "extension"
+	kindPlumbing  commandKind = "plumbing"
+)
+
 type commandInfo struct {
-	Name    string   `json:"name"`
-	Kind    string   `json:"kind"` // builtin, override, extension or plumbing
-	Summary string   `json:"summary,omitempty"`
-	Path    string   `json:"path,omitempty"`
-	Flags   []string `json:"flags,omitempty"`
+	Name    string      `json:"name"`
+	Kind    commandKind `json:"kind"`
+	Summary string      `json:"summary,omitempty"`
+	Path    string      `json:"path,omitempty"`
+	Flags   []string    `json:"flags,omitempty"`
 }
 
 func (c *helpCommand) run(a *app, args []string) error {
 	all := allCommands()
-	for i, c := range commands() { // the built-ins come first
-		if a.json {
-			all[i].Flags = flagsOf(c)
+	if a.json {
+		for i, c := range commands() { // the built-ins come first
+			all[i].Flags = c.line(c.new()).FlagNames()
 		}
 	}
-	if len(args) > 0 {
-		i := slices.IndexFunc(all, func(info commandInfo) bool { return info.Name == args[0] })
-		switch {
-		case i < 0:
-			return unknownCommand(args[0])
-		case a.json:
-			return a.print(all[i])
-		}
-		return dispatch([]string{"perclst", args[0], "--help"}, a.Log)
+	if len(args) == 0 {
+		return a.report(all, "%s", helpPage(all))
 	}
-	var page strings.Builder
-	page.WriteString("Usage: perclst [--builtin] COMMAND [FLAGS] [ARGS]\n\nRun Claude Code headless, in named sessions.\n")
-	for _, section := range [][2]string{{"builtin", "Commands"}, {"override", "Overridden on PATH"}, {"extension", "Extensions"}, {"plumbing", "Plumbing"}} {
-		heading := "\n" + section[1] + ":\n"
-		for _, info := range all {
-			if info.Kind != section[0] {
-				continue
-			}
-			about := info.Path
-			if about == "" {
-				about = info.Summary
-			}
-			fmt.Fprintf(&page, "%s  %-12s%s\n", heading, info.Name+" ", about)
-			heading = ""
-		}
+	i := slices.IndexFunc(all, func(info commandInfo) bool { return info.Name == args[0] })
+	switch {
+	case i < 0:
+		return unknownCommand(args[0])
+	case a.json:
+		return a.print(all[i])
 	}
-	return a.report(all, "%s\nFor a command's flags: perclst help COMMAND", page.String())
+	return dispatch([]string{"perclst", args[0], "--help"}, a.Log)
 }
 
+func helpPage(all []commandInfo) string {
+	return "Usage: perclst [--builtin] COMMAND [FLAGS] [ARGS]\n\nRun Claude Code headless, in named sessions.\n" +
+		helpSection("Commands", kindBuiltin, all) +
+		helpSection("Overridden on PATH", kindOverride, all) +
+		helpSection("Extensions", kindExtension, all) +
+		helpSection("Plumbing", kindPlumbing, all) +
+		"\nFor a command's flags: perclst help COMMAND"
+}
+
+// helpSection lists the commands of one kind. It is empty if there are none.
+func helpSection(heading string, kind commandKind, all []commandInfo) string {
+	var rows strings.Builder
+	for _, info := range all {
+		if info.Kind == kind {
+			fmt.Fprintf(&rows, "  %-12s%s\n", info.Name+" ", cmp.Or(info.Path, info.Summary))
+		}
+	}
+	if rows.Len() == 0 {
+		return ""
+	}
+	return "\n" + heading + ":\n" + rows.String()
+}
+
+// allCommands lists the built-ins, and then the other programs on PATH.
 func allCommands() []commandInfo {
 	external := extensions()
 	var all []commandInfo
 	for _, c := range commands() {
-		info := commandInfo{Name: c.name, Kind: "builtin", Summary: c.summary, Path: external[c.name]}
+		info := commandInfo{Name: c.name, Kind: kindBuiltin, Summary: c.summary, Path: external[c.name]}
 		if info.Path != "" {
-			info.Kind = "override"
+			info.Kind = kindOverride
 		}
 		all = append(all, info)
 		delete(external, c.name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(external)) {
-		info := commandInfo{Name: name, Kind: "extension", Path: external[name]}
-		if slices.Contains(plumbing, name) {
-			info.Kind = "plumbing"
+		info := commandInfo{Name: name, Kind: kindExtension, Path: external[name]}
+		if slices.Contains(plumbing, prefix+name) {
+			info.Kind = kindPlumbing
 		}
 		all = append(all, info)
 	}
 	return all
-}
-
-func flagsOf(c command) (names []string) {
-	for _, option := range c.line(c.new()).Options() {
-		names = append(names, "--"+option.LongName)
-	}
-	return names
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"perclst/lib/overview"
 	"perclst/lib/render"
 	"perclst/lib/session"
 	"perclst/lib/transcript"
@@ -31,18 +32,26 @@ func (a *app) progress(what string, total int64) (done *atomic.Int64, stop func(
 	return done, screen.Close
 }
 
+// overview prepares to read many sessions, showing progress. Call stop before printing.
+func (a *app) overview(what string, records []*session.Record) (sessions overview.Sessions, stop func()) {
+	done, stop := a.progress(what, int64(len(records)))
+	return overview.Sessions{Store: a.Store, Records: records, Log: a.Log, Done: done}, stop
+}
+
 // read opens a session's transcript and makes one pass over it. The file stays open for the rest of the command.
-func read[T any](a *app, reference string, pass func(*transcript.File) (T, error)) (record *session.Record, value T, err error) {
-	if record, err = a.session(reference); err != nil {
+func read[T any](a *app, reference string, pass func(*transcript.File) (T, error)) (*session.Record, T, error) {
+	var value T
+	record, err := a.session(reference)
+	if err != nil {
 		return nil, value, err
 	}
 	f, err := a.Store.OpenTranscript(record)
 	if err != nil {
 		return nil, value, err
 	}
-	var stop func()
-	f.Progress, stop = a.progress("reading", f.Size)
+	done, stop := a.progress("reading", f.Size)
 	defer stop()
+	f.Progress = done
 	value, err = pass(f)
 	return record, value, err
 }

@@ -9,8 +9,11 @@ type resumeCommand struct{ promptFlags }
 
 func (c *resumeCommand) run(a *app, args []string) error { return c.continueWith(a, args, run.Resume) }
 
+// preparer is run.Resume or run.Fork.
+type preparer func(run.Env, *session.Record, run.Options) (*run.Job, error)
+
 // continueWith runs a prompt after the conversation of an existing session.
-func (f *promptFlags) continueWith(a *app, args []string, prepare func(run.Env, *session.Record, run.Options) (*run.Job, error)) error {
+func (f *promptFlags) continueWith(a *app, args []string, prepare preparer) error {
 	o, err := f.options(a, args, 1)
 	if err != nil {
 		return err
@@ -19,9 +22,9 @@ func (f *promptFlags) continueWith(a *app, args []string, prepare func(run.Env, 
 	if err != nil {
 		return err
 	}
-	r, err := prepare(a.Env, record, o)
+	job, err := prepare(a.Env, record, o)
 	if err != nil {
 		return err
 	}
-	return f.execute(a, r)
+	return f.execute(a, job)
 }

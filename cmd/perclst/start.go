@@ -9,13 +9,13 @@ func (c *startCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.start(a, o)
+	return c.start(a, a.Env, o)
 }
 
-func (f *agentFlags) start(a *app, o run.Options) error {
-	r, err := run.Start(a.Env, o)
+func (f *agentFlags) start(a *app, env run.Env, o run.Options) error {
+	job, err := run.Start(env, o)
 	if err != nil {
 		return err
 	}
-	return f.execute(a, r)
+	return f.execute(a, job)
 }

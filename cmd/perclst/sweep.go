@@ -2,12 +2,12 @@ package main
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
 	"perclst/lib/cli"
 	"perclst/lib/session"
+	"perclst/lib/sweep"
 	"perclst/lib/text"
 )
 
@@ -28,30 +28,28 @@ func (c *sweepCommand) run(a *app, _ []string) error {
 	if err != nil {
 		return err
 	}
-	records, err := a.Store.Select(filter.Matches)
+	selection, err := sweep.Matching(a.Env, filter, c.Purge)
 	if err != nil {
 		return err
 	}
-	records = slices.DeleteFunc(records, func(r *session.Record) bool {
-		if r.Running() {
-			a.Log.Warn("session_busy", "session %q is running; not deleted", r.Title())
-		}
-		return r.Running()
-	})
 	if !c.DryRun {
-		return c.delete(a, records, true)
+		return c.delete(a, selection)
 	}
-	if err = a.printSessions(records); a.Log.Plain {
-		a.Log.Notice("dry_run", "%s would be deleted.", text.Count(len(records), "session"))
+	if err := a.printSessions(selection.Records); err != nil {
+		return err
 	}
-	return err
+	if a.Log.Plain {
+		a.Log.Notice("dry_run", "%s would be deleted.", text.Count(len(selection.Records), "session"))
+	}
+	return nil
 }
 
 func (c *sweepCommand) sweepFilter(a *app) (filter session.Filter, err error) {
 	filter = c.filter(a)
 	filter.Unnamed = c.AnonOnly
 	if c.From != "" {
-		if filter.CreatedFrom, err = cli.ParseDay(c.From); err != nil {
+		filter.CreatedFrom, err = cli.ParseDay(c.From)
+		if err != nil {
 			return filter, a.line.Usagef("--from: %v", err)
 		}
 	}
@@ -75,7 +73,8 @@ func (c *sweepCommand) sweepFilter(a *app) (filter session.Filter, err error) {
 	case c.To != "" && !filter.CreatedFrom.Before(filter.CreatedBefore):
 		return filter, a.line.Usagef("--from %s is after --to %s", c.From, c.To)
 	case c.To == "" && c.OlderThan == "" && !c.Force && !c.DryRun:
-		return filter, a.line.Usagef("with neither --to nor --older-than this takes today's sessions too: check with --dry-run, then add --force")
+		return filter, a.line.Usagef("with neither --to nor --older-than this takes today's sessions too: " +
+			"check with --dry-run, then add --force")
 	}
 	return filter, nil
 }

@@ -3,7 +3,6 @@ package run
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -22,16 +21,6 @@ import (
 	"perclst/lib/snapshot"
 	"perclst/lib/spawn"
 )
-
-// Env is what a run works in.
-type Env struct {
-	Dir    string
-	Config *config.Config // of Dir's project
-	Store  *session.Store
-	Log    *fault.Log
-	// Ask, if set, can ask the user whether to trust a project.
-	Ask func(context.Context, event.Question, *fault.Log) (event.Decision, error)
-}
 
 // Options is what the user asked for. Its empty fields fall back on the session, the
 // procedure, then the config. A Cwd moves this one run to a worktree of the project.

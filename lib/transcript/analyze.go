@@ -46,7 +46,8 @@ func (f *File) Analyze() (*Analysis, error) {
 	}
 	counter := f.newCounter(true)
 	err = f.eachWithSubagents(func(l *line, r *record, inMainFile bool) {
-		if counter.count(r); inMainFile {
+		counter.count(r)
+		if inMainFile {
 			tree.add(l, r)
 		}
 	})
@@ -58,13 +59,15 @@ func (f *File) Analyze() (*Analysis, error) {
 	defer counting.Wait()
 	counting.Go(func() {
 		counts := counter.finish()
-		a.Stats, a.ToolUses = counts.Stats(), counts.toolUses()
+		a.Stats = counts.Stats()
+		a.ToolUses = counts.toolUses()
 		a.LargestResults = largest(a.ToolUses)
 	})
-	tree.settle(0)
+	tree.assignTurns(0)
 	for _, index := range tree.Indexes() {
 		size := tree.measure(index)
-		a.Growth, a.ActiveMS = append(a.Growth, size), a.ActiveMS+size.DurationMS
+		a.Growth = append(a.Growth, size)
+		a.ActiveMS += size.DurationMS
 	}
 	return a, nil
 }
@@ -79,16 +82,19 @@ func (c *Counts) toolUses() []ToolUse {
 	}
 	for _, outcome := range c.results {
 		if i, found := calls.find(outcome.id); found {
-			uses[i].IsError, uses[i].ResultBytes = outcome.isError, int(outcome.size)
+			uses[i].IsError = outcome.isError
+			uses[i].ResultBytes = int(outcome.size)
 		}
 	}
 	return uses
 }
 
+// largest returns the few calls that had the largest results, the largest first.
 func largest(uses []ToolUse) []ToolUse {
+	descending := func(u ToolUse, size int) int { return cmp.Compare(size, u.ResultBytes) }
 	kept := []ToolUse{}
 	for _, use := range uses {
-		at, _ := slices.BinarySearchFunc(kept, use.ResultBytes, func(u ToolUse, size int) int { return cmp.Compare(size, u.ResultBytes) })
+		at, _ := slices.BinarySearchFunc(kept, use.ResultBytes, descending)
 		if at < largestKept && use.ResultBytes > 0 {
 			kept = slices.Insert(kept, at, use)[:min(len(kept)+1, largestKept)]
 		}
@@ -110,7 +116,9 @@ func (t *Tree) measure(index int) TurnSize {
 			began = n.at
 		}
 		if n.reply != 0 && n.reply != lastReply {
-			size.APICalls, size.ContextTokens, lastReply = size.APICalls+1, int(n.context), n.reply
+			size.APICalls++
+			size.ContextTokens = int(n.context)
+			lastReply = n.reply
 		}
 		if began != 0 && (n.reply != 0 || n.kind == result) { // claude adds other lines on the next resume
 			size.DurationMS = max(size.DurationMS, n.at-began)

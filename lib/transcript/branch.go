@@ -20,6 +20,7 @@ func (t *Tree) parentOf(i int) int {
 	return t.previous(i)
 }
 
+// previous returns the record before i in the same thread, or -1.
 func (t *Tree) previous(i int) int {
 	for before := i - 1; before >= 0; before-- {
 		if n := &t.nodes[before]; n.kind != side && n.sidechain == t.nodes[i].sidechain {
@@ -31,9 +32,11 @@ func (t *Tree) previous(i int) int {
 
 // leaf returns the record that claude would resume from, or -1.
 func (t *Tree) leaf() int {
-	if pinned, found := t.index.find(t.pinned); found && !t.nodes[pinned].sidechain &&
-		(t.explicit || !slices.ContainsFunc(t.nodes, func(n node) bool { return n.parent == t.pinned })) {
-		return pinned
+	if pinned, found := t.index.find(t.pinned); found && !t.nodes[pinned].sidechain {
+		isChild := func(n node) bool { return n.parent == t.pinned }
+		if t.pinnedExplicitly || !slices.ContainsFunc(t.nodes, isChild) {
+			return pinned
+		}
 	}
 	last := -1
 	for i := range t.nodes {
@@ -55,7 +58,8 @@ func (t *Tree) chain(leaf int) []int {
 	chain := make([]int, 0, len(t.nodes))
 	visited := make([]bool, len(t.nodes))
 	for i := leaf; i >= 0 && !visited[i]; {
-		chain, visited[i] = append(chain, i), true
+		chain = append(chain, i)
+		visited[i] = true
 		next := t.parentOf(i)
 		if next >= 0 && visited[next] { // a logical parent can be a record that the compaction carried over
 			next = t.previous(i)
@@ -66,17 +70,40 @@ func (t *Tree) chain(leaf int) []int {
 	return chain
 }
 
-// settle assigns the records to turns, in the conversation that ends at the record leaf; 0 is the live one.
-func (t *Tree) settle(leaf id) {
+// assignTurns sorts the records into the turns of the conversation that ends at the record leaf.
+// A leaf of 0 stands for the conversation that claude would resume.
+func (t *Tree) assignTurns(leaf id) {
 	t.link()
-	last, found := t.index.find(leaf)
-	if !found {
+	last, endsEarly := t.index.find(leaf)
+	if !endsEarly {
 		last = t.leaf()
 	}
-	chain := t.chain(last)
+	turnCount, replies := t.numberChain(t.chain(last))
+	if turnCount == 0 {
+		return
+	}
+	t.turns = make([][]int, turnCount)
+	t.sidechain = t.nodes[last].sidechain
+	current := int32(0)
+	adopted := make([]bool, len(t.nodes))
+	for i := range t.nodes {
+		n := &t.nodes[i]
+		if n.turn >= 0 {
+			current = n.turn
+		} else {
+			n.turn = t.adopt(i, current, replies, adopted)
+		}
+		if n.turn >= 0 && (!endsEarly || i <= last || n.kind == result) {
+			t.turns[n.turn] = append(t.turns[n.turn], i)
+		}
+	}
+}
+
+// numberChain gives each record of the chain its turn. It returns the number of turns, and the turn of each reply.
+func (t *Tree) numberChain(chain []int) (turnCount int, replies map[id]int32) {
 	turn := int32(0)
 	begun := false // the current turn has a prompt or a reply
-	replies := make(map[id]int32, len(chain)/4)
+	replies = make(map[id]int32, len(chain)/4)
 	for position, i := range chain {
 		n := &t.nodes[i]
 		if n.beginsTurn() && begun {
@@ -86,28 +113,19 @@ func (t *Tree) settle(leaf id) {
 			}
 		}
 		if !begun && (n.kind == reply || n.kind == summary && !t.nodes[chain[max(position-1, 0)]].manual) {
-			t.headless, begun = true, true
+			t.headless = true
+			begun = true
 		}
-		if n.turn, begun = turn, begun || n.beginsTurn(); n.reply != 0 {
+		begun = begun || n.beginsTurn()
+		n.turn = turn
+		if n.reply != 0 {
 			replies[n.reply] = turn
 		}
 	}
 	if !begun {
-		return
+		return 0, replies
 	}
-	t.turns, t.sidechain = make([][]int, turn+1), t.nodes[last].sidechain
-	current, adopted := int32(0), make([]bool, len(t.nodes))
-	for i := range t.nodes {
-		n := &t.nodes[i]
-		if n.turn >= 0 {
-			current = n.turn
-		} else {
-			n.turn = t.adopt(i, current, replies, adopted)
-		}
-		if n.turn >= 0 && (!found || i <= last || n.kind == result) {
-			t.turns[n.turn] = append(t.turns[n.turn], i)
-		}
-	}
+	return int(turn) + 1, replies
 }
 
 // leadIn returns where the turn starts whose prompt is at position. A command's
@@ -129,6 +147,7 @@ func (t *Tree) leadIn(chain []int, position int) int {
 
 // adopt returns the turn of a record that is no ancestor of the leaf, or -1.
 // Parallel tool calls fork the tree, and claude puts those forks back when it loads.
+// It marks in adopted the records that follow from a tool call, so that their children are taken in too.
 func (t *Tree) adopt(i int, current int32, replies map[id]int32, adopted []bool) int32 {
 	n := &t.nodes[i]
 	if turn, live := replies[n.reply]; live {

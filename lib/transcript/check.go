@@ -3,7 +3,6 @@ package transcript
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -18,7 +17,7 @@ type Problem struct {
 	Code   string `json:"code"` // bad_line, broken_parent or lone_surrogate
 	Detail string `json:"detail"`
 
-	adoptive int // for a broken parent, the line of the record to relink to; 0 for none
+	newParentLine int // for a broken parent, the line of the record to relink to; 0 for none
 }
 
 // Check lists the problems of f in line order.
@@ -36,7 +35,8 @@ func (f *File) Check() ([]Problem, error) {
 		r.logicalParent = nil // a fork leaves out what came before a compaction, and claude does not follow this link
 		tree.add(l, r)
 		if lone := loneSurrogates(l.bytes); lone != nil {
-			problems = append(problems, Problem{Line: l.number, Code: "lone_surrogate", Detail: fmt.Sprintf("%s is half of a character", lone[0])})
+			detail := fmt.Sprintf("%s is half of a character", lone[0])
+			problems = append(problems, Problem{Line: l.number, Code: "lone_surrogate", Detail: detail})
 		}
 		return nil
 	})
@@ -46,32 +46,42 @@ func (f *File) Check() ([]Problem, error) {
 	return problems, err
 }
 
+// brokenLinks finds the records whose parent is missing, and those whose parents form a loop.
 func (t *Tree) brokenLinks() (problems []Problem) {
-	report := func(i int, detail string, adoptive int) {
-		problem := Problem{Line: int(t.nodes[i].number), Code: "broken_parent", Detail: detail}
-		if adoptive >= 0 {
-			problem.adoptive = int(t.nodes[adoptive].number)
-		}
-		problems = append(problems, problem)
-	}
 	walk := make([]int, len(t.nodes)) // the walk that reached each node, from 1
 	for i := range t.nodes {
-		if _, found := t.index.find(t.nodes[i].parent); !found && t.nodes[i].parent != 0 && t.previous(i) >= 0 { // real files may begin with one
-			report(i, "its parent is not in the file", t.previous(i))
+		_, hasParent := t.index.find(t.nodes[i].parent)
+		// The first record of a real file may name a parent that is not there.
+		if !hasParent && t.nodes[i].parent != 0 && t.previous(i) >= 0 {
+			problems = append(problems, t.brokenLink(i, "its parent is not in the file"))
 		}
 		at, found := i, true
-		for ; found && walk[at] == 0; at, found = t.index.find(t.nodes[at].parent) {
+		for found && walk[at] == 0 {
 			walk[at] = i + 1
+			at, found = t.index.find(t.nodes[at].parent)
 		}
 		if found && walk[at] == i+1 {
-			earliest := at
-			for next, _ := t.index.find(t.nodes[at].parent); next != at; next, _ = t.index.find(t.nodes[next].parent) {
-				earliest = min(earliest, next)
-			}
-			report(earliest, "it is its own ancestor", t.previous(earliest))
+			problems = append(problems, t.brokenLink(t.earliestInLoop(at), "it is its own ancestor"))
 		}
 	}
 	return problems
+}
+
+func (t *Tree) brokenLink(i int, detail string) Problem {
+	problem := Problem{Line: int(t.nodes[i].number), Code: "broken_parent", Detail: detail}
+	if before := t.previous(i); before >= 0 {
+		problem.newParentLine = int(t.nodes[before].number)
+	}
+	return problem
+}
+
+// earliestInLoop returns the first record, in file order, of the loop of parents that start is in.
+func (t *Tree) earliestInLoop(start int) int {
+	earliest := start
+	for at := t.parentOf(start); at != start; at = t.parentOf(at) {
+		earliest = min(earliest, at)
+	}
+	return earliest
 }
 
 // loneSurrogates returns the \u escapes in valid JSON that are half of a pair.
@@ -91,7 +101,8 @@ func loneSurrogates(line []byte) (lone [][]byte) {
 		case utf16.DecodeRune(unit, jsonscan.UnicodeEscape(line[6:])) != '\uFFFD':
 			line = line[12:]
 		default:
-			lone, line = append(lone, line[:6]), line[6:]
+			lone = append(lone, line[:6])
+			line = line[6:]
 		}
 	}
 }
@@ -103,12 +114,13 @@ func (f *File) Repair(w io.Writer) ([]Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	adoptive, uuids := map[int]int{}, map[int][]byte{0: []byte("null")}
+	null := []byte("null")
+	newParents := map[int]int{}      // from a record's line to its new parent's
+	uuids := map[int][]byte{0: null} // of the new parents, by line; each is filled in when its line is read
 	for _, problem := range problems {
 		if problem.Code == "broken_parent" {
-			if adoptive[problem.Line] = problem.adoptive; problem.adoptive > 0 {
-				uuids[problem.adoptive] = uuids[0]
-			}
+			newParents[problem.Line] = problem.newParentLine
+			uuids[problem.newParentLine] = null
 		}
 	}
 	f.scanned = true // the bad lines are among the problems
@@ -118,7 +130,7 @@ func (f *File) Repair(w io.Writer) ([]Problem, error) {
 			uuids[l.number] = bytes.Clone(r.uuid)
 		}
 		e := edits{line: l.bytes}
-		if parent, broken := adoptive[l.number]; broken {
+		if parent, broken := newParents[l.number]; broken {
 			e.replace(r.parent, uuids[parent])
 		}
 		for _, escape := range loneSurrogates(l.bytes) {
@@ -127,5 +139,5 @@ func (f *File) Repair(w io.Writer) ([]Problem, error) {
 		e.removeBlocks(r.blocks, func(b *block) bool { return isThinking(b) && loneSurrogates(b.whole) != nil })
 		return writeLine(out, e.apply())
 	})
-	return problems, cmp.Or(out.Flush(), err)
+	return problems, flushAfter(out, err)
 }

@@ -48,7 +48,7 @@ type chunker struct {
 	offset int64
 }
 
-// chunkers keeps their memory for the next file.
+// chunkers lets a chunker's memory serve the next file.
 var chunkers = sync.Pool{New: func() any { return new(chunker) }}
 
 func (r *chunker) start(f *File) {
@@ -63,8 +63,8 @@ func (r *chunker) start(f *File) {
 
 // read fills c with the next chunk, reusing its memory.
 func (r *chunker) read(c *chunk) {
-	data, end := c.data[:0], 0
-	data = append(data, r.carry...)
+	data := append(c.data[:0], r.carry...)
+	end := 0 // of the last whole line
 	*c = chunk{offset: r.offset, lines: c.lines[:0]}
 	for end == 0 && !c.last {
 		if cap(data)-len(data) < chunkSize/2 {
@@ -74,20 +74,26 @@ func (r *chunker) read(c *chunk) {
 		if at := lastNewline(data[len(data) : len(data)+n]); at >= 0 {
 			end = len(data) + at + 1
 		}
-		switch data = data[:len(data)+n]; {
+		data = data[:len(data)+n]
+		switch {
 		case errors.Is(err, io.EOF):
-			end, c.last = len(data), true
+			end = len(data)
+			c.last = true
 		case err != nil:
-			c.last, c.err = true, err
+			c.err = err
+			c.last = true
 		case end == 0 && len(data) > MaxLine:
-			c.last, c.err = true, bytes.ErrTooLarge
+			c.err = bytes.ErrTooLarge
+			c.last = true
 		}
 	}
 	c.data = data[:end]
-	r.carry, r.offset = append(r.carry[:0], data[end:min(len(data), end+chunkSize)]...), r.offset+int64(end)
+	r.carry = append(r.carry[:0], data[end:min(len(data), end+chunkSize)]...)
+	r.offset += int64(end)
 }
 
-// lastNewline is bytes.LastIndexByte, which goes byte by byte, at the speed of IndexByte.
+// lastNewline returns the offset of the last newline, or -1. bytes.LastIndexByte goes byte by byte,
+// so the end of a long line is first passed with the much faster IndexByte.
 func lastNewline(data []byte) int {
 	const step = 256
 	for len(data) > step && bytes.IndexByte(data[len(data)-step:], '\n') < 0 {
@@ -96,6 +102,7 @@ func lastNewline(data []byte) int {
 	return bytes.LastIndexByte(data, '\n')
 }
 
+// split lists the lines of the chunk, and marks those that cannot be records.
 func (c *chunk) split() {
 	for rest := c.data; len(rest) > 0; {
 		rest = bytes.TrimPrefix(rest, []byte("\uFEFF"))
@@ -106,7 +113,8 @@ func (c *chunk) split() {
 		if len(content) == 0 {
 			continue
 		}
-		if l.number = c.count; content[0] != '{' {
+		l.number = c.count
+		if content[0] != '{' {
 			l.err = errNotObject
 			if s := jsonscan.New(content); s.Value() == nil {
 				l.err = s.End()

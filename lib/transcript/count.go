@@ -10,7 +10,7 @@ import (
 	"perclst/lib/text"
 )
 
-// maxCost is where a cost is taken for unknown: it is no real one, and JSON has no infinity for a sum of such.
+// maxCost is the size from which a cost counts as unknown. Such costs could add up to infinity, which JSON lacks.
 const maxCost = 1e15
 
 // Counts is what a session's figures are made of. It goes by ids, so what is
@@ -23,7 +23,7 @@ type Counts struct {
 	overall
 }
 
-// overall is what a session has one of.
+// overall holds the figures that describe a whole session.
 type overall struct {
 	context     int
 	cost        *float64
@@ -64,8 +64,8 @@ type toolResult struct {
 	isError bool
 }
 
-// counter only appends while it reads. The file streams through the processor's
-// caches, so a look-up costs several times as much then as it does afterwards.
+// counter collects the Counts of one session. It only appends while it reads, and finish drops the repeats:
+// while the file streams through the processor's caches, a look-up costs several times as much.
 type counter struct {
 	Counts
 	names  map[string]string // each model's and tool's name is stored once
@@ -78,9 +78,14 @@ var counters = sync.Pool{New: func() any { return &counter{names: map[string]str
 
 func (f *File) newCounter(labels bool) *counter {
 	delayCollection()
-	c, lines := counters.Get().(*counter), f.likelyLines()
-	c.labels, c.Counts = labels, Counts{
-		events: emptied(c.events, lines), replies: emptied(c.replies, lines/2), calls: emptied(c.calls, lines/4), results: emptied(c.results, lines/4),
+	lines := f.likelyLines()
+	c := counters.Get().(*counter)
+	c.labels = labels
+	c.Counts = Counts{
+		events:  emptied(c.events, lines),
+		replies: emptied(c.replies, lines/2),
+		calls:   emptied(c.calls, lines/4),
+		results: emptied(c.results, lines/4),
 	}
 	return c
 }
@@ -93,7 +98,8 @@ func emptied[T any](list []T, n int) []T {
 	return list[:0]
 }
 
-func (c *counter) name(value raw) string {
+// intern returns the text of a name, storing it the first time that it is seen.
+func (c *counter) intern(value raw) string {
 	name, known := c.names[string(value)]
 	if !known {
 		name = value.String()
@@ -116,12 +122,12 @@ func (c *counter) count(r *record) {
 	named := func(name id) origin { return origin{name, number, r.sidechain} }
 	c.events = append(c.events, incident{named(r.self), r.at, r.kind})
 	if r.kind == reply && !r.synthetic() {
-		c.replies = append(c.replies, apiCall{named(r.replyID()), c.name(r.model), r.usage, r.finished, r.inherited})
+		c.replies = append(c.replies, apiCall{named(r.replyID()), c.intern(r.model), r.usage, r.finished, r.inherited})
 	}
 	for i := range r.blocks {
 		switch b := &r.blocks[i]; {
 		case r.kind == reply && b.is("tool_use"):
-			call := toolCall{origin: named(idOf(b.id)), name: c.name(b.name)}
+			call := toolCall{origin: named(idOf(b.id)), name: c.intern(b.name)}
 			if c.labels {
 				call.label = text.Head(claude.ToolLabel(call.name, b.input), maxLabel)
 			}
@@ -143,34 +149,45 @@ func (c *counter) finish() *Counts {
 			repeated[i] = true
 			continue
 		}
-		counts.span(e.at, e.at)
-		if k := e.kind; !e.subagent && (k == prompt || k == queued || k == command || k == interruption || k == boundary) {
+		counts.widenSpan(e.at, e.at)
+		if !e.subagent && e.kind.isShownInStats() {
 			counts.events = append(counts.events, e)
 		}
 	}
-	counts.replies, counts.calls, counts.results = without(repeated, c.replies), without(repeated, c.calls), without(repeated, c.results)
+	counts.replies = without(repeated, c.replies)
+	counts.calls = without(repeated, c.calls)
+	counts.results = without(repeated, c.results)
 	for i := range counts.replies {
 		call := &counts.replies[i]
-		if counts.inherited = counts.inherited || call.inherited; !call.subagent {
+		counts.inherited = counts.inherited || call.inherited
+		if !call.subagent {
 			counts.context = call.usage.Context
 		}
 	}
-	distinct(&c.seen, []*[]apiCall{&counts.replies}, func(kept, repeat *apiCall) { *kept = *repeat }) // only a reply's last line has its whole usage
-	distinct(&c.seen, []*[]toolCall{&counts.calls}, nil)
-	distinct(&c.seen, []*[]toolResult{&counts.results}, func(kept, repeat *toolResult) {
-		kept.size, kept.isError = repeat.size, kept.isError || repeat.isError
+	dropRepeats(&c.seen, []*[]apiCall{&counts.replies}, func(kept, repeat *apiCall) {
+		*kept = *repeat // only a reply's last line has its whole usage
+	})
+	dropRepeats(&c.seen, []*[]toolCall{&counts.calls}, nil)
+	dropRepeats(&c.seen, []*[]toolResult{&counts.results}, func(kept, repeat *toolResult) {
+		kept.size = repeat.size
+		kept.isError = kept.isError || repeat.isError
 	})
 	return &counts
 }
 
+func (k kind) isShownInStats() bool {
+	return k == prompt || k == queued || k == command || k == interruption || k == boundary
+}
+
 type counted interface{ from() origin }
 
+// without removes the items that came from the marked records.
 func without[T counted](records []bool, items []T) []T {
 	return slices.DeleteFunc(items, func(item T) bool { return records[item.from().record] })
 }
 
-// distinct leaves each id once in all the lists, where it first was. merge, if not nil, is given each repeat.
-func distinct[T counted](seen *idList, lists []*[]T, merge func(kept, repeat *T)) {
+// dropRepeats leaves each id once in all the lists, where it first was. merge, if not nil, is given each repeat.
+func dropRepeats[T counted](seen *idList, lists []*[]T, merge func(kept, repeat *T)) {
 	total := 0
 	for _, list := range lists {
 		total += len(*list)
@@ -198,9 +215,11 @@ func distinct[T counted](seen *idList, lists []*[]T, merge func(kept, repeat *T)
 	}
 }
 
-func (c *overall) span(first, last int64) {
+// widenSpan makes the session's time take in the time from first to last. A first of 0 is unknown.
+func (c *overall) widenSpan(first, last int64) {
 	if first != 0 {
-		c.first, c.last = min(cmp.Or(c.first, first), first), max(c.last, last)
+		c.first = min(cmp.Or(c.first, first), first)
+		c.last = max(c.last, last)
 	}
 }
 
@@ -210,6 +229,9 @@ func (f *File) Count() (*Counts, error) {
 	defer counters.Put(c)
 	err := f.eachWithSubagents(func(_ *line, r *record, _ bool) { c.count(r) })
 	counts := c.finish()
-	counts.replies, counts.calls, counts.results = slices.Clone(counts.replies), slices.Clone(counts.calls), slices.Clone(counts.results)
+	// The counter's own lists go on to serve the next session.
+	counts.replies = slices.Clone(counts.replies)
+	counts.calls = slices.Clone(counts.calls)
+	counts.results = slices.Clone(counts.results)
 	return counts, err
 }

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"bufio"
-	"cmp"
 	"io"
 	"io/fs"
 	"os"
@@ -28,7 +27,8 @@ type Cut struct {
 // CheckDrop refuses a number of turns that cannot be dropped.
 func (t *Tree) CheckDrop(drop int) error {
 	if drop < 0 || drop > t.Rewindable() {
-		return fault.Errorf(fault.InvalidInput, "%d is out of range: the valid range is 0 to %d, where %[2]d drops every turn", drop, t.Rewindable())
+		return fault.Errorf(fault.InvalidInput,
+			"%d is out of range: the valid range is 0 to %d, where %[2]d drops every turn", drop, t.Rewindable())
 	}
 	return nil
 }
@@ -42,7 +42,8 @@ func (t *Tree) Cut(drop int) (*Cut, error) {
 	c := &Cut{tree: t, keep: make([]bool, len(t.nodes)), Empty: drop == t.Len()}
 	for index := range t.Len() {
 		for _, i := range t.nodesOf(index) {
-			if c.keep[i] = index >= drop; index == drop-1 && t.nodes[i].beginsTurn() {
+			c.keep[i] = index >= drop
+			if index == drop-1 && t.nodes[i].beginsTurn() {
 				c.Dropped = t.nodes[i].time()
 			}
 		}
@@ -50,7 +51,8 @@ func (t *Tree) Cut(drop int) (*Cut, error) {
 	return c, nil
 }
 
-// CopyUpTo saves the conversation at from, up to the record with this uuid or all of it for "", as the transcript at to.
+// CopyUpTo saves the conversation at from as the transcript at to.
+// The copy ends at the record with this uuid, or is whole if the uuid is "".
 func CopyUpTo(from, to, uuid string, log *fault.Log) error {
 	f, err := Open(from, log)
 	if err != nil {
@@ -77,46 +79,74 @@ func CopyUpTo(from, to, uuid string, log *fault.Log) error {
 
 // Write writes what is kept, under sessionID unless that is "".
 func (c *Cut) Write(w io.Writer, sessionID string) error {
-	out := bufio.NewWriterSize(w, writeSize)
-	in := bufio.NewReaderSize(io.NewSectionReader(c.tree.file.file, 0, 1<<62), writeSize)
-	var position int64
-	// pass moves in to offset, copying if it is told to.
-	pass := func(offset int64, copying bool) error {
-		for position < offset {
-			if _, err := in.Peek(1); err != nil {
-				return err
-			}
-			part, _ := in.Peek(int(min(offset-position, int64(in.Buffered()))))
-			if copying {
-				_, _ = out.Write(part) // Flush reports it
-			}
-			skipped, _ := in.Discard(len(part))
-			position += int64(skipped)
-		}
-		return nil
+	lines := lineCopier{
+		in:  bufio.NewReaderSize(io.NewSectionReader(c.tree.file.file, 0, 1<<62), writeSize),
+		out: bufio.NewWriterSize(w, writeSize),
 	}
-	quoted := strconv.Quote(sessionID)
+	if sessionID != "" {
+		lines.quotedID = strconv.Quote(sessionID)
+	}
 	for i := range c.tree.nodes {
-		n := &c.tree.nodes[i]
 		if !c.keep[i] {
 			continue
 		}
-		err := pass(n.offset, false)
-		if sessionID != "" && n.sessionEnd > 0 {
-			err = cmp.Or(err, pass(n.offset+int64(n.sessionAt), true), pass(n.offset+int64(n.sessionEnd), false))
-			_, _ = out.WriteString(quoted)
-		}
-		if err = cmp.Or(err, pass(n.offset+int64(n.length), true), out.WriteByte('\n')); err != nil {
+		if err := lines.copy(&c.tree.nodes[i]); err != nil {
 			return err
 		}
 	}
-	return out.Flush()
+	return lines.out.Flush()
+}
+
+// lineCopier copies chosen lines of a transcript, in file order, without parsing them again.
+type lineCopier struct {
+	in       *bufio.Reader
+	position int64 // of in
+	out      *bufio.Writer
+	quotedID string // the session id that the lines get; "" keeps their own
+}
+
+func (c *lineCopier) copy(n *node) error {
+	if err := c.advance(n.offset, io.Discard); err != nil {
+		return err
+	}
+	if c.quotedID != "" && n.sessionEnd > 0 {
+		if err := c.advance(n.offset+int64(n.sessionAt), c.out); err != nil {
+			return err
+		}
+		if err := c.advance(n.offset+int64(n.sessionEnd), io.Discard); err != nil {
+			return err
+		}
+		if _, err := c.out.WriteString(c.quotedID); err != nil {
+			return err
+		}
+	}
+	if err := c.advance(n.offset+int64(n.length), c.out); err != nil {
+		return err
+	}
+	return c.out.WriteByte('\n')
+}
+
+// advance reads on to offset, and writes what it passes to w.
+func (c *lineCopier) advance(offset int64, w io.Writer) error {
+	for c.position < offset {
+		if _, err := c.in.Peek(1); err != nil { // fills the buffer
+			return err
+		}
+		part, _ := c.in.Peek(int(min(offset-c.position, int64(c.in.Buffered()))))
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+		skipped, _ := c.in.Discard(len(part)) // it is buffered
+		c.position += int64(skipped)
+	}
+	return nil
 }
 
 // Save writes the cut as the transcript at path, with the subagents and spilled
 // output of the turns that it keeps. The file's name is its session's id.
 func (c *Cut) Save(path string) error {
-	source, sessionID := c.tree.file.Path, filepath.Base(SideDir(path))
+	source := c.tree.file.Path
+	sessionID := filepath.Base(SideDir(path))
 	kept := map[id]bool{} // by agent; false for one that only dropped turns name
 	for i := range c.tree.nodes {
 		if agent := c.tree.nodes[i].agent; agent != 0 {

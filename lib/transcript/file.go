@@ -27,7 +27,7 @@ type File struct {
 	file    *os.File
 	regular bool
 	log     *fault.Log
-	peeking bool // the first records will probably do
+	peeking bool // the reader will probably stop after the first records
 	scanned bool // its bad lines have been reported
 }
 
@@ -74,10 +74,12 @@ func (f *File) spool() error {
 		return err
 	}
 	_, err = io.Copy(temporary, f.file)
-	f.file, f.regular = temporary, true
+	f.file = temporary
+	f.regular = true
 	return err
 }
 
+// where names a line for a message.
 func (f *File) where(number int) string {
 	if f.Path == "" {
 		return fmt.Sprint("line ", number)

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -19,6 +18,7 @@ type Filter struct {
 	JQ    string   `long:"jq" value-name:"EXPR" description:"run this on each record that is kept; strings print raw"`
 }
 
+// filtered is a record and what the filter made of it.
 type filtered struct {
 	record
 	wanted  bool
@@ -35,26 +35,19 @@ func (c *Filter) Write(w io.Writer, f *File) (err error) {
 			return err
 		}
 	}
-	parse := func(line []byte, r *filtered) error {
-		if query == nil || c.Types != nil || c.Tools != nil { // else the query's own pass checks the line
-			if err := parseRecord(line, &r.record); err != nil {
-				return err
-			}
-		}
-		r.out, r.failure = r.out[:0], nil
-		r.wanted = (c.Types == nil || slices.ContainsFunc(c.Types, r.is)) && (c.Tools == nil || r.kind == reply || r.kind == result)
-		if r.wanted && query != nil {
-			if r.out, r.failure = query.Append(r.out, line); r.failure != nil && !fault.Is(r.failure, fault.InvalidInput) {
-				return r.failure
-			}
-		}
-		return nil
-	}
-	calls, failures := map[id]bool{}, 0
-	var first error
+	parse := func(line []byte, r *filtered) error { return c.apply(query, line, r) }
+	calls := map[id]bool{} // of the wanted tools
+	failures := 0
+	var firstFailure error
 	out := bufio.NewWriterSize(w, writeSize)
 	err = scan(f, parse, func(l *line, r *filtered) error {
-		if matches := c.Tools == nil || c.usesTool(&r.record, calls); !matches || !r.wanted {
+		if c.Tools != nil {
+			c.noteCalls(&r.record, calls)
+			if !slices.ContainsFunc(r.blocks, func(b block) bool { return calls[idOf(b.id)] }) {
+				return nil
+			}
+		}
+		if !r.wanted {
 			return nil
 		}
 		if query == nil {
@@ -62,23 +55,48 @@ func (c *Filter) Write(w io.Writer, f *File) (err error) {
 		}
 		if r.failure != nil {
 			failures++
-			first = cmp.Or(first, fmt.Errorf("%s: %w", f.where(l.number), r.failure))
+			if firstFailure == nil {
+				firstFailure = fmt.Errorf("%s: %w", f.where(l.number), r.failure)
+			}
 		}
 		_, err := out.Write(r.out)
 		return err
 	})
-	if first != nil {
-		first = fmt.Errorf("%w (it failed on %s)", first, text.Count(failures, "line"))
+	if err := flushAfter(out, err); err != nil {
+		return err
 	}
-	return cmp.Or(out.Flush(), err, first)
+	if firstFailure != nil {
+		return fmt.Errorf("%w (it failed on %s)", firstFailure, text.Count(failures, "line"))
+	}
+	return nil
 }
 
-func (c *Filter) usesTool(r *record, calls map[id]bool) (uses bool) {
+// apply does the part of the filtering that needs no other line. It returns an error for a line that is no record.
+func (c *Filter) apply(query *jq.Query, line []byte, r *filtered) error {
+	if query == nil || c.Types != nil || c.Tools != nil { // else the query's own pass checks the line
+		if err := parseRecord(line, &r.record); err != nil {
+			return err
+		}
+	}
+	r.out = r.out[:0]
+	r.failure = nil
+	hasType := c.Types == nil || slices.ContainsFunc(c.Types, r.is)
+	r.wanted = hasType && (c.Tools == nil || r.kind == reply || r.kind == result)
+	if !r.wanted || query == nil {
+		return nil
+	}
+	r.out, r.failure = query.Append(r.out, line)
+	if r.failure != nil && !fault.Is(r.failure, fault.InvalidInput) {
+		return r.failure
+	}
+	return nil
+}
+
+// noteCalls adds to calls the record's calls of the wanted tools.
+func (c *Filter) noteCalls(r *record, calls map[id]bool) {
 	for _, b := range r.blocks {
 		if b.is("tool_use") && slices.Contains(c.Tools, b.name.String()) {
 			calls[idOf(b.id)] = true
 		}
-		uses = uses || calls[idOf(b.id)]
 	}
-	return uses
 }

@@ -27,10 +27,12 @@ type idList struct {
 // reset empties the list and makes room for n ids, which is all that it can take.
 func (l *idList) reset(n int) {
 	size := 1 << bits.Len(uint(n+n/2))
-	l.ids, l.slots = emptied(l.ids, n), emptied(l.slots, size)[:size]
+	l.ids = emptied(l.ids, n)
+	l.slots = emptied(l.slots, size)[:size]
 	clear(l.slots)
 }
 
+// slot returns the slot that holds an id, or the free one where it belongs.
 func (l *idList) slot(name id) *int32 {
 	for at := name; ; at++ {
 		if slot := &l.slots[at&id(len(l.slots)-1)]; *slot == 0 || l.ids[*slot-1] == name {
@@ -41,9 +43,11 @@ func (l *idList) slot(name id) *int32 {
 
 // add returns the number of an id. 0 gets a new one each time, and is never found.
 func (l *idList) add(name id) (number int, isNew bool) {
-	if slot := l.slot(name); *slot != 0 {
+	slot := l.slot(name)
+	if *slot != 0 {
 		return int(*slot) - 1, false
-	} else if name != 0 {
+	}
+	if name != 0 {
 		*slot = int32(len(l.ids)) + 1
 	}
 	l.ids = append(l.ids, name)

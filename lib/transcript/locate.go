@@ -25,6 +25,7 @@ func PathFor(id, dir string) string {
 	if name := os.Getenv("CLAUDE_CODE_PROJECT_DIR_NAME"); name != "" && os.Getenv("CLAUDE_CONFIG_DIR") != "" {
 		return filepath.Join(projectsDir(), name, id+Extension)
 	}
+	// Claude Code makes each UTF-16 unit that is no letter or digit a hyphen, and ends a long name with a hash.
 	var folder []byte
 	var hash int32
 	for _, unit := range utf16.Encode([]rune(dir)) {
@@ -128,7 +129,9 @@ func Origin(path string) (dir string, began time.Time, ok bool) {
 			return false
 		}
 		if !ok {
-			dir, began, ok = r.cwd.String(), r.time(), true
+			dir = r.cwd.String()
+			began = r.time()
+			ok = true
 		}
 		// A fork begins with records from its parent's directory.
 		if cwd := r.cwd.String(); disk.SamePath(PathFor(id, cwd), path) {

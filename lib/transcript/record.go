@@ -43,9 +43,13 @@ type record struct {
 	at                               int64 // Unix milliseconds; 0 if unknown
 	usage                            claude.CallUsage
 
-	kind                                             kind
-	sidechain, explicit, finished, manual, inherited bool
-	capped                                           bool // the reply hit the output cap, so the next one goes on from it
+	kind      kind
+	sidechain bool // it is a subagent's
+	explicit  bool // a last-prompt whose leaf holds even if that has children
+	finished  bool // the reply has a stop reason
+	manual    bool // a compaction that the user asked for
+	inherited bool // claude copied it from the session that this one was forked from
+	capped    bool // the reply hit the output cap, so the next one goes on from it
 }
 
 // block is one item of a message's content.
@@ -58,6 +62,7 @@ func (b *block) is(typ string) bool { return string(b.typ.Inner()) == typ }
 
 func (r *record) is(typ string) bool { return string(r.typ.Inner()) == typ }
 
+// synthetic reports whether claude wrote a reply itself, as it does for an API error.
 func (r *record) synthetic() bool { return string(r.model.Inner()) == "<synthetic>" }
 
 // lastSecond ends the year 9999, after which a time cannot be printed.
@@ -68,6 +73,15 @@ func timeOf(milliseconds int64) time.Time {
 		return time.Time{}
 	}
 	return time.UnixMilli(milliseconds).UTC()
+}
+
+// millisecondsOf reads a timestamp. It returns 0 for one that is malformed or cannot be printed.
+func millisecondsOf(timestamp raw) int64 {
+	var at time.Time
+	if err := at.UnmarshalText(timestamp.Inner()); err != nil || at.Unix() <= 0 || at.Unix() > lastSecond {
+		return 0
+	}
+	return at.UnixMilli()
 }
 
 func (r *record) time() time.Time { return timeOf(r.at) }
@@ -97,9 +111,7 @@ func parseRecord(line []byte, r *record) error {
 		case "cwd":
 			r.cwd = s.Value()
 		case "timestamp":
-			if at := new(time.Time); at.UnmarshalText(s.Value().Inner()) == nil && at.Unix() > 0 && at.Unix() <= lastSecond {
-				r.at = at.UnixMilli()
-			}
+			r.at = millisecondsOf(s.Value())
 		case "isSidechain":
 			r.sidechain = s.Value().True()
 		case "isMeta":
@@ -134,7 +146,8 @@ func parseRecord(line []byte, r *record) error {
 	case "assistant":
 		r.kind = reply
 	case "attachment":
-		if r.kind = attachment; isQueued {
+		r.kind = attachment
+		if isQueued {
 			r.kind = queued
 		}
 	case "progress":

@@ -58,7 +58,9 @@ func (e *edits) apply() []byte {
 	copied := 0
 	for _, change := range e.list {
 		if change.start >= copied {
-			out, copied = append(append(out, e.line[copied:change.start]...), change.with...), change.end
+			out = append(out, e.line[copied:change.start]...)
+			out = append(out, change.with...)
+			copied = change.end
 		}
 	}
 	return append(out, e.line[copied:]...)
@@ -76,12 +78,22 @@ func (f *File) rewrite(w io.Writer, change func(*record, *edits) bool) error {
 			return err
 		}
 		e := edits{line: line}
-		if r.out = nil; change(&r.record, &e) {
+		r.out = nil
+		if change(&r.record, &e) {
 			r.out = e.apply()
 		}
 		return nil
 	}, func(_ *line, r *rewritten) error { return writeLine(out, r.out) })
-	return cmp.Or(out.Flush(), err)
+	return flushAfter(out, err)
+}
+
+// flushAfter writes out what was made before a pass ended with err, which may be nil.
+// A failure to write comes first, since it may be what ended the pass.
+func flushAfter(out *bufio.Writer, err error) error {
+	if flushErr := out.Flush(); flushErr != nil {
+		return flushErr
+	}
+	return err
 }
 
 // writeLine writes nothing for nil.
@@ -89,7 +101,7 @@ func writeLine(out *bufio.Writer, line []byte) error {
 	if line == nil {
 		return nil
 	}
-	_, _ = out.Write(line) // the error sticks
+	_, _ = out.Write(line) // WriteByte returns the same error
 	return out.WriteByte('\n')
 }
 

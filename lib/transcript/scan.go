@@ -20,8 +20,8 @@ const (
 )
 
 var (
-	errStop    = errors.New("seen enough")
-	workspaces sync.Pool
+	errStop   = errors.New("seen enough") // ends a scan early, without failing it
+	chunkPool sync.Pool                   // of parsedChunk
 )
 
 // scan is scanAll for the good lines. It warns of the others.
@@ -34,7 +34,8 @@ func scan[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) erro
 			good++
 			return use(l, value)
 		}
-		if bad++; !quiet && bad <= maxWarnings {
+		bad++
+		if !quiet && bad <= maxWarnings {
 			f.log.Warn("bad_line", "%s is %v; skipped", f.where(l.number), l.err)
 		}
 		return nil
@@ -43,7 +44,8 @@ func scan[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) erro
 		f.log.Warn("bad_line", "%s: %d more bad lines were skipped", f.Path, bad-maxWarnings)
 	}
 	if err == nil && good == 0 && bad > 0 {
-		return fault.Errorf(fault.InvalidInput, "%s is not a transcript: no line is a JSON object in UTF-8", cmp.Or(f.Path, "the input"))
+		name := cmp.Or(f.Path, "the input")
+		return fault.Errorf(fault.InvalidInput, "%s is not a transcript: no line is a JSON object in UTF-8", name)
 	}
 	return err
 }
@@ -54,67 +56,71 @@ func scanAll[T any](f *File, parse func([]byte, *T) error, use func(*line, *T) e
 	chunks := chunkers.Get().(*chunker)
 	defer chunkers.Put(chunks)
 	chunks.start(f)
-	workers, linesBefore := min(runtime.GOMAXPROCS(0), maxWorkers), 0
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	if f.Alone {
 		workers = 1
 	}
-	err := (&batch.Line[*workspace[T]]{
+	linesBefore := 0
+	assembly := batch.Line[*parsedChunk[T]]{
 		Workers: workers, Room: workers + 1,
-		Take: func() (*workspace[T], bool) {
-			space, reusable := workspaces.Get().(*workspace[T])
+		Take: func() (*parsedChunk[T], bool) {
+			c, reusable := chunkPool.Get().(*parsedChunk[T])
 			if !reusable {
-				space = new(workspace[T])
+				c = new(parsedChunk[T])
 			}
-			chunks.read(&space.chunk)
-			return space, space.last
+			chunks.read(&c.chunk)
+			return c, c.last
 		},
-		Work: func(space *workspace[T]) { space.parse(parse) },
-		Use: func(space *workspace[T]) error {
-			defer workspaces.Put(space)
-			before := linesBefore
-			linesBefore += space.count
-			return space.use(f, before, use)
+		Work: func(c *parsedChunk[T]) { c.parse(parse) },
+		Use: func(c *parsedChunk[T]) error {
+			defer chunkPool.Put(c)
+			err := c.use(f, linesBefore, use)
+			linesBefore += c.count
+			return err
 		},
-	}).Run()
+	}
+	err := assembly.Run()
 	if errors.Is(err, errStop) {
 		return nil
 	}
 	return err
 }
 
-// workspace is the memory for one chunk, which serves file after file.
-type workspace[T any] struct {
+// parsedChunk is a chunk and a value for each of its lines. Its memory serves file after file.
+type parsedChunk[T any] struct {
 	chunk
 	values []T
 }
 
-func (w *workspace[T]) parse(parse func([]byte, *T) error) {
-	w.split()
-	if len(w.values) < len(w.lines) {
-		w.values = make([]T, len(w.lines)+50) // the next chunk may have a few more
+func (c *parsedChunk[T]) parse(parse func([]byte, *T) error) {
+	c.split()
+	if len(c.values) < len(c.lines) {
+		c.values = make([]T, len(c.lines)+50) // the next chunk may have a few more
 	}
-	for i := range w.lines {
-		if l := &w.lines[i]; l.err == nil {
-			l.err = parse(l.bytes, &w.values[i])
+	for i := range c.lines {
+		if l := &c.lines[i]; l.err == nil {
+			l.err = parse(l.bytes, &c.values[i])
 		}
 	}
 }
 
-func (w *workspace[T]) use(f *File, linesBefore int, use func(*line, *T) error) error {
-	for i := range w.lines {
-		l := &w.lines[i]
-		if l.number += linesBefore; errors.Is(l.err, jsonscan.ErrTooDeep) {
+func (c *parsedChunk[T]) use(f *File, linesBefore int, use func(*line, *T) error) error {
+	for i := range c.lines {
+		l := &c.lines[i]
+		l.number += linesBefore
+		if errors.Is(l.err, jsonscan.ErrTooDeep) {
 			return fault.Errorf(fault.InvalidInput, "%s is %v", f.where(l.number), l.err)
 		}
-		if err := use(l, &w.values[i]); err != nil {
+		if err := use(l, &c.values[i]); err != nil {
 			return err
 		}
 	}
-	if errors.Is(w.err, bytes.ErrTooLarge) {
-		return fault.Errorf(fault.InvalidInput, "%s is longer than the limit of %d MB", f.where(linesBefore+w.count+1), MaxLine>>20)
+	if errors.Is(c.err, bytes.ErrTooLarge) {
+		where := f.where(linesBefore + c.count + 1)
+		return fault.Errorf(fault.InvalidInput, "%s is longer than the limit of %d MB", where, MaxLine>>20)
 	}
 	if f.Progress != nil {
-		f.Progress.Add(int64(len(w.data)))
+		f.Progress.Add(int64(len(c.data)))
 	}
-	return w.err
+	return c.err
 }

@@ -64,9 +64,12 @@ func excerpts(pattern *regexp.Regexp, content string) (found []string) {
 		if match == nil {
 			break
 		}
-		start, cut := strings.LastIndexByte(content[:match[0]], '\n')+1, ""
+		start := strings.LastIndexByte(content[:match[0]], '\n') + 1
+		cut := ""
 		if match[0]-start > before {
-			for start, cut = match[0]-before, "…"; start < match[0] && !utf8.RuneStart(content[start]); {
+			cut = "…"
+			start = match[0] - before
+			for start < match[0] && !utf8.RuneStart(content[start]) {
 				start++
 			}
 		}

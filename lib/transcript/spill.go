@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"perclst/lib/disk"
 )
@@ -18,10 +17,8 @@ import (
 const spillFolder = "tool-results"
 
 // spillNotice matches claude's note of where it saved output: the side folder, and the name in its spillFolder.
-var spillNotice = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:saved to:? |"persistedOutputPath":")` +
-		`(/[^"\\]*?/[0-9a-f-]{36})/` + spillFolder + `/([\w.-]*\w)`)
-})
+var spillNotice = regexp.MustCompile(`(?:saved to:? |"persistedOutputPath":")` +
+	`(/[^"\\]*?/[0-9a-f-]{36})/` + spillFolder + `/([\w.-]*\w)`)
 
 // spill is saved output as a conversation names it.
 type spill struct{ sideDir, name string }
@@ -97,7 +94,7 @@ func spillsNamedIn(path string) (map[spill]bool, error) {
 			}
 			at += next
 			around := l.bytes[max(0, at-longestNotice):min(len(l.bytes), at+longestNotice)]
-			for _, match := range spillNotice().FindAllSubmatch(around, -1) {
+			for _, match := range spillNotice.FindAllSubmatch(around, -1) {
 				spills[spill{string(match[1]), string(match[2])}] = true
 			}
 		}

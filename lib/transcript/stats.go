@@ -72,7 +72,8 @@ func statsOf(all overall, parts ...*Counts) *Stats {
 		Tools: map[string]int{}, Models: map[string]*Share{}, ErrorsByTool: map[string]int{},
 		CostUSD: all.cost, StartedAt: timeOf(all.first), EndedAt: timeOf(all.last), DurationMS: all.last - all.first,
 	}
-	s.Tokens.Context, s.Subagents.Tools = all.context, map[string]int{}
+	s.Tokens.Context = all.context
+	s.Subagents.Tools = map[string]int{}
 	failures := map[id]int{}
 	for _, c := range parts {
 		s.addEvents(c.events)
@@ -152,7 +153,8 @@ func (s *Stats) addResults(results []toolResult, failures map[id]int) {
 			continue
 		}
 		s.ToolErrors++
-		if failures[outcome.id]++; outcome.subagent {
+		failures[outcome.id]++
+		if outcome.subagent {
 			s.Subagents.ToolErrors++
 		}
 	}
@@ -162,7 +164,8 @@ func (s *Stats) addResults(results []toolResult, failures map[id]int) {
 func (s *Stats) addCalls(calls []toolCall, failures map[id]int) {
 	s.Turns.ToolCalls += len(calls)
 	for _, call := range calls {
-		if s.Tools[call.name]++; call.subagent {
+		s.Tools[call.name]++
+		if call.subagent {
 			s.Subagents.ToolCalls++
 			s.Subagents.Tools[call.name]++
 		}

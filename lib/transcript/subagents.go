@@ -26,7 +26,8 @@ func SubagentFiles(path string, sessionIDs ...string) []string {
 		return nil
 	}
 	var files []string
-	_ = filepath.WalkDir(filepath.Join(SideDir(path), "subagents"), func(file string, entry fs.DirEntry, err error) error {
+	folder := filepath.Join(SideDir(path), "subagents")
+	_ = filepath.WalkDir(folder, func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && isAgentFile(entry.Name()) {
 			files = append(files, file)
 		}
@@ -61,17 +62,19 @@ func findFlatAgents(dir string) map[string][]string {
 	return owners
 }
 
-// peek reads records until enough says so, or it cannot go on. It reports which.
+// peek reads records until enough returns true for one, and reports whether it did.
 func peek(path string, enough func(*record) bool) (found bool) {
 	f, err := Open(path, nil)
 	if err != nil || f.Path == "" {
 		return false
 	}
 	defer f.Close()
-	f.Alone, f.peeking = true, true
+	f.Alone = true
+	f.peeking = true
 	var r record
 	_ = scanAll(f, func([]byte, *struct{}) error { return nil }, func(l *line, _ *struct{}) error {
-		if found = parseRecord(l.bytes, &r) == nil && enough(&r); found {
+		if parseRecord(l.bytes, &r) == nil && enough(&r) {
+			found = true
 			return errStop
 		}
 		return nil

@@ -2,27 +2,29 @@ package transcript
 
 import "sync"
 
-// Sum counts several sessions as one, and uses up their Counts. The cost is unknown if a part of it might be counted twice.
+// Sum counts several sessions as one. It changes their Counts, which are of no use afterwards.
+// The cost is unknown if a part of it might be counted twice.
 func Sum(sessions []*Counts) *Stats {
 	var merging sync.WaitGroup
 	merging.Go(func() {
-		distinct(new(idList), lists(sessions, func(c *Counts) *[]apiCall { return &c.replies }), func(kept, repeat *apiCall) {
+		replies := lists(sessions, func(c *Counts) *[]apiCall { return &c.replies })
+		dropRepeats(new(idList), replies, func(kept, repeat *apiCall) {
 			if repeat.usage.Own.Output >= kept.usage.Own.Output { // a fork may have been made in mid-reply
 				*kept = *repeat
 			}
 		})
 	})
 	var seen idList
-	distinct(&seen, lists(sessions, func(c *Counts) *[]toolCall { return &c.calls }), nil)
-	distinct(&seen, lists(sessions, func(c *Counts) *[]toolResult { return &c.results }), nil)
-	distinct(&seen, lists(sessions, func(c *Counts) *[]incident { return &c.events }), nil)
+	dropRepeats(&seen, lists(sessions, func(c *Counts) *[]toolCall { return &c.calls }), nil)
+	dropRepeats(&seen, lists(sessions, func(c *Counts) *[]toolResult { return &c.results }), nil)
+	dropRepeats(&seen, lists(sessions, func(c *Counts) *[]incident { return &c.events }), nil)
 	merging.Wait()
 	var sum overall
 	for _, c := range sessions {
 		if c.last > sum.last {
 			sum.context = c.context
 		}
-		sum.span(c.first, c.last)
+		sum.widenSpan(c.first, c.last)
 		sum.inherited = sum.inherited || c.inherited && c.cost != nil
 		switch {
 		case sum.inherited:

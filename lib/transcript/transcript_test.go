@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -33,10 +34,10 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func equal(t *testing.T, got, want any) {
+func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		t.Fatalf("got  %.2000s\nwant %.2000s", fmt.Sprint(got), fmt.Sprint(want))
+	if !reflect.DeepEqual(got, want) {
+		t.Fatalf("got  %.2000s\nwant %.2000s", fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
 	}
 }
 
@@ -93,11 +94,14 @@ func generated(t *testing.T, seed uint64, size int) (string, generate.Truth) {
 }
 
 func user(uuid, parent, text string) string {
-	return fmt.Sprintf(`{"parentUuid":%s,"type":"user","message":{"role":"user","content":%q},"uuid":%q}`+"\n", orNull(parent), text, uuid)
+	const format = `{"parentUuid":%s,"type":"user","message":{"role":"user","content":%q},"uuid":%q}` + "\n"
+	return fmt.Sprintf(format, orNull(parent), text, uuid)
 }
 
 func assistant(uuid, parent, blocks string) string {
-	return fmt.Sprintf(`{"parentUuid":%s,"message":{"id":"m%s","model":"m","content":[%s],"usage":{"output_tokens":5}},"type":"assistant","uuid":%[2]q}`+"\n", orNull(parent), uuid, blocks)
+	const format = `{"parentUuid":%s,"message":{"id":"m%s","model":"m","content":[%s],"usage":{"output_tokens":5}},` +
+		`"type":"assistant","uuid":%[2]q}` + "\n"
+	return fmt.Sprintf(format, orNull(parent), uuid, blocks)
 }
 
 func orNull(s string) string {
@@ -110,11 +114,13 @@ func orNull(s string) string {
 func TestFiguresHoldHoweverTheFileIsSaved(t *testing.T) {
 	for seed := range uint64(4) {
 		clean, truth := generated(t, seed, 1<<20)
-		for _, content := range []string{clean, "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"), strings.TrimSpace(clean), clean + clean} {
+		fromWindows := "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n\r\n")
+		for _, content := range []string{clean, fromWindows, strings.TrimSpace(clean), clean + clean} {
 			s := stats(t, content)
 			equal(t, generate.Truth{
-				Prompts: s.Turns.Prompts, APICalls: s.Turns.APICalls, ToolCalls: s.Turns.ToolCalls, ToolErrors: s.ToolErrors,
-				Input: s.Tokens.Input, Output: s.Tokens.Output, CacheRead: s.Tokens.CacheRead, CacheCreation: s.Tokens.CacheCreation, Live: prompts(t, content),
+				Prompts: s.Turns.Prompts, APICalls: s.Turns.APICalls, ToolCalls: s.Turns.ToolCalls,
+				ToolErrors: s.ToolErrors, Input: s.Tokens.Input, Output: s.Tokens.Output,
+				CacheRead: s.Tokens.CacheRead, CacheCreation: s.Tokens.CacheCreation, Live: prompts(t, content),
 			}, truth)
 		}
 	}
@@ -134,14 +140,17 @@ func TestEveryCutIsAWholePrefix(t *testing.T) {
 func TestWhatAPersonTyped(t *testing.T) {
 	content, parent := "", ""
 	for i, text := range []string{
-		"<ide_opened_file>x", "[Request interrupted by user]", "<task-notification>x", "<command-name>/go</command-name><command-args>far</command-args>",
+		"<ide_opened_file>x", "[Request interrupted by user]", "<task-notification>x",
+		"<command-name>/go</command-name><command-args>far</command-args>",
 		"<local-command-stdout>", "<bash-input>ls",
 	} {
 		content, parent = content+user(fmt.Sprint(i), parent, text), fmt.Sprint(i)
 	}
-	content += `{"parentUuid":"5","uuid":"q","type":"attachment","attachment":{"type":"queued_command","prompt":"also","commandMode":"prompt"}}
+	content += `{"parentUuid":"5","uuid":"q","type":"attachment",` +
+		`"attachment":{"type":"queued_command","prompt":"also","commandMode":"prompt"}}
 {"parentUuid":"q","uuid":"m","type":"user","isMeta":true,"message":{"content":"Continue"}}
-{"parentUuid":"m","uuid":"s","type":"assistant","message":{"id":"x","model":"<synthetic>","content":[{"type":"text","text":"No response requested."}]}}
+{"parentUuid":"m","uuid":"s","type":"assistant","message":{"id":"x","model":"<synthetic>",` +
+		`"content":[{"type":"text","text":"No response requested."}]}}
 {"parentUuid":null,"uuid":"c","type":"user","isSidechain":true,"message":{"content":"to a subagent"}}`
 	s := stats(t, content)
 	equal(t, []int{s.Turns.Prompts, s.Turns.Commands, s.Interruptions, s.Turns.APICalls}, []int{2, 1, 1, 0})
@@ -149,13 +158,16 @@ func TestWhatAPersonTyped(t *testing.T) {
 }
 
 func TestTheLiveBranch(t *testing.T) {
-	branches := user("a", "", "first") + assistant("b", "a", "") + user("c", "b", "left") + assistant("d", "c", "") + user("e", "b", "right") + assistant("f", "e", "")
-	equal(t, prompts(t, branches), "[first right]")
-	equal(t, prompts(t, branches+`{"type":"last-prompt","leafUuid":"d"}`), "[first left]")
-	equal(t, prompts(t, branches+`{"type":"last-prompt","leafUuid":"b"}`), "[first right]")
-	equal(t, prompts(t, branches+`{"type":"last-prompt","leafUuid":"b","explicit":true}`), "[first]")
+	branches := user("a", "", "first") + assistant("b", "a", "") +
+		user("c", "b", "left") + assistant("d", "c", "") +
+		user("e", "b", "right") + assistant("f", "e", "")
+	equal(t, prompts(t, branches), []string{"first", "right"})
+	equal(t, prompts(t, branches+`{"type":"last-prompt","leafUuid":"d"}`), []string{"first", "left"})
+	equal(t, prompts(t, branches+`{"type":"last-prompt","leafUuid":"b"}`), []string{"first", "right"})
+	equal(t, prompts(t, branches+`{"type":"last-prompt","leafUuid":"b","explicit":true}`), []string{"first"})
 	unknown := `{"type":"from-the-future","b":1,"a":2}` + "\n"
-	equal(t, cut(t, unknown+branches+`{"type":"custom-title"}`, 1, ""), unknown+user("a", "", "first")+assistant("b", "a", ""))
+	firstTurn := user("a", "", "first") + assistant("b", "a", "")
+	equal(t, cut(t, unknown+branches+`{"type":"custom-title"}`, 1, ""), unknown+firstTurn)
 }
 
 func TestBadLinesAreSkippedWholeAndNumbered(t *testing.T) {
@@ -167,7 +179,10 @@ func TestBadLinesAreSkippedWholeAndNumbered(t *testing.T) {
 	equal(t, counts.Stats().Tokens.Output, truth.Output)
 	equal(t, counts.Stats().Turns.Prompts, truth.Prompts+1)
 	lines := strings.Count(content, "\n")
-	for _, want := range []string{fmt.Sprintf("line %d is not JSON; skipped", lines+1), fmt.Sprintf("line %d is not a JSON object", lines+2)} {
+	for _, want := range []string{
+		fmt.Sprintf("line %d is not JSON; skipped", lines+1),
+		fmt.Sprintf("line %d is not a JSON object", lines+2),
+	} {
 		equal(t, strings.Contains(warnings.String(), want), true)
 	}
 }
@@ -185,7 +200,11 @@ func TestLimits(t *testing.T) {
 	defer reader.Close()
 	deep, _ := open(t, user("a", "", "x")+`{"a":`+strings.Repeat("[", 5_000_000))
 	prose, _ := open(t, "just\ntext\n")
-	for want, f := range map[string]*File{"line 1 is longer than the limit": {file: reader}, "line 2 is nested deeper": deep, "not a transcript": prose} {
+	for want, f := range map[string]*File{
+		"line 1 is longer than the limit": {file: reader},
+		"line 2 is nested deeper":         deep,
+		"not a transcript":                prose,
+	} {
 		if _, err := f.Count(); !fault.Is(err, fault.InvalidInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -197,7 +216,8 @@ func TestSubagentFilesInEachLayout(t *testing.T) {
 	dir := filepath.Dir(f.Path)
 	must(t, os.MkdirAll(dir+"/s/subagents", 0o700))
 	for name, owner := range map[string]string{"s/subagents/agent-1": "s", "agent-2": "s", "agent-3": "another"} {
-		must(t, os.WriteFile(filepath.Join(dir, name+Extension), []byte(`{"sessionId":"`+owner+`",`+assistant(name, "", "")[1:]), 0o600))
+		content := `{"sessionId":"` + owner + `",` + assistant(name, "", "")[1:]
+		must(t, os.WriteFile(filepath.Join(dir, name+Extension), []byte(content), 0o600))
 	}
 	counts, err := f.Count()
 	must(t, err)
@@ -205,7 +225,10 @@ func TestSubagentFilesInEachLayout(t *testing.T) {
 }
 
 func TestFolderNames(t *testing.T) {
-	for dir, want := range map[string]string{"/a.b_c d": "-a-b-c-d", "/日本語": "----", "/x😀y": "-x--y", "/" + strings.Repeat("a", 200): "-" + strings.Repeat("a", 199) + "-b6ymvl"} {
+	for dir, want := range map[string]string{
+		"/a.b_c d": "-a-b-c-d", "/日本語": "----", "/x😀y": "-x--y",
+		"/" + strings.Repeat("a", 200): "-" + strings.Repeat("a", 199) + "-b6ymvl",
+	} {
 		equal(t, filepath.Base(filepath.Dir(PathFor("s", dir))), want)
 	}
 }
@@ -214,15 +237,19 @@ func TestTrim(t *testing.T) {
 	thinking, text := `{"type":"thinking","thinking":"hm"}`, `{"type":"text", "text":"\u003c"}`
 	long := strings.Repeat("語", 500)
 	results := func(content, image, duplicate string) string {
-		return `{"uuid":"r","parentUuid":"b","type":"user","message":{"content":[{"type":"tool_result","content":"` + content +
-			`"},{"type":"tool_result","content":[` + image + `]}]},"toolUseResult":` + duplicate + "}\n"
+		return `{"uuid":"r","parentUuid":"b","type":"user","message":{"content":[` +
+			`{"type":"tool_result","content":"` + content + `"},{"type":"tool_result","content":[` + image + `]}]},` +
+			`"toolUseResult":` + duplicate + "}\n"
 	}
-	before := assistant("a", "", thinking) + assistant("b", "a", thinking+","+text+" , "+thinking) + `{"type":"api-request-blob"}` + "\n" +
+	before := assistant("a", "", thinking) + assistant("b", "a", thinking+","+text+" , "+thinking) +
+		`{"type":"api-request-blob"}` + "\n" +
 		results(long, `{"type":"image","source":{}}`, `{"agentId":"x","content":"`+long+`"}`)
-	after := assistant("a", "", "") + assistant("b", "a", text) + results(`語語\n[496 characters trimmed]\n語語`, string(imageNote), `{"agentId":"x"}`)
+	after := assistant("a", "", "") + assistant("b", "a", text) +
+		results(`語語\n[496 characters trimmed]\n語語`, string(imageNote), `{"agentId":"x"}`)
 	equal(t, rewritten(t, before, (&Trim{MaxResult: 4}).Write), after)
 	equal(t, rewritten(t, after, (&Trim{MaxResult: 4}).Write), after)
-	equal(t, rewritten(t, before, (&Trim{MaxResult: -1, Keep: []string{"images", "thinking", "copies"}}).Write), before)
+	keepAll := Trim{MaxResult: -1, Keep: []string{"images", "thinking", "copies"}}
+	equal(t, rewritten(t, before, keepAll.Write), before)
 }
 
 func TestRedact(t *testing.T) {
@@ -248,8 +275,10 @@ func TestRedact(t *testing.T) {
 	} {
 		equal(t, rewritten(t, user("beef", "", text), redactor.Write), user("beef", "", want))
 	}
-	equal(t, rewritten(t, assistant("a", "", `{"type":"thinking","thinking":"beef"},{"type":"tool_use","name":"beef","input":{"name":"\u0062eef","env":{"Db-Password":"hunter22"}}}`), redactor.Write),
-		assistant("a", "", `{"type":"tool_use","name":"beef","input":{"name":"[REDACTED]","env":{"Db-Password":"[REDACTED]"}}}`))
+	const thinking = `{"type":"thinking","thinking":"beef"}`
+	const call = `{"type":"tool_use","name":"beef","input":{"name":"\u0062eef","env":{"Db-Password":"hunter22"}}}`
+	const hidden = `{"type":"tool_use","name":"beef","input":{"name":"[REDACTED]","env":{"Db-Password":"[REDACTED]"}}}`
+	equal(t, rewritten(t, assistant("a", "", thinking+","+call), redactor.Write), assistant("a", "", hidden))
 }
 
 func repair(w io.Writer, f *File) error {
@@ -259,23 +288,31 @@ func repair(w io.Writer, f *File) error {
 
 func TestCheckAndRepair(t *testing.T) {
 	halves := `{"type":"text","text":"\ud83d \ud83d\ude00 \\ud83d"}`
-	broken := user("a", "before-the-file", "one") + "{torn\n" + assistant("c", "gone", halves) + user("d", "e", "two") + assistant("e", "d", "")
+	broken := user("a", "before-the-file", "one") + "{torn\n" + assistant("c", "gone", halves) +
+		user("d", "e", "two") + assistant("e", "d", "")
 	f, _ := open(t, broken)
 	problems, err := f.Check()
 	must(t, err)
-	var found []string
-	for _, p := range problems {
-		found = append(found, fmt.Sprint(p.Line, p.Code))
+	type place struct {
+		line int
+		code string
 	}
-	equal(t, found, "[2bad_line 3lone_surrogate 3broken_parent 4broken_parent]")
-	equal(t, rewritten(t, broken, repair),
-		user("a", "before-the-file", "one")+assistant("c", "a", strings.Replace(halves, "d83d", "fffd", 1))+user("d", "c", "two")+assistant("e", "d", ""))
+	var found []place
+	for _, p := range problems {
+		found = append(found, place{p.Line, p.Code})
+	}
+	equal(t, found, []place{{2, "bad_line"}, {3, "lone_surrogate"}, {3, "broken_parent"}, {4, "broken_parent"}})
+	mended := user("a", "before-the-file", "one") + assistant("c", "a", strings.Replace(halves, "d83d", "fffd", 1)) +
+		user("d", "c", "two") + assistant("e", "d", "")
+	equal(t, rewritten(t, broken, repair), mended)
 }
 
 // Whatever the input, nothing panics or hangs, and every rewrite writes JSON.
 func FuzzReadAndRewrite(f *testing.F) {
-	f.Add(user("a", "", "sk-aaaaaaaaaaaaaaaaaaaaaaaaa") + assistant("b", "a", `{"type":"thinking","thinking":"\ud800"},{"type":"tool_use","id":"t","name":"Edit","input":{}}`) +
-		`{"uuid":"c","parentUuid":"c","sessionId":"s","type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t","content":[{"type":"image"}]}]}}` + "\n" +
+	const blocks = `{"type":"thinking","thinking":"\ud800"},{"type":"tool_use","id":"t","name":"Edit","input":{}}`
+	f.Add(user("a", "", "sk-aaaaaaaaaaaaaaaaaaaaaaaaa") + assistant("b", "a", blocks) +
+		`{"uuid":"c","parentUuid":"c","sessionId":"s","type":"user","message":{"content":` +
+		`[{"type":"tool_result","tool_use_id":"t","content":[{"type":"image"}]}]}}` + "\n" +
 		user("d", "x", "<command-name>/compact") + `{"type":"last-prompt","leafUuid":"b"}`)
 	redactor, _ := NewRedactor(nil)
 	f.Fuzz(func(t *testing.T, content string) {
@@ -289,7 +326,8 @@ func FuzzReadAndRewrite(f *testing.F) {
 			cut(t, content, analysis.Tree.Rewindable()/2, "new"), rewritten(t, content, (&Trim{DropUsage: true}).Write),
 			rewritten(t, content, redactor.Write), rewritten(t, content, repair),
 		}
-		if i := slices.IndexFunc(slices.Collect(strings.Lines(strings.Join(outputs, ""))), func(line string) bool { return !json.Valid([]byte(line)) }); i >= 0 {
+		lines := slices.Collect(strings.Lines(strings.Join(outputs, "")))
+		if i := slices.IndexFunc(lines, func(line string) bool { return !json.Valid([]byte(line)) }); i >= 0 {
 			t.Fatalf("a rewrite is not JSON: %q", outputs)
 		}
 	})

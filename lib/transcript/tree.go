@@ -38,15 +38,16 @@ type Tree struct {
 	headless  bool
 	sidechain bool // it is a subagent's own file
 
-	pinned   id    // the leaf that the last last-prompt names, if nothing came after it
-	pinnedAt int32 // that last-prompt's line
-	explicit bool
+	pinned           id    // the leaf that the last last-prompt names, if nothing came after it
+	pinnedAt         int32 // that last-prompt's line
+	pinnedExplicitly bool  // the leaf holds even if it has children
 }
 
 // bookkeeping is the side records that describe a whole session, and so are wrong for a part of it.
 var bookkeeping = []string{
-	"queue-operation", "last-prompt", "custom-title", "agent-name", "ai-title", "tag", "summary", "cost-state", "mode", "permission-mode",
-	"tools-used", "atis-latch", "file-history-snapshot", "file-history-delta", "api-request", "api-request-blob", "api-request-shape", "api-request-route",
+	"queue-operation", "last-prompt", "custom-title", "agent-name", "ai-title", "tag", "summary", "cost-state",
+	"mode", "permission-mode", "tools-used", "atis-latch", "file-history-snapshot", "file-history-delta",
+	"api-request", "api-request-blob", "api-request-shape", "api-request-route",
 }
 
 // Tree reads the shape of f, which must stay open while the tree is used.
@@ -61,7 +62,7 @@ func (f *File) treeTo(leaf id) (*Tree, error) {
 		t.add(l, r)
 		return nil
 	})
-	t.settle(leaf)
+	t.assignTurns(leaf)
 	return t, err
 }
 
@@ -82,7 +83,9 @@ func (t *Tree) add(l *line, r *record) {
 	}
 	if r.kind == side {
 		if r.is("last-prompt") {
-			t.pinned, t.pinnedAt, t.explicit = idOf(r.leaf), n.number, r.explicit
+			t.pinned = idOf(r.leaf)
+			t.pinnedAt = n.number
+			t.pinnedExplicitly = r.explicit
 		}
 		if !slices.ContainsFunc(bookkeeping, r.is) {
 			t.nodes = append(t.nodes, n)
@@ -90,17 +93,19 @@ func (t *Tree) add(l *line, r *record) {
 		return
 	}
 	if r.kind == reply && !r.synthetic() {
-		n.reply, n.context = r.replyID(), int32(r.usage.Context)
+		n.reply = r.replyID()
+		n.context = int32(r.usage.Context)
 	}
 	for i := range r.blocks {
 		b := &r.blocks[i]
-		n.says, n.callsTool = n.says || b.is("text"), n.callsTool || b.is("tool_use")
+		n.says = n.says || b.is("text")
+		n.callsTool = n.callsTool || b.is("tool_use")
 		n.writes = n.writes || b.isError || claude.Writes(string(b.name.Inner()))
 	}
 	t.nodes = append(t.nodes, n)
 }
 
-// link indexes the records, and drops those that repeat an earlier one. Like a counter, it waits until all are read.
+// link indexes the records, and drops those that repeat an earlier one. It is called once all are read.
 func (t *Tree) link() {
 	t.index.reset(len(t.nodes))
 	kept := t.nodes[:0]

@@ -24,19 +24,20 @@ var imageNote = []byte(`{"type":"text","text":"[image removed]"}`)
 
 // Write writes f trimmed.
 func (t *Trim) Write(w io.Writer, f *File) error {
-	copies, thinking := !slices.Contains(t.Keep, "copies"), !slices.Contains(t.Keep, "thinking")
+	dropCopies := !slices.Contains(t.Keep, "copies")
+	dropThinking := !slices.Contains(t.Keep, "thinking")
 	return f.rewrite(w, func(r *record, e *edits) bool {
-		if copies && r.kind == side && bytes.HasPrefix(r.typ.Inner(), []byte("api-request")) {
+		if dropCopies && r.kind == side && bytes.HasPrefix(r.typ.Inner(), []byte("api-request")) {
 			return false
 		}
-		if copies && len(r.toolUseResult) > smallCopy {
+		if dropCopies && len(r.toolUseResult) > smallCopy {
 			link := []byte("null")
 			if r.agentID != nil {
 				link = fmt.Appendf(nil, `{"agentId":%s}`, []byte(r.agentID))
 			}
 			e.replace(r.toolUseResult, link)
 		}
-		if thinking && r.kind == reply {
+		if dropThinking && r.kind == reply {
 			e.removeBlocks(r.blocks, isThinking)
 		}
 		if t.DropUsage {

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -91,8 +90,12 @@ func (t *Tree) Turn(index int, detail Detail) (*Turn, error) {
 	}
 	changed := map[string]bool{}
 	for _, call := range b.ToolCalls {
-		if file := claude.FileOf(call.Name, call.Input); claude.Writes(call.Name) && !call.IsError && !changed[file] {
-			b.Files, changed[file] = append(b.Files, file), true
+		if !claude.Writes(call.Name) || call.IsError {
+			continue
+		}
+		if file := claude.FileOf(call.Name, call.Input); !changed[file] {
+			b.Files = append(b.Files, file)
+			changed[file] = true
 		}
 	}
 	for _, tokens := range b.usage {
@@ -113,7 +116,8 @@ func (b *turnBuilder) step(typ, text string) { b.Steps = append(b.Steps, Step{Ty
 
 func (b *turnBuilder) add(n *node, r *record) {
 	if b.Time.IsZero() || n.beginsTurn() {
-		b.Time, b.PromptID = n.time(), r.uuid.String()
+		b.Time = n.time()
+		b.PromptID = r.uuid.String()
 	}
 	switch r.kind {
 	case prompt:
@@ -133,7 +137,8 @@ func (b *turnBuilder) add(n *node, r *record) {
 	case result:
 		for _, block := range r.blocks {
 			if call := b.calls[block.id.String()]; call != nil && block.is("tool_result") {
-				call.Result, call.IsError = new(claude.ContentText(block.content)), block.isError
+				call.Result = new(claude.ContentText(block.content))
+				call.IsError = block.isError
 			}
 		}
 	}
@@ -158,8 +163,11 @@ func (b *turnBuilder) reply(r *record) {
 			b.Thinking = append(b.Thinking, text)
 			b.step("thinking", text)
 		case block.is("tool_use"):
-			call := &ToolCall{ID: block.id.String(), Name: block.name.String(), Input: json.RawMessage(slices.Clone(block.input))}
-			b.calls[call.ID], b.ToolCalls, b.Steps = call, append(b.ToolCalls, call), append(b.Steps, Step{Type: "tool", Call: call})
+			input := json.RawMessage(slices.Clone(block.input))
+			call := &ToolCall{ID: block.id.String(), Name: block.name.String(), Input: input}
+			b.calls[call.ID] = call
+			b.ToolCalls = append(b.ToolCalls, call)
+			b.Steps = append(b.Steps, Step{Type: "tool", Call: call})
 		}
 	}
 }
@@ -228,5 +236,5 @@ func (t *Tree) WriteTurns(w io.Writer, indexes []int, detail Detail, format func
 		_, err := out.Write(formatted)
 		return err
 	})
-	return cmp.Or(out.Flush(), err)
+	return flushAfter(out, err)
 }

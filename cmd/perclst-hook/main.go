@@ -1,9 +1,4 @@
 // Command perclst-hook is a Claude Code hook that injects skills: hook JSON in, hook JSON out.
-//
-// It uses one core, so the runtime need not look up how many it may have.
-//
-//go:debug containermaxprocs=0
-//go:debug updatemaxprocs=0
 package main
 
 import (
@@ -17,7 +12,10 @@ import (
 func main() {
 	os.Exit(cli.Run(func(log *fault.Log) error {
 		var hook skill.Hook
-		command := cli.Command{Name: "perclst-hook", Summary: "Answer the Claude Code hook event on stdin with the skills for the file that it touches", Flags: &hook}
+		command := cli.Command{
+			Name: "perclst-hook", Flags: &hook,
+			Summary: "Answer the Claude Code hook event on stdin with the skills for the file that it touches",
+		}
 		_, _, err := command.Parse(os.Args[1:])
 		if err == nil {
 			err = hook.Serve(os.Stdin, os.Stdout, log)

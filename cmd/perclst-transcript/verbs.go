@@ -2,7 +2,7 @@ package main
 
 import (
 	"bytes"
-	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -32,20 +32,26 @@ func verbs(log *fault.Log) []verb {
 		redact redactFlags
 		report reportFlags
 	)
+	repair := func(w io.Writer, f *transcript.File) error { return writeRepaired(w, f, log) }
 	return []verb{
 		{"stats", "Count turns, tools and tokens, subagents included", &report, report.stats},
 		{"turns", "Print a line for each turn, oldest first", &report, report.turns},
 		{"filter", "Print the records that match, byte for byte", &filter, filter.Write},
 		{"cut", "Print the conversation without its newest turns", &cut, cut.write},
-		{"trim", "Print it without images, thinking, duplicate copies and the middle of long tool results", &trim, trim.Write},
+		{"trim", "Print it without images, thinking, duplicate copies and the middle of long tool results",
+			&trim, trim.Write},
 		{"redact", "Print it without secrets", &redact, redact.write},
-		{"check", "Report bad lines, broken parent links and lone surrogates; exit 1 if there are any", &report, report.check},
-		{"repair", "Print it without the problems that check reports", nil, func(w io.Writer, f *transcript.File) error { return repair(w, f, log) }},
+		{"check", "Report bad lines, broken parent links and lone surrogates; exit 1 if there are any",
+			&report, report.check},
+		{"repair", "Print it without the problems that check reports", nil, repair},
 	}
 }
 
 func serve(argv []string, log *fault.Log) error {
-	root := cli.Command{Name: "perclst-transcript", Args: "VERB [FILE]", Summary: "Read the transcript in FILE or on stdin, and write to stdout.\n\nVerbs:"}
+	root := cli.Command{
+		Name: "perclst-transcript", Args: "VERB [FILE]",
+		Summary: "Read the transcript in FILE or on stdin, and write to stdout.\n\nVerbs:",
+	}
 	var names []string
 	for _, v := range verbs(log) {
 		if len(argv) > 0 && argv[0] == v.name {
@@ -57,15 +63,21 @@ func serve(argv []string, log *fault.Log) error {
 	if _, _, err := root.Parse(argv[:min(1, len(argv))]); err != nil {
 		return err
 	}
-	return fault.Errorf(fault.Usage, "%q is not a verb", argv[0]).WithHint(text.Suggest(argv[0], names) + " see: perclst-transcript --help")
+	return fault.Errorf(fault.Usage, "%q is not a verb", argv[0]).
+		WithHint(text.Suggest(argv[0], names) + " see: perclst-transcript --help")
 }
 
 func (v verb) execute(argv []string, log *fault.Log) error {
-	args, _, err := cli.Command{Name: "perclst-transcript " + v.name, Args: "[FILE]", Summary: v.summary, Flags: v.flags}.Parse(argv)
+	command := cli.Command{Name: "perclst-transcript " + v.name, Args: "[FILE]", Summary: v.summary, Flags: v.flags}
+	args, _, err := command.Parse(argv)
 	if err != nil {
 		return err
 	}
-	f, err := transcript.Open(append(args, "")[0], log)
+	path := "-"
+	if len(args) > 0 {
+		path = args[0]
+	}
+	f, err := transcript.Open(path, log)
 	if err != nil {
 		return err
 	}
@@ -89,10 +101,11 @@ func (r *reportFlags) encode(value any) ([]byte, error) {
 	return r.JQ.Append(nil, bytes.TrimSpace(line))
 }
 
+// print writes a value. As in jq, an expression that fails still prints the results that came before the failure.
 func (r *reportFlags) print(w io.Writer, value any) error {
 	line, err := r.encode(value)
 	_, writeErr := w.Write(line)
-	return cmp.Or(err, writeErr)
+	return errors.Join(err, writeErr)
 }
 
 func (r *reportFlags) stats(w io.Writer, f *transcript.File) error {
@@ -108,7 +121,8 @@ func (r *reportFlags) turns(w io.Writer, f *transcript.File) error {
 	if err != nil {
 		return err
 	}
-	return tree.WriteTurns(w, tree.Indexes(), transcript.Everything, func(turn *transcript.Turn) ([]byte, error) { return r.encode(turn) })
+	encode := func(turn *transcript.Turn) ([]byte, error) { return r.encode(turn) }
+	return tree.WriteTurns(w, tree.Indexes(), transcript.Everything, encode)
 }
 
 type cutFlags struct {
@@ -129,7 +143,8 @@ func (c *cutFlags) write(w io.Writer, f *transcript.File) error {
 		return err
 	}
 	if cut.Empty {
-		return fault.Errorf(fault.InvalidInput, "dropping %d of %s leaves nothing that claude can resume", c.Drop, text.Count(tree.Len(), "turn"))
+		return fault.Errorf(fault.InvalidInput, "dropping %d of %s leaves nothing that claude can resume",
+			c.Drop, text.Count(tree.Len(), "turn"))
 	}
 	return cut.Write(w, c.SessionID)
 }
@@ -156,13 +171,14 @@ func (r *reportFlags) check(w io.Writer, f *transcript.File) error {
 		Problems []transcript.Problem `json:"problems"`
 	}{len(problems) == 0, problems})
 	if err == nil && len(problems) > 0 {
-		return fault.Errorf(fault.CheckFailed, "%s, the first on line %d", text.Count(len(problems), "problem"), problems[0].Line).
+		found := text.Count(len(problems), "problem")
+		return fault.Errorf(fault.CheckFailed, "%s, the first on line %d", found, problems[0].Line).
 			WithHint("write a mended copy with: perclst-transcript repair")
 	}
 	return err
 }
 
-func repair(w io.Writer, f *transcript.File, log *fault.Log) error {
+func writeRepaired(w io.Writer, f *transcript.File, log *fault.Log) error {
 	problems, err := f.Repair(w)
 	for _, problem := range problems {
 		log.Warn(problem.Code, "line %d: %s; repaired", problem.Line, problem.Detail)

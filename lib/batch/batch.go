@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // Line is an assembly line: items are taken one at a time, worked on several
@@ -25,18 +24,19 @@ type Line[T any] struct {
 	err    error // belongs to whoever is using an item
 }
 
-// place is ready twice: once its item is worked on, and once the one before it has been
-// used. Whoever brings the second about uses it, so that no worker waits for another.
+// place holds an item in the line. The item can be used once two things have happened: it has been worked on,
+// and the item before it has been used. Whoever does the later one uses it, so that no worker waits for another.
 type place[T any] struct {
 	item  T
-	ready atomic.Int32
+	ready atomic.Int32 // how many of the two have happened
 	next  *place[T]
 }
 
 // Run goes on to the last item or the first error. Call it once.
 func (l *Line[T]) Run() error {
-	l.next, l.room = new(place[T]), make(chan struct{}, l.Room)
-	l.next.ready.Add(1)
+	l.room = make(chan struct{}, l.Room)
+	l.next = new(place[T])
+	l.next.ready.Add(1) // no item comes before the first
 	first := l.take()
 	var helpers sync.WaitGroup
 	for i := 1; i < l.Workers && !l.ended.Load(); i++ {
@@ -50,36 +50,38 @@ func (l *Line[T]) Run() error {
 func (l *Line[T]) work(p *place[T]) {
 	for ; p != nil; p = l.take() {
 		l.Work(p.item)
-		for ; p.ready.Add(1) == 2; p = p.next {
-			if l.err == nil {
-				l.err = l.Use(p.item)
-			}
-			if l.err != nil {
-				l.ended.Store(true)
-			}
-			<-l.room
-		}
+		l.advance(p)
 	}
 }
 
-func (l *Line[T]) take() *place[T] {
-	// Waking a thread costs more than most Takes, so a worker waits awake for that long.
-	for start := time.Now(); !l.taking.TryLock(); {
-		if time.Since(start) > 200*time.Microsecond {
-			l.taking.Lock()
-			break
+// advance notes that the item at p has been worked on, and uses each item that this makes ready.
+func (l *Line[T]) advance(p *place[T]) {
+	for ; p.ready.Add(1) == 2; p = p.next {
+		if l.err == nil {
+			l.err = l.Use(p.item)
 		}
+		if l.err != nil {
+			l.ended.Store(true)
+		}
+		<-l.room
 	}
+}
+
+// take waits for room, and returns the next item in its place, or nil after the end.
+func (l *Line[T]) take() *place[T] {
+	l.taking.Lock()
 	defer l.taking.Unlock()
 	l.room <- struct{}{}
 	if l.ended.Load() {
 		<-l.room
 		return nil
 	}
-	p, last := l.next, false
-	if p.item, last = l.Take(); last {
+	item, last := l.Take()
+	if last {
 		l.ended.Store(true)
 	}
+	p := l.next
+	p.item = item
 	p.next = new(place[T])
 	l.next = p.next
 	return p
@@ -100,7 +102,8 @@ func Ordered[In, Out any](items []In, work func(In) (Out, error), use func(In, O
 	line := Line[*job]{
 		Workers: workers, Room: 8 * workers,
 		Take: func() (next *job, last bool) {
-			next, items = &job{in: items[0]}, items[1:]
+			next = &job{in: items[0]}
+			items = items[1:]
 			return next, len(items) == 0
 		},
 		Work: func(j *job) { j.out, j.err = work(j.in) },

@@ -39,7 +39,8 @@ func Parse(document string) (Header, string, error) {
 		return nil, body, errors.New(yaml.FormatError(err, false, false))
 	}
 	header := Header{}
-	for _, key := range slices.Sorted(maps.Keys(fields)) { // so that of Paths and paths, the one that claude reads wins
+	// Of Paths and paths, claude reads the second. In sorted order that one comes last, and so wins.
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		header[strings.ReplaceAll(strings.ToLower(key), "-", "_")] = fields[key]
 	}
 	return header, body, nil
@@ -73,8 +74,10 @@ func checkLimits(source string) error {
 		}
 	}
 	anchors := strings.Count(source, ": &") + strings.Count(source, "- &")
-	if len(source) > maxSize || deepest > maxNesting || anchors > maxAnchors || strings.Contains(source, strings.Repeat("- ", maxNesting)) {
-		return fmt.Errorf("the header is past its limits of %d KB, %d levels and %d anchors", maxSize>>10, maxNesting, maxAnchors)
+	nestsLists := strings.Contains(source, strings.Repeat("- ", maxNesting))
+	if len(source) > maxSize || deepest > maxNesting || nestsLists || anchors > maxAnchors {
+		return fmt.Errorf("the header is past its limits of %d KB, %d levels and %d anchors",
+			maxSize>>10, maxNesting, maxAnchors)
 	}
 	return nil
 }
@@ -86,13 +89,17 @@ func quoteLooseValues(source string) string {
 	inText := false // in the indented lines of a top-level scalar
 	for i, line := range lines {
 		content := strings.TrimLeft(line, " \t")
+		isTopLevel := len(content) == len(line)
+		key, rest, isField := strings.Cut(line, ": ")
+		item, isItem := strings.CutPrefix(content, "- ")
 		var value string
-		if key, rest, ok := strings.Cut(line, ": "); ok && len(content) == len(line) && !strings.ContainsAny(key, " #") {
+		switch {
+		case isTopLevel && isField && !strings.ContainsAny(key, " #"):
 			value = strings.TrimSpace(rest)
 			inText = value != "" && value[0] != '#'
-		} else if len(content) == len(line) && strings.HasSuffix(strings.TrimSpace(line), ":") {
+		case isTopLevel && strings.HasSuffix(strings.TrimSpace(line), ":"):
 			inText = false
-		} else if item, ok := strings.CutPrefix(content, "- "); ok && !inText && !strings.Contains(item+" ", ": ") {
+		case isItem && !inText && !strings.Contains(item+" ", ": "):
 			value = strings.TrimSpace(item)
 			line = strings.ReplaceAll(line, "\t", "  ")
 		}
@@ -103,6 +110,7 @@ func quoteLooseValues(source string) string {
 	return strings.Join(lines, "\n")
 }
 
+// quoteLoose returns one value in a form that YAML accepts. With hasAnchor, a value that starts with * is an alias.
 func quoteLoose(value string, hasAnchor bool) string {
 	bare, _, _ := strings.Cut(value, " #")
 	bare = strings.TrimSpace(bare)
@@ -114,7 +122,8 @@ func quoteLoose(value string, hasAnchor bool) string {
 		}
 		return "[" + strings.Join(items, ",") + "]"
 	case first == '"' || first == '\'':
-		if items := SplitCommas(bare); len(items) > 1 && strings.HasSuffix(items[0], value[:1]) && len(items[0]) > 1 {
+		items := SplitCommas(bare)
+		if len(items) > 1 && strings.HasSuffix(items[0], value[:1]) && len(items[0]) > 1 {
 			return "[" + bare + "]" // "a", "b"
 		}
 		return value
@@ -140,7 +149,8 @@ func SplitCommas(s string) []string {
 			depth = max(depth-1, 0)
 		case ',':
 			if depth == 0 {
-				items, start = appendItem(items, s[start:i]), i+1
+				items = appendItem(items, s[start:i])
+				start = i + 1
 			}
 		}
 	}
@@ -148,7 +158,8 @@ func SplitCommas(s string) []string {
 }
 
 func appendItem(items []string, item string) []string {
-	if item = strings.TrimSpace(item); item != "" {
+	item = strings.TrimSpace(item)
+	if item != "" {
 		items = append(items, item)
 	}
 	return items

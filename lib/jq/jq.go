@@ -54,8 +54,12 @@ func (q *Query) Append(out, input []byte) ([]byte, error) {
 	if err := d.scanner.End(); err != nil {
 		return out, err
 	}
-	for results := q.code.Run(value); ; {
+	results := q.code.Run(value)
+	for {
 		result, more := results.Next()
+		if !more {
+			return out, nil
+		}
 		switch result := result.(type) {
 		case error:
 			if halt, ok := errors.AsType[*gojq.HaltError](result); ok && halt.Value() == nil {
@@ -65,10 +69,7 @@ func (q *Query) Append(out, input []byte) ([]byte, error) {
 		case string:
 			out = append(append(out, result...), '\n')
 		default:
-			if !more {
-				return out, nil
-			}
-			if root, ok := identify(value); ok && identical(root, result) {
+			if isSameContainer(value, result) {
 				out = append(append(out, input...), '\n') // with any space around it
 			} else {
 				out = append(d.encode(out, result), '\n')
@@ -90,6 +91,7 @@ type identity struct {
 	length  int
 }
 
+// identify reports false for a scalar, and for an empty array, which has no address of its own.
 func identify(value any) (identity, bool) {
 	switch value := value.(type) {
 	case map[string]any:
@@ -100,11 +102,13 @@ func identify(value any) (identity, bool) {
 	return identity{}, false
 }
 
-func identical(id identity, value any) bool {
-	other, ok := identify(value)
-	return ok && other == id
+func isSameContainer(a, b any) bool {
+	idA, okA := identify(a)
+	idB, okB := identify(b)
+	return okA && okB && idA == idB
 }
 
+// decode reads as much of the next value as is needed, and notes the source text of each container.
 func (d *document) decode(n *need) (value any) {
 	s := &d.scanner
 	start := s.Pos()
@@ -152,6 +156,7 @@ func (d *document) decode(n *need) (value any) {
 	return value
 }
 
+// encode appends a value as JSON. A container that came from the input keeps its source text.
 func (d *document) encode(out []byte, value any) []byte {
 	if id, ok := identify(value); ok && d.sources[id] != nil {
 		return append(out, d.sources[id]...)
@@ -163,7 +168,9 @@ func (d *document) encode(out []byte, value any) []byte {
 			if i > 0 {
 				out = append(out, ',')
 			}
-			out = d.encode(append(d.encode(out, key), ':'), value[key])
+			out = d.encode(out, key)
+			out = append(out, ':')
+			out = d.encode(out, value[key])
 		}
 		return append(out, '}')
 	case []any:

@@ -22,6 +22,7 @@ func field(name string, inner *need) *need { return &need{fields: map[string]*ne
 
 func each(inner *need) *need { return &need{each: inner, iterates: true} }
 
+// union is what satisfies both needs.
 func union(a, b *need) *need {
 	switch {
 	case a == nil || b != nil && b.whole:
@@ -47,7 +48,7 @@ func (n *need) member(name []byte) (*need, bool) {
 	return union(inner, n.each), named || n.iterates
 }
 
-// inside is the need of the values that go into a new container, of which out is needed.
+// inside returns how much is needed of the values that go into a new container, when out is needed of the container.
 func inside(out *need) *need {
 	if out == nil {
 		return nil
@@ -75,7 +76,8 @@ func demand(q *gojq.Query, out *need) *need {
 		return union(demand(q.Left, out), demand(q.Right, out))
 	case gojq.OpAnd, gojq.OpOr:
 		return union(demand(q.Left, nil), demand(q.Right, nil))
-	case gojq.OpEq, gojq.OpNe, gojq.OpGt, gojq.OpLt, gojq.OpGe, gojq.OpLe, gojq.OpAdd, gojq.OpSub, gojq.OpMul, gojq.OpDiv, gojq.OpMod:
+	case gojq.OpEq, gojq.OpNe, gojq.OpGt, gojq.OpLt, gojq.OpGe, gojq.OpLe,
+		gojq.OpAdd, gojq.OpSub, gojq.OpMul, gojq.OpDiv, gojq.OpMod:
 		return union(demand(q.Left, everything), demand(q.Right, everything))
 	}
 	return everything
@@ -127,10 +129,14 @@ func demandIndex(index *gojq.Index, out *need) (needed *need, known bool) {
 		return field(index.Name, out), true
 	case index.Str != nil && index.Str.Queries == nil:
 		return field(index.Str.Str, out), true
-	case !index.IsSlice && index.Start != nil && index.Start.Term != nil && index.Start.Term.Type == gojq.TermTypeNumber && len(index.Start.Term.SuffixList) == 0:
+	case !index.IsSlice && isNumber(index.Start):
 		return each(out), true
 	}
 	return everything, false
+}
+
+func isNumber(q *gojq.Query) bool {
+	return q != nil && q.Term != nil && q.Term.Type == gojq.TermTypeNumber && len(q.Term.SuffixList) == 0
 }
 
 func demandObject(object *gojq.Object, out *need) (needed *need) {

@@ -39,7 +39,8 @@ func (r Raw) String() string {
 		unit := UnicodeEscape(rest[at:])
 		rest = rest[at+6:]
 		if pair := utf16.DecodeRune(unit, UnicodeEscape(rest)); pair != utf8.RuneError {
-			unit, rest = pair, rest[6:]
+			unit = pair
+			rest = rest[6:]
 		}
 		text.WriteRune(unit)
 	}

@@ -12,7 +12,7 @@ import (
 // MaxDepth is the deepest nesting that is read.
 const MaxDepth = 1000
 
-// The ways in which a text can be refused.
+// These are the errors that End returns.
 var (
 	ErrSyntax  = errors.New("not JSON")
 	ErrTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
@@ -47,7 +47,8 @@ func (s *Scanner) Peek() byte {
 
 // End reports whether all of the text was one valid value. Call it once that value is read.
 func (s *Scanner) End() error {
-	if s.space(); s.pos < len(s.data) {
+	s.space()
+	if s.pos < len(s.data) {
 		s.fail(ErrSyntax)
 	}
 	return s.err
@@ -94,7 +95,8 @@ func (s *Scanner) Object() iter.Seq[[]byte] {
 		for more := s.enter('}'); more; more = s.next('}') {
 			key := s.key()
 			start := s.pos
-			if yield(key); s.pos == start {
+			yield(key)
+			if s.pos == start {
 				s.Value()
 			}
 		}
@@ -108,9 +110,12 @@ func (s *Scanner) Array() iter.Seq[int] {
 			s.Value()
 			return
 		}
-		for i, more := 0, s.enter(']'); more; i, more = i+1, s.next(']') {
+		index := 0
+		for more := s.enter(']'); more; more = s.next(']') {
 			start := s.pos
-			if yield(i); s.pos == start {
+			yield(index)
+			index++
+			if s.pos == start {
 				s.Value()
 			}
 		}
@@ -137,7 +142,8 @@ func (s *Scanner) enter(closer byte) bool {
 		return false
 	}
 	s.pos++
-	if s.space(); s.Peek() == closer {
+	s.space()
+	if s.Peek() == closer {
 		s.pos++
 		return false
 	}
@@ -170,7 +176,8 @@ func (s *Scanner) key() []byte {
 	}
 	escaped := s.string()
 	end := s.pos
-	if s.space(); s.Peek() != ':' {
+	s.space()
+	if s.Peek() != ':' {
 		s.fail(ErrSyntax)
 		return nil
 	}
@@ -204,7 +211,8 @@ func (s *Scanner) number() {
 		s.digits()
 	}
 	if s.Peek()|0x20 == 'e' {
-		if s.pos++; s.Peek() == '+' || s.Peek() == '-' {
+		s.pos++
+		if s.Peek() == '+' || s.Peek() == '-' {
 			s.pos++
 		}
 		s.digits()

@@ -32,7 +32,8 @@ func agree(t *testing.T, data []byte) {
 	t.Helper()
 	s := New(data)
 	walk(&s)
-	if err := check(data); !errors.Is(err, ErrTooDeep) && ((err == nil) != json.Valid(data) || !errors.Is(s.End(), err)) {
+	err := check(data)
+	if !errors.Is(err, ErrTooDeep) && ((err == nil) != json.Valid(data) || !errors.Is(s.End(), err)) {
 		t.Fatalf("%q: Value says %v, the iterators %v, encoding/json %v", data, err, s.End(), json.Valid(data))
 	}
 	var want string
@@ -41,10 +42,12 @@ func agree(t *testing.T, data []byte) {
 	}
 }
 
-const sample = ` {"a":[1,-0.5e+3,true,false,null,{}],"long key with \"escapes\"":"text \\ \u00e9\ud83d\n日本語 and more than eight bytes!#","b":[[]]} `
+const sample = ` {"a":[1,-0.5e+3,true,false,null,{}],` +
+	`"long key with \"escapes\"":"text \\ \u00e9\ud83d\n日本語 and more than eight bytes!#","b":[[]]} `
 
 func FuzzAgreesWithEncodingJSON(f *testing.F) {
-	for _, seed := range []string{sample, "", "01", "1.", "-", `"\x"`, "\"\t\"", `{"a":}`, `[1,]`, `{"a":1,}`, `"\u12g4"`, "nul", "{} x",
+	for _, seed := range []string{sample, "", "01", "1.", "-", `"\x"`, "\"\t\"",
+		`{"a":}`, `[1,]`, `{"a":1,}`, `"\u12g4"`, "nul", "{} x",
 		`"\ud83d\ude00 \ud83d \ude00\ud83d\u0041 \b\f\/\ud83d"`} {
 		f.Add([]byte(seed))
 	}

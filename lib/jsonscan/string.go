@@ -11,8 +11,12 @@ const ones, highs = 0x0101010101010101, 0x8080808080808080
 
 // The masks are variables because the compiler would build a 64-bit constant again for each use.
 var (
-	one, space                         uint64 = ones, ones * ' '
-	notN, notT, notQuote, notBackslash        = ^uint64(ones * 'n'), ^uint64(ones * 't'), ^uint64(ones * '"'), ^uint64(ones * '\\')
+	one          uint64 = ones
+	spaces       uint64 = ones * ' '
+	notN                = ^uint64(ones * 'n')
+	notT                = ^uint64(ones * 't')
+	notQuote            = ^uint64(ones * '"')
+	notBackslash        = ^uint64(ones * '\\')
 )
 
 // plainStops marks backslashes, quotes and controls. Flipping bit 1 makes the quote 0x20 and keeps controls below it.
@@ -27,7 +31,7 @@ func plainStops(word uint64) uint64 {
 func textStops(nine []byte) uint64 {
 	before, word := binary.LittleEndian.Uint64(nine), binary.LittleEndian.Uint64(nine[1:])
 	unescaped := (before ^ notBackslash) + one | before
-	ascii := ((word^notN)+one)&((word^notT)+one)&(((word^notQuote)+one)^unescaped) | (word - space)
+	ascii := ((word^notN)+one)&((word^notT)+one)&(((word^notQuote)+one)^unescaped) | (word - spaces)
 	return (ascii | word) ^ (word & unescaped) // any other byte is a stop if it is escaped
 }
 
@@ -57,7 +61,8 @@ func (s *Scanner) string() (escaped bool) {
 	data, i := s.data, s.pos+1
 	for ; i < len(data)-8; i += 8 {
 		if stops := plainStops(binary.LittleEndian.Uint64(data[i : i+8])); stops != 0 {
-			if i += bits.TrailingZeros64(stops) / 8; data[i] == '"' {
+			i += bits.TrailingZeros64(stops) / 8
+			if data[i] == '"' {
 				s.pos = i + 1
 				return false
 			}
@@ -67,6 +72,7 @@ func (s *Scanner) string() (escaped bool) {
 	return s.restOfString(i)
 }
 
+// restOfString reads a string from offset i on, checking each escape.
 func (s *Scanner) restOfString(i int) (escaped bool) {
 	for data := s.data; i < len(data); {
 		switch c := data[i]; {
@@ -74,9 +80,11 @@ func (s *Scanner) restOfString(i int) (escaped bool) {
 			s.pos = i + 1
 			return escaped
 		case c == '\\' && i+1 < len(data) && shortEscapes[data[i+1]] != 0:
-			escaped, i = true, i+2
+			escaped = true
+			i += 2
 		case c == '\\' && UnicodeEscape(data[i:]) >= 0:
-			escaped, i = true, i+6
+			escaped = true
+			i += 6
 		case c == '\\' || c < ' ':
 			s.fail(ErrSyntax)
 			return false

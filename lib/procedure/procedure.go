@@ -63,7 +63,8 @@ func shelves(c *config.Config) []shelf {
 func Load(c *config.Config, name string, log *fault.Log) (*Procedure, error) {
 	name = strings.TrimSuffix(name, ".md")
 	if !fs.ValidPath(name) || name == "." {
-		return nil, fault.Errorf(fault.InvalidInput, "%q is not a procedure name: it must stay inside a procedures folder", name)
+		return nil, fault.Errorf(fault.InvalidInput,
+			"%q is not a procedure name: it must stay inside a procedures folder", name)
 	}
 	for _, s := range shelves(c) {
 		stem := name
@@ -107,12 +108,16 @@ func (p *Procedure) read(file fs.File, c *config.Config, log *fault.Log) error {
 	known := []string{"name", "description", "model", "effort", "allowed_tools", "disallowed_tools"}
 	for _, key := range slices.Sorted(maps.Keys(header)) {
 		if !slices.Contains(known, key) {
-			log.Warn("unknown_key", "%s", strings.TrimSpace(p.Path+": unknown key \""+key+"\" "+text.Suggest(key, known)))
+			message := p.Path + `: unknown key "` + key + `" ` + text.Suggest(key, known)
+			log.Warn("unknown_key", "%s", strings.TrimSpace(message))
 		}
 	}
-	p.Body, p.Description = strings.TrimSpace(body), header.String("description")
-	p.Model, p.Effort = header.String("model"), header.String("effort")
-	p.AllowedTools, p.DisallowedTools = header.List("allowed_tools"), header.List("disallowed_tools")
+	p.Body = strings.TrimSpace(body)
+	p.Description = header.String("description")
+	p.Model = header.String("model")
+	p.Effort = header.String("effort")
+	p.AllowedTools = header.List("allowed_tools")
+	p.DisallowedTools = header.List("disallowed_tools")
 	if untrusted && len(p.AllowedTools) > 0 {
 		c.WarnUntrusted(log, p.Path, "allowed_tools")
 		p.AllowedTools = nil

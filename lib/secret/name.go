@@ -17,7 +17,7 @@ const (
 	cookie
 )
 
-// mentions has three letters of each word that wordMeaning knows, packed as in mentionAfter.
+// mentions marks three letters of each word that wordMeaning knows. Each letter is five bits of the index.
 var mentions = func() *[1 << 15]bool {
 	set := new([1 << 15]bool)
 	for _, part := range []string{"key", "oke", "ecr", "pas", "pwd", "uth", "oki", "bea", "cre", "sig"} {

@@ -29,7 +29,8 @@ func Find(scope claude.SkillScope, file string) []Skill {
 			case available.Off[s.Name] && root.Plugin == "":
 				s.Reason = "switched off by skillOverrides"
 			case err != nil:
-				s.Reason, s.broken = "unusable: "+err.Error(), true
+				s.Reason = "unusable: " + err.Error()
+				s.broken = true
 			case s.Reason == "":
 				s.Inject, s.Reason = s.appliesTo(file, scope.Dir, root.Owner)
 			}

@@ -9,7 +9,7 @@ import (
 	"perclst/lib/disk"
 )
 
-// Matching backtracks, so a pattern with more of these than anyone needs matches nothing.
+// Matching backtracks and could take very long, so a pattern with more braces or stars than this matches nothing.
 const (
 	maxBraces = 8
 	maxStars  = 24
@@ -41,7 +41,9 @@ func match(patterns []string, base, file string) (matched bool, why string) {
 			if !matchOne(glob, strings.Join(segments[:i+1], "/"), i < len(segments)-1) {
 				continue
 			}
-			if matched, why = !negated, "matches "+pattern; negated {
+			matched = !negated
+			why = "matches " + pattern
+			if negated {
 				why = "excluded by " + pattern
 			}
 		}

@@ -29,7 +29,7 @@ type Skill struct {
 	broken    bool
 }
 
-// read fills in the skill, leaving Reason empty if it is rules for its Paths.
+// read fills in the skill from its file. It sets Reason if the skill is never injected, whatever the file.
 func (s *Skill) read() error {
 	document, err := text.ReadFile(s.Path, maxSize)
 	if err != nil {
@@ -39,7 +39,8 @@ func (s *Skill) read() error {
 	if err != nil {
 		return err
 	}
-	s.body, s.Description = strings.TrimSpace(body), header.String("description")
+	s.body = strings.TrimSpace(body)
+	s.Description = header.String("description")
 	s.Paths = append(s.Paths, header.List("paths")...)
 	switch {
 	case header.Is("disable_model_invocation", true):
@@ -74,7 +75,10 @@ func runsCommands(body string) bool {
 // rules is the skill as the model gets it.
 func (s *Skill) rules(sessionID string) string {
 	dir := filepath.Dir(s.Path)
-	body := strings.NewReplacer("${CLAUDE_SKILL_DIR}", dir, "${CLAUDE_SESSION_ID}", cmp.Or(sessionID, "unknown")).Replace(s.body)
+	body := strings.NewReplacer(
+		"${CLAUDE_SKILL_DIR}", dir,
+		"${CLAUDE_SESSION_ID}", cmp.Or(sessionID, "unknown"),
+	).Replace(s.body)
 	if s.pluginDir != "" {
 		body = strings.ReplaceAll(body, "${CLAUDE_PLUGIN_ROOT}", s.pluginDir)
 	}

@@ -1,6 +1,9 @@
 package text
 
-import "unicode/utf16"
+import (
+	"cmp"
+	"unicode/utf16"
+)
 
 // Units returns the length of s as JavaScript counts it.
 func Units(s string) (n int) {
@@ -14,19 +17,23 @@ func Units(s string) (n int) {
 func Chunks(s string, size int) []string {
 	var chunks []string
 	for s != "" {
-		end, lineEnd, units := len(s), 0, 0
-		for i, r := range s {
-			if units += utf16.RuneLen(r); units > size {
-				if end = i; lineEnd > 0 {
-					end = lineEnd
-				}
-				break
-			}
-			if r == '\n' && units >= size*9/10 {
-				lineEnd = i + 1
-			}
-		}
-		chunks, s = append(chunks, s[:end]), s[end:]
+		end := firstChunkEnd(s, size)
+		chunks = append(chunks, s[:end])
+		s = s[end:]
 	}
 	return chunks
+}
+
+func firstChunkEnd(s string, size int) int {
+	lineEnd, units := 0, 0
+	for i, r := range s {
+		units += utf16.RuneLen(r)
+		if units > size {
+			return cmp.Or(lineEnd, i)
+		}
+		if r == '\n' && units >= size*9/10 {
+			lineEnd = i + 1
+		}
+	}
+	return len(s)
 }

@@ -71,7 +71,8 @@ func Fit(s string, width int) string {
 func Head(s string, n int) string {
 	count := 0
 	for i := range s {
-		if count++; n > 0 && count > n {
+		count++
+		if n > 0 && count > n {
 			return s[:i] + "…"
 		}
 	}
@@ -102,7 +103,8 @@ func (w *SafeWriter) Write(p []byte) (int, error) {
 func WithoutColour(s string) string {
 	parts := strings.Split(s, "\x1b[")
 	for i := 1; i < len(parts); i++ {
-		if rest, isColour := strings.CutPrefix(strings.TrimLeft(parts[i], "0123456789;"), "m"); isColour {
+		rest, isColour := strings.CutPrefix(strings.TrimLeft(parts[i], "0123456789;"), "m")
+		if isColour {
 			parts[i] = rest
 		} else {
 			parts[i] = "\x1b[" + parts[i]

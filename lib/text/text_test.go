@@ -10,7 +10,8 @@ import (
 
 func TestAnyTextIsSafeAndFits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")) + rapid.StringOf(rapid.RuneFrom([]rune("a語\u202e\u009b\x1b\r\n "))).Draw(t, "text")
+		s := string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")) +
+			rapid.StringOf(rapid.RuneFrom([]rune("a語\u202e\u009b\x1b\r\n "))).Draw(t, "text")
 		width := rapid.IntRange(1, 40).Draw(t, "width")
 		if safe := Safe(s); !utf8.ValidString(safe) || strings.ContainsFunc(safe, Live) {
 			t.Fatalf("Safe gives %q", safe)
@@ -23,7 +24,8 @@ func TestAnyTextIsSafeAndFits(t *testing.T) {
 
 func TestChunksLoseNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s, size := rapid.StringOf(rapid.RuneFrom([]rune("a語😀\n"))).Draw(t, "text"), rapid.IntRange(2, 20).Draw(t, "size")
+		s := rapid.StringOf(rapid.RuneFrom([]rune("a語😀\n"))).Draw(t, "text")
+		size := rapid.IntRange(2, 20).Draw(t, "size")
 		chunks := Chunks(s, size)
 		for _, chunk := range chunks {
 			if Units(chunk) > size || !utf8.ValidString(chunk) {

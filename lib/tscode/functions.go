@@ -62,7 +62,8 @@ func (c *collector) noteImports(statement js.IStmt) {
 // loaded returns the module of require("m") or import("m").
 func loaded(n js.INode) string {
 	if call, ok := n.(*js.CallExpr); ok && len(call.Args.List) > 0 {
-		if _, chained := call.X.(*js.CallExpr); !chained && (nameOf(call.X) == "require" || nameOf(call.X) == "import") {
+		_, chained := call.X.(*js.CallExpr)
+		if !chained && (nameOf(call.X) == "require" || nameOf(call.X) == "import") {
 			return stringOf(call.Args.List[0].Value)
 		}
 	}
@@ -86,12 +87,9 @@ func (c *collector) statements(list []js.IStmt, owner string) {
 func (c *collector) expression(e js.IExpr, owner string) {
 	switch e := e.(type) {
 	case *js.BinaryExpr:
-		path := slices.DeleteFunc(strings.Split(nameOf(e.X), "."), func(part string) bool { return part == "module" || part == "exports" || part == "prototype" })
-		if name := ""; e.Op == js.EqToken {
-			if len(path) > 0 {
-				name, owner = path[len(path)-1], cmp.Or(owner, strings.Join(path[:len(path)-1], "."))
-			}
-			c.value(e.Y, name, owner)
+		if e.Op == js.EqToken {
+			holder, name := assignedName(e.X)
+			c.value(e.Y, name, cmp.Or(owner, holder))
 		}
 	case *js.CallExpr: // a namespace becomes ((N) => {…})(N || (N = {}))
 		if group, ok := e.X.(*js.GroupExpr); ok && len(e.Args.List) == 1 {
@@ -101,6 +99,22 @@ func (c *collector) expression(e js.IExpr, owner string) {
 			}
 		}
 	}
+}
+
+// assignedName splits a target such as Stack.prototype.push into Stack and push.
+func assignedName(target js.IExpr) (holder, name string) {
+	path := slices.DeleteFunc(strings.Split(nameOf(target), "."), func(part string) bool {
+		return part == "module" || part == "exports" || part == "prototype"
+	})
+	if len(path) == 0 {
+		return "", ""
+	}
+	return strings.Join(path[:len(path)-1], "."), path[len(path)-1]
+}
+
+// isGenerated reports whether a name is one of esbuild's own helpers, which are not in the source.
+func (c *collector) isGenerated(name string) bool {
+	return strings.HasPrefix(name, "__") && !strings.Contains(c.source, name)
 }
 
 // value records e if it is a function, or the functions that it holds. name is what it is assigned to.
@@ -114,8 +128,7 @@ func (c *collector) value(e js.IExpr, name, owner string) {
 	switch e := e.(type) {
 	case *js.VarDecl:
 		for _, declared := range e.List {
-			// esbuild's own helpers start with __, and are not in the source.
-			if v, ok := declared.Binding.(*js.Var); ok && (!strings.HasPrefix(string(v.Name()), "__") || strings.Contains(c.source, string(v.Name()))) {
+			if v, ok := declared.Binding.(*js.Var); ok && !c.isGenerated(string(v.Name())) {
 				c.value(declared.Default, string(v.Name()), owner)
 			}
 		}
@@ -126,8 +139,10 @@ func (c *collector) value(e js.IExpr, name, owner string) {
 	case *js.GroupExpr:
 		c.value(e.X, name, owner)
 	case *js.CallExpr:
-		if callee := strings.TrimPrefix(nameOf(e.X), "React."); !strings.Contains(callee, ".") && !strings.HasPrefix(callee, "__") && len(e.Args.List) > 0 {
-			if _, isOptions := e.Args.List[0].Value.(*js.ObjectExpr); !isOptions { // memo(() => …), debounce(function () {…})
+		// A function may be wrapped, as in memo(() => …) or debounce(function () {…}).
+		callee := strings.TrimPrefix(nameOf(e.X), "React.")
+		if !strings.Contains(callee, ".") && !strings.HasPrefix(callee, "__") && len(e.Args.List) > 0 {
+			if _, isOptions := e.Args.List[0].Value.(*js.ObjectExpr); !isOptions {
 				c.value(e.Args.List[0].Value, name, owner)
 			}
 		}
@@ -144,7 +159,8 @@ func (c *collector) value(e js.IExpr, name, owner string) {
 			if method, ok := property.Value.(*js.MethodDecl); ok {
 				c.value(method, memberName(method.Name), cmp.Or(name, owner))
 			} else if property.Name != nil {
-				c.value(property.Value, memberName(js.ClassElementName{PropertyName: *property.Name}), cmp.Or(name, owner))
+				key := memberName(js.ClassElementName{PropertyName: *property.Name})
+				c.value(property.Value, key, cmp.Or(name, owner))
 			}
 		}
 	}
@@ -187,7 +203,8 @@ func (c *collector) add(body js.INode, name, owner string) {
 		}
 	}), body)
 	slices.Sort(f.Modules)
-	if name != "constructor" || f.Complexity > 1 { // every other test runs a plain one
+	// A constructor with no branch needs no test of its own, since every other test runs it.
+	if name != "constructor" || f.Complexity > 1 {
 		c.functions = append(c.functions, f)
 	}
 }
@@ -199,10 +216,14 @@ func TestTitles(name, source string) (titles []string, err error) {
 		return nil, err
 	}
 	js.Walk(visitor(func(n js.INode) {
-		if call, ok := n.(*js.CallExpr); ok && len(call.Args.List) > 1 {
-			if callee, how, _ := strings.Cut(nameOf(call.X), "."); how != "skip" && how != "todo" && slices.Contains([]string{"describe", "suite", "it", "test"}, callee) {
-				titles = append(titles, cmp.Or(stringOf(call.Args.List[0].Value), nameOf(call.Args.List[0].Value)))
-			}
+		call, ok := n.(*js.CallExpr)
+		if !ok || len(call.Args.List) < 2 {
+			return
+		}
+		callee, how, _ := strings.Cut(nameOf(call.X), ".")
+		if how != "skip" && how != "todo" && slices.Contains([]string{"describe", "suite", "it", "test"}, callee) {
+			title := call.Args.List[0].Value
+			titles = append(titles, cmp.Or(stringOf(title), nameOf(title)))
 		}
 	}), tree)
 	return titles, nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// maxWalked bounds the look at a project's habit.
+// maxWalked is how many files are looked at to learn where a package puts its tests.
 const maxWalked = 200_000
 
 // layout is one habit of placing tests.
@@ -29,7 +29,8 @@ const (
 // stem returns where a source's test goes, without an extension.
 func (l layout) stem(source string) string {
 	dir, name := path.Dir(source), baseName(source)+l.suffix
-	switch _, below, _ := strings.Cut(dir, "/"); l.place {
+	_, below, _ := strings.Cut(dir, "/")
+	switch l.place {
 	case besideSource:
 		return path.Join(dir, l.folder, name)
 	case mirrored:
@@ -43,7 +44,10 @@ func (l layout) stem(source string) string {
 
 func baseName(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
-var testFolders = []string{"__tests__", "test", "tests", "spec"}
+var (
+	testFolders   = []string{"__tests__", "test", "tests", "spec"}
+	outputFolders = []string{"dist", "build", "coverage"}
+)
 
 // layoutsOf lists the habits that could have put a test where it is, the likeliest first, and the name of its source.
 func layoutsOf(test string) (layouts []layout, subject string) {
@@ -53,7 +57,8 @@ func layoutsOf(test string) (layouts []layout, subject string) {
 		suffix = ""
 	}
 	parts := strings.Split(path.Dir(test), "/")
-	switch at := slices.IndexFunc(parts, func(part string) bool { return slices.Contains(testFolders, part) }); {
+	at := slices.IndexFunc(parts, func(part string) bool { return slices.Contains(testFolders, part) })
+	switch {
 	case at < 0 && suffix != "":
 		layouts = []layout{{"", besideSource, suffix}}
 	case at >= 0:
@@ -69,20 +74,20 @@ func layoutsOf(test string) (layouts []layout, subject string) {
 	return layouts, strings.TrimSuffix(subject, suffix)
 }
 
-// TestPath returns where the test of source is or, by the package's habit, should be. Paths are those of files.
-func TestPath(files fs.FS, source string) string {
-	var tests []string
-	sources := map[string][]string{baseName(source): {source}}
+// listScripts returns the package's tests, and its other scripts by their base names.
+func listScripts(files fs.FS, source string) (tests []string, sources map[string][]string) {
+	sources = map[string][]string{baseName(source): {source}}
 	walked := 0
 	_ = fs.WalkDir(files, ".", func(file string, entry fs.DirEntry, err error) error {
-		if walked++; err != nil || file == "." || file == source {
+		walked++
+		if err != nil || file == "." || file == source {
 			return nil // what cannot be read shows no habit
 		}
 		_, isScript := loaderFor(file)
 		switch name := entry.Name(); {
 		case walked > maxWalked:
 			return fs.SkipAll
-		case entry.IsDir() && (name[0] == '.' || name == "node_modules" || slices.Contains([]string{"dist", "build", "coverage"}, file)):
+		case entry.IsDir() && (name[0] == '.' || name == "node_modules" || slices.Contains(outputFolders, file)):
 			return fs.SkipDir
 		case entry.IsDir() || !isScript:
 		default:
@@ -94,8 +99,14 @@ func TestPath(files fs.FS, source string) string {
 		}
 		return nil
 	})
+	return tests, sources
+}
 
-	// A pair in the source's own folder outweighs any number elsewhere, and those any tests with no source.
+// TestPath returns where the test of source is or, by the package's habit, should be. Both paths are within files.
+func TestPath(files fs.FS, source string) string {
+	tests, sources := listScripts(files, source)
+	// Each test votes for the layouts that explain it. One whose source is in the same folder as ours
+	// outweighs any number of others, and one with a source outweighs any number with none.
 	const unpaired, paired, neighbour = 1, 1 << 20, 1 << 40
 	best, votes := layout{suffix: ".test"}, map[layout]int{}
 	for _, test := range tests {

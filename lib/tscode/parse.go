@@ -33,6 +33,11 @@ func loaderFor(name string) (api.Loader, bool) {
 	return api.LoaderNone, false
 }
 
+// usingAsConst is for the second parser, which does not know "using". "const" changes nothing that is counted.
+var usingAsConst = strings.NewReplacer(
+	"await using ", "const ", ";using ", ";const ", "{using ", "{const ", "}using ", "}const ", "(using ", "(const ",
+)
+
 // parseSource has esbuild strip the types and JSX, and parses the JavaScript that is left.
 // esbuild also renames a local that shadows an import, so a name is enough to tell them apart.
 func parseSource(name, source string) (*js.AST, error) {
@@ -44,20 +49,24 @@ func parseSource(name, source string) (*js.AST, error) {
 		return nil, fmt.Errorf("%s %w", name, err)
 	}
 	result := api.Transform(source, api.TransformOptions{
-		Loader: loader, Sourcefile: name, Charset: api.CharsetUTF8, MinifyWhitespace: true, JSXFactory: "__element", JSXFragment: "__fragment",
+		Loader: loader, Sourcefile: name, Charset: api.CharsetUTF8, MinifyWhitespace: true,
+		JSXFactory: "__element", JSXFragment: "__fragment",
 		TsconfigRaw: `{"compilerOptions":{"experimentalDecorators":true}}`,
-		Supported:   map[string]bool{"decorators": loader != api.LoaderJSX, "import-attributes": false, "import-assertions": false, "hashbang": false},
+		Supported: map[string]bool{
+			"decorators":        loader != api.LoaderJSX,
+			"import-attributes": false, "import-assertions": false, "hashbang": false,
+		},
 	})
 	if len(result.Errors) > 0 {
 		problem := result.Errors[0]
 		if problem.Location == nil {
 			return nil, errors.New(name + ": " + problem.Text)
 		}
-		return nil, fmt.Errorf("%s:%d:%d: syntax error: %s", name, problem.Location.Line, problem.Location.Column+1, problem.Text)
+		at := problem.Location
+		return nil, fmt.Errorf("%s:%d:%d: syntax error: %s", name, at.Line, at.Column+1, problem.Text)
 	}
-	// The second parser does not know "using", and "const" changes nothing that is counted.
-	code := []byte(strings.NewReplacer("await using ", "const ", ";using ", ";const ", "{using ", "{const ", "}using ", "}const ", "(using ", "(const ").Replace(string(result.Code)))
-	tree, err := js.Parse(parse.NewInputBytes(code), js.Options{})
+	code := usingAsConst.Replace(string(result.Code))
+	tree, err := js.Parse(parse.NewInputString(code), js.Options{})
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), " on line") // of the generated code
 		return nil, fmt.Errorf("%s uses syntax that cannot be analysed: %s", name, reason)
@@ -70,11 +79,13 @@ func checkNesting(source string) error {
 	for i, b := range []byte(source) {
 		switch b {
 		case '(', '[', '{':
-			depth, chain = depth+1, chain+1
+			depth++
+			chain++
 		case ')', ']':
 			depth = max(0, depth-1)
 		case '}':
-			depth, chain = max(0, depth-1), 0
+			depth = max(0, depth-1)
+			chain = 0
 		case ';':
 			chain = 0
 		case '!', '~', '=', '?', '+', '-', '*', ':', '<':

@@ -1,14 +1,21 @@
 package tscode
 
 import (
-	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
 )
 
+func function(name, class string, complexity int, modules ...string) Function {
+	return Function{Name: name, Class: class, Complexity: complexity, Modules: append([]string{}, modules...)}
+}
+
 func TestFunctions(t *testing.T) {
-	for name, c := range map[string][2]string{
+	for name, c := range map[string]struct {
+		source string
+		want   []Function
+	}{
 		"every branch.ts": {`export function f<T>(a: T[], b?: number): number {
 			// if (x && y) in a comment
 			if (a && b) {} else if (a || "if (&&") {} else {}
@@ -17,34 +24,52 @@ func TestFunctions(t *testing.T) {
 			try {} catch {} finally {}
 			try {} finally {}
 			return a?.length ?? a.map(x => x ? 1 : 2)
-		}`, "[{f  15 []}]"},
-		"imports.ts": {`import fs, { type Stats } from "fs"; import * as path from "path"; import { a as b } from "./a"; import type { T } from "./t"
+		}`, []Function{function("f", "", 15)}},
+		"imports.ts": {`import fs, { type Stats } from "fs"; import * as path from "path"
+			import { a as b } from "./a"; import type { T } from "./t"
 			import data from "./d.json" with { type: "json" }
-			export const uses = async (x: T): Promise<Stats> => { await import("./lazy"); return fs.stat(path.join(b, data)) }
+			export const uses = async (x: T): Promise<Stats> => {
+				await import("./lazy"); return fs.stat(path.join(b, data))
+			}
 			const shadows = (fs: string) => ({ path: fs }).path
 			enum E { A = 1 }; interface I { m(): void }; declare function d(): void
 			export function over(a: string): void; export function over(a: any) {}
 			export namespace N { export function inner() {} export const arrow = () => 1 }
-			export default function () {}`, "[{uses  1 [./a ./d.json ./lazy fs path]} {shadows  1 []} {over  1 []} {inner N 1 []} {arrow N 1 []} {default  1 []}]"},
+			export default function () {}`, []Function{
+			function("uses", "", 1, "./a", "./d.json", "./lazy", "fs", "path"), function("shadows", "", 1),
+			function("over", "", 1), function("inner", "N", 1), function("arrow", "N", 1), function("default", "", 1),
+		}},
 		"class.ts": {`import { Injectable, log } from "di"
 			@Injectable() export abstract class C { constructor(private x: number) {} abstract a(): void
-			static async m(@log y: number) { log() } get g() { return this.x || 0 } field = () => 1; n = 3; async u() { await using r = this.x; using q = r } }
+			static async m(@log y: number) { log() } get g() { return this.x || 0 } field = () => 1; n = 3;
+			async u() { await using r = this.x; using q = r } }
 			class D { #p() {} #q = () => 1 }
-			export const api = { get() {}, put: (x: number) => x ?? 0, n: 1 } satisfies object`,
-			"[{m C 1 [di]} {g C 2 []} {field C 1 []} {u C 1 []} {#p D 1 []} {#q D 1 []} {get api 1 []} {put api 2 []}]"},
+			export const api = { get() {}, put: (x: number) => x ?? 0, n: 1 } satisfies object`, []Function{
+			function("m", "C", 1, "di"), function("g", "C", 2), function("field", "C", 1), function("u", "C", 1),
+			function("#p", "D", 1), function("#q", "D", 1), function("get", "api", 1), function("put", "api", 2),
+		}},
 		"view.tsx": {`import React, { memo } from "react"; import { Row } from "./row"
 			export const List = memo(({ xs }: { xs: string[] }) => <>{xs.length > 0 && <Row a="b ? c : d" />}</>)
-			export default function Page() { return <div/> }`, "[{List  2 [./row]} {Page  1 []}]"},
+			export default function Page() { return <div/> }`, []Function{
+			function("List", "", 2, "./row"), function("Page", "", 1),
+		}},
 		"common.js": {`#!/usr/bin/env node
 			const { readFile } = require("fs"), os = require("os").platform
-			exports.a = function () { readFile() }; function P() {}; P.prototype.m = () => os; module.exports = { b() {} }`,
-			"[{a  1 [fs]} {P  1 []} {m P 1 [os]} {b  1 []}]"},
+			exports.a = function () { readFile() }; function P() {}; P.prototype.m = () => os
+			module.exports = { b() {} }`, []Function{
+			function("a", "", 1, "fs"), function("P", "", 1), function("m", "P", 1, "os"), function("b", "", 1),
+		}},
 	} {
-		if got, err := Functions(name, c[0]); err != nil || fmt.Sprint(got) != c[1] {
-			t.Errorf("%s: got %v, %v\nwant %s", name, got, err, c[1])
+		if got, err := Functions(name, c.source); err != nil || !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%s: got %v, %v\nwant %v", name, got, err, c.want)
 		}
 	}
-	for source, want := range map[string]string{"\nfunction f( {": "bad.ts:2:", strings.Repeat("(", 1<<20): "nested deeper", strings.Repeat("a=>", 300_000): "statement longer", strings.Repeat("void ", 200_000): "statement longer"} {
+	for source, want := range map[string]string{
+		"\nfunction f( {":                "bad.ts:2:",
+		strings.Repeat("(", 1<<20):       "nested deeper",
+		strings.Repeat("a=>", 300_000):   "statement longer",
+		strings.Repeat("void ", 200_000): "statement longer",
+	} {
 		if _, err := Functions("bad.ts", source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

@@ -19,7 +19,8 @@ import (
 func main() { os.Exit(cli.Run(run)) }
 
 func run(log *fault.Log) error {
-	args, _, err := cli.Command{Name: "perclst touched", Args: "FILE", Summary: "List the turns that wrote FILE"}.Parse(os.Args[1:])
+	command := cli.Command{Name: "perclst touched", Args: "FILE", Summary: "List the turns that wrote FILE"}
+	args, _, err := command.Parse(os.Args[1:])
 	if err != nil {
 		return err
 	}

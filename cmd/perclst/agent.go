@@ -181,7 +181,7 @@ type detachedView struct {
 
 // showLive prints each event as it comes. If it cannot, it stops the run.
 func (f *agentFlags) showLive(ctx context.Context, stop context.CancelCauseFunc, a *app, job *run.Job) *event.Result {
-	view := render.NewRun(a.style, f.Silence)
+	view := render.NewNarrator(a.style, f.Silence)
 	screen, write := a.stream(view.Status, stop)
 	defer screen.Close()
 	write(a.style.Accent(text.Line("Session "+job.Record.Name, 0)) + " " + a.style.Dim(job.Record.ID) + "\n")

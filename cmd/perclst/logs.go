@@ -33,7 +33,7 @@ func (c *logsCommand) run(a *app, args []string) error {
 		return err
 	}
 	defer reader.Close()
-	printer := &logPrinter{a: a, agent: render.NewRun(a.style, render.Silence{}), tasks: view.Plain{Style: a.style}}
+	printer := &logPrinter{a: a, agent: render.NewNarrator(a.style, render.Silence{}), tasks: view.Plain{Style: a.style}}
 	if c.Follow {
 		return reader.Follow(context.Background(), printer.print)
 	}
@@ -43,7 +43,7 @@ func (c *logsCommand) run(a *app, args []string) error {
 
 type logPrinter struct {
 	a     *app
-	agent *render.Run
+	agent *render.Narrator
 	tasks view.Plain
 }
 

@@ -51,3 +51,32 @@ func Hold(reason string) HookOutput {
 
 // Holds reports whether the answer stops the call.
 func (o HookOutput) Holds() bool { return o.Specific.Decision == "deny" }
+
+// Text is what the answer gives the model to read.
+func (o HookOutput) Text() string {
+	if o.Holds() {
+		return o.Specific.Reason
+	}
+	return o.Specific.Context
+}
+
+// Hooks are the callbacks to ask for, by event.
+type Hooks map[string][]Hook
+
+// compactSource is the source of the SessionStart event that follows a compaction.
+const compactSource = "compact"
+
+// SkillHooks asks for each of callbacks before a tool touches a file, and for one more after a compaction.
+func SkillHooks(callbacks []string) Hooks {
+	return Hooks{
+		PreToolUse:   {{Matcher: FileTools, Callbacks: callbacks}},
+		SessionStart: {{Matcher: compactSource, Callbacks: []string{"compacted"}}},
+	}
+}
+
+// AfterCompaction returns the input that a hook gets when a conversation has been compacted.
+func AfterCompaction(sessionID string) json.RawMessage {
+	input := HookInput{Event: SessionStart, Source: compactSource, SessionID: sessionID}
+	encoded, _ := json.Marshal(input) // strings always encode
+	return encoded
+}

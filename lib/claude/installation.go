@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perclst/lib/fault"
+	"perclst/lib/proc"
 )
 
 // The versions of Claude Code that perclst is tested on.
@@ -25,13 +27,16 @@ const (
 )
 
 // InstallHint says how to get claude.
-const InstallHint = `install Claude Code with: npm install -g @anthropic-ai/claude-code, or set "claude_command" in the config`
+const InstallHint = `install Claude Code with: npm install -g @anthropic-ai/claude-code, ` +
+	`or set "claude_command" in the config`
 
 // Find returns the path of the claude program; an empty command is "claude".
 func Find(command string) (string, error) {
-	path, err := exec.LookPath(cmp.Or(command, "claude"))
+	command = cmp.Or(command, "claude")
+	path, err := exec.LookPath(command)
 	if err != nil {
-		return "", fault.Errorf(fault.CommandMissing, "cannot run %s: %v", cmp.Or(command, "claude"), errors.Unwrap(err)).WithHint(InstallHint)
+		return "", fault.Errorf(fault.CommandMissing, "cannot run %s: %v", command, errors.Unwrap(err)).
+			WithHint(InstallHint)
 	}
 	return filepath.Abs(path)
 }
@@ -42,12 +47,17 @@ func ConfigDir() string {
 	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
 }
 
-func query(path string, args ...string) ([]byte, error) {
+// query returns what claude prints, also if it fails.
+func query(command string, args ...string) ([]byte, error) {
+	path, err := Find(command)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.WaitDelay = time.Second
-	return cmd.Output()
+	var output bytes.Buffer
+	err = proc.Command{Path: path, Args: args, Foreground: true}.Run(ctx, nil, &output)
+	return output.Bytes(), err
 }
 
 // Version asks the program at path for its version.
@@ -77,15 +87,20 @@ func Login(path string, projectSettings bool) (string, error) {
 	}
 	output, err := query(path, args...) // exits 1 when logged out
 	status := gjson.ParseBytes(output)
-	method, provider, source := status.Get("authMethod").Str, status.Get("apiProvider").Str, status.Get("apiKeySource").Str
+	method := status.Get("authMethod").Str
+	provider := status.Get("apiProvider").Str
+	source := status.Get("apiKeySource").Str
 	switch {
+	case !status.Get("loggedIn").Exists() && err != nil:
+		return "", fmt.Errorf("claude auth status gave no answer (%w)", err)
 	case !status.Get("loggedIn").Exists():
-		return "", fmt.Errorf("claude auth status gave no answer (%w)", cmp.Or(err, errors.New("not JSON")))
+		return "", errors.New("claude auth status gave no answer (not JSON)")
 	case !status.Get("loggedIn").Bool():
 		return "", errors.New("not logged in; run claude and type /login, or set ANTHROPIC_API_KEY")
 	case provider != "" && provider != "firstParty":
 		return "the cloud provider " + provider + " is billed", nil
-	case method == "oauth_token" && (variable("ANTHROPIC_AUTH_TOKEN") != "" || variable("CLAUDE_CODE_OAUTH_TOKEN") == ""):
+	case method == "oauth_token" &&
+		(variable("ANTHROPIC_AUTH_TOKEN") != "" || variable("CLAUDE_CODE_OAUTH_TOKEN") == ""):
 		return "token from ANTHROPIC_AUTH_TOKEN: billed to whoever issued it", nil
 	case method == "claude.ai", method == "oauth_token": // it wins over the key of an earlier /login
 		return "Claude subscription (" + method + "): counts against its usage limits", nil

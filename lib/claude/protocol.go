@@ -3,12 +3,13 @@ package claude
 import (
 	"crypto/rand"
 	"encoding/json"
+	"strings"
 
 	"perclst/lib/jsonline"
 )
 
 // CloseInput tells claude that no more prompts will come.
-func (p *Process) CloseInput() { p.outbox <- nil }
+func (p *Process) CloseInput() { p.post(nil) }
 
 // fields is a line of claude's protocol on its way out.
 type fields map[string]any
@@ -18,7 +19,7 @@ func (p *Process) send(line fields) {
 	if err != nil {
 		panic(err) // only our own values and JSON that was already validated come here
 	}
-	p.outbox <- encoded
+	p.post(encoded)
 }
 
 func (p *Process) request(request fields) {
@@ -33,7 +34,7 @@ type Hook struct {
 
 // Initialize comes before the first prompt. Claude otherwise resumes with the
 // system prompt that the session began with; refresh makes it use this one.
-func (p *Process) Initialize(appendedPrompt string, refresh bool, hooks map[string][]Hook) {
+func (p *Process) Initialize(appendedPrompt string, refresh bool, hooks Hooks) {
 	request := fields{"subtype": "initialize"}
 	if appendedPrompt != "" {
 		request["appendSystemPrompt"] = appendedPrompt
@@ -60,6 +61,9 @@ func (p *Process) Prompt(uuid, data, prompt string) {
 	}
 	p.send(line)
 }
+
+// WithoutMentions keeps claude from inlining the files that text names with an @.
+func WithoutMentions(text string) string { return strings.ReplaceAll(text, "@", "(at)") }
 
 // Remind starts a turn with words that are not the user's. Newer versions record it as part of the turn before.
 func (p *Process) Remind(uuid, text string) {

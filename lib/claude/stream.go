@@ -34,6 +34,9 @@ type Block struct {
 	Input      json.RawMessage
 }
 
+// IsCall reports whether the block calls a tool.
+func (b Block) IsCall() bool { return b.Type == "tool_use" }
+
 // ToolResults answers tool calls.
 type ToolResults struct {
 	Parent  string

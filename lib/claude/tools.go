@@ -3,6 +3,7 @@ package claude
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -75,3 +76,6 @@ func ToolLabel(tool string, input []byte) string {
 	}
 	return tool + "(" + argument.String() + ")"
 }
+
+// NamesOwnServer reports whether a rule is about perclst's MCP server, or one of its tools.
+func NamesOwnServer(rule string) bool { return strings.Contains(rule+"__", "mcp__"+ServerName+"__") }

@@ -23,6 +23,10 @@ const (
 	Wait         Type = "wait"
 	Cost         Type = "cost"
 	Background   Type = "background"
+	FollowUp     Type = "follow_up"
+	Listening    Type = "listening"
+	Accepted     Type = "accepted"
+	Refused      Type = "refused"
 	TaskStarted  Type = "task_started"
 	TaskRetry    Type = "task_retry"
 	TaskFinished Type = "task_finished"
@@ -62,10 +66,12 @@ type Event struct {
 	ErrorStatus int    `json:"error_status,omitempty"`
 	Error       string `json:"error,omitempty"`
 
-	QuestionID string    `json:"question_id,omitempty"` // question
-	Until      time.Time `json:"until,omitzero"`        // wait
-	CostUSD    float64   `json:"cost_usd,omitempty"`    // cost
-	Tasks      []Task    `json:"tasks,omitempty"`       // background
+	Control    ControlType `json:"control,omitempty"`     // accepted, refused
+	PromptID   string      `json:"prompt_id,omitempty"`   // follow_up
+	QuestionID string      `json:"question_id,omitempty"` // question
+	Until      time.Time   `json:"until,omitzero"`        // wait
+	CostUSD    float64     `json:"cost_usd,omitempty"`    // cost
+	Tasks      []Task      `json:"tasks,omitempty"`       // background
 
 	// Parent is set on a subagent's events: the tool call that started it.
 	Parent string `json:"parent_tool_use_id,omitempty"`

@@ -11,7 +11,6 @@ import (
 	"perclst/lib/fault"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
-	"perclst/lib/spawn"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
@@ -84,7 +83,7 @@ func (h History) effectOf(
 		case found:
 			recordings = append(recordings, recording)
 			lastPrompt = turn.PromptID
-		case lastPrompt != "" && spawn.FollowUpID(turn.PromptID, 0) == lastPrompt: // that snapshot covers it
+		case lastPrompt != "" && recordings[len(recordings)-1].Covers(lastPrompt, turn.PromptID):
 		case tree.UsesTools(index):
 			return nil, noSnapshot(record, index)
 		}

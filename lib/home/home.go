@@ -91,6 +91,10 @@ func (d Dir) Claim(id string) string { return d.Lock(id + ".run") }
 // Scratch holds what is needed only for a while. gc removes what is left behind in it.
 func (d Dir) Scratch() string { return d.join("tmp") }
 
+// Inbox holds the orders and answers for the session or pipeline run with this id. It is never with the logs,
+// which a config may move to where an agent can write.
+func (d Dir) Inbox(id string) string { return d.join("tmp", "inbox-"+strings.ReplaceAll(id, "/", "%")) }
+
 // MakeScratch makes a private folder in Scratch, which is on the same device as the stores.
 func (d Dir) MakeScratch() (string, error) {
 	if err := os.MkdirAll(d.Scratch(), disk.DirMode); err != nil {

@@ -128,3 +128,8 @@ func (d Desk) Answer(q Question, decision event.Decision) error {
 	}
 	return Gone(q.ID)
 }
+
+// HasQuestion reports whether a question of this conversation is waiting.
+func (d Desk) HasQuestion(claudeSessionID string) bool {
+	return slices.ContainsFunc(d.List(), func(q Question) bool { return q.ClaudeSessionID == claudeSessionID })
+}

@@ -190,16 +190,18 @@ func (c *Child) send(message any) {
 func (c *Child) Signal(signal syscall.Signal) { c.send(order{Signal: signal}) }
 
 // ExitsWithin waits up to d for the child to exit.
-func (c *Child) ExitsWithin(d time.Duration) bool {
+func (c *Child) ExitsWithin(d time.Duration) bool { return ClosesWithin(c.Done, d) }
+
+// ClosesWithin waits up to d for done to close. One that is closed counts even if d is 0.
+func ClosesWithin(done <-chan struct{}, d time.Duration) bool {
 	select {
-	case <-c.Done:
-		return true
-	default:
+	case <-done:
+	case <-time.After(d):
 	}
 	select {
-	case <-c.Done:
+	case <-done:
 		return true
-	case <-time.After(d):
+	default:
 		return false
 	}
 }

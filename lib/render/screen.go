@@ -22,7 +22,7 @@ type Footer func(width, height int) []string
 // The cursor rests at the footer's start, so whoever writes next can erase it.
 type Screen struct {
 	mu      sync.Mutex
-	turn    *tty.Turn
+	lock    *tty.Lock
 	footer  Footer
 	keys    *tty.Keys
 	onKeys  func(string)
@@ -42,7 +42,7 @@ func NewScreen(footer Footer) *Screen {
 	if !IsTerminal(os.Stderr) && !IsTerminal(os.Stdout) {
 		return s
 	}
-	s.turn = tty.NewTurn()
+	s.lock = tty.NewLock()
 	if IsTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
 		s.footer = footer
 	}
@@ -92,9 +92,9 @@ func (w screenWriter) Write(p []byte) (int, error) {
 }
 
 func (s *Screen) draw() {
-	if (s.pending != nil || s.footer != nil) && s.turn.Try() {
+	if (s.pending != nil || s.footer != nil) && s.lock.Try() {
 		s.flush()
-		s.turn.Release()
+		s.lock.Release()
 	}
 }
 
@@ -136,11 +136,11 @@ func (s *Screen) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.footer = nil
-	if s.turn != nil && !s.closed {
-		s.turn.Wait()
+	if s.lock != nil && !s.closed {
+		s.lock.Wait()
 		s.flush()
 		s.keys.Restore()
-		s.turn.Release()
+		s.lock.Release()
 	}
 	s.closed = true
 }

@@ -61,3 +61,14 @@ func (s *snapshots) finish(ctx context.Context, usedTools bool, pauses []snapsho
 		s.log.Warn("large_files", "files over %s cannot be rewound: %s", text.Bytes(snapshot.MaxFile), names)
 	}
 }
+
+// cover adds a prompt that perclst-spawn sent to the turns that the snapshot covers.
+func (s *snapshots) cover(promptID string) {
+	<-s.taken
+	if s.recorder == nil {
+		return
+	}
+	if err := s.recorder.Cover(promptID); err != nil {
+		s.warnNone(err)
+	}
+}

@@ -34,11 +34,15 @@ func (l *Log) resultPath() string { return filepath.Join(l.dir, "result.json") }
 
 // Begin forgets the last run. Call it while holding the run's lock.
 func (l *Log) Begin() error {
-	_, err := disk.Remove(l.resultPath(), l.StderrPath(), l.EventsPath())
-	if err == nil {
-		l.events, err = disk.Open(l.EventsPath(), os.O_WRONLY|os.O_APPEND)
+	if _, err := disk.Remove(l.resultPath(), l.StderrPath(), l.EventsPath()); err != nil {
+		return err
 	}
-	return err
+	events, err := disk.Open(l.EventsPath(), os.O_WRONLY|os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	l.events = events
+	return nil
 }
 
 // Add writes an event. A log that cannot be written is no reason to stop an agent.

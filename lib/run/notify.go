@@ -1,10 +1,8 @@
 package run
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"os/exec"
+	"strings"
 	"time"
 
 	"perclst/lib/event"
@@ -35,7 +33,8 @@ type Notification struct {
 func Ending(content string, err error) Notification {
 	n := Notification{Event: "finished", Status: event.StatusOf(err), Content: text.Head(content, 2000)}
 	if err != nil {
-		n.Event, n.Error = "failed", fault.AsError(err)
+		n.Event = "failed"
+		n.Error = fault.AsError(err)
 	}
 	return n
 }
@@ -46,13 +45,16 @@ func (env Env) Notify(n Notification) {
 		return
 	}
 	n.Project = env.Config.Project()
-	e, _ := jsonline.Marshal(n) // it holds only plain values
+	encoded, _ := jsonline.Marshal(n) // it holds only plain values
 	ctx, cancel := context.WithTimeout(context.Background(), notifyTime)
 	defer cancel()
-	var output proc.Tail
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "--", env.Config.NotifyCommand)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = string(env.Config.Home), bytes.NewReader(e), &output, &output, time.Second
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		env.Log.Warn("notify_failed", "notify_command failed (%v) %s", err, &output)
+	var stdout, stderr proc.Tail
+	command := proc.Command{
+		Path: "/bin/sh", Args: []string{"-c", "--", env.Config.NotifyCommand},
+		Dir: string(env.Config.Home), Foreground: true, Stderr: &stderr,
+	}
+	if err := command.Run(ctx, encoded, &stdout); err != nil {
+		output := strings.TrimSpace(stdout.String() + "\n" + stderr.String())
+		env.Log.Warn("notify_failed", "notify_command failed (%v) %s", err, output)
 	}
 }

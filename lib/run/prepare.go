@@ -191,7 +191,7 @@ func (r *Job) plan(o Options) error {
 	q.OnPermission = cmp.Or(o.OnPermission, c.OnPermission)
 	q.ClaudeCommand, q.Title = c.ClaudeCommand, cmp.Or(o.Title, "Session "+r.Record.Title())
 	q.ConfigDir = c.Checkout
-	q.Limits, q.PromptID = o.Limits.Over(c.Limits), spawn.FollowUpID(uuid.NewString(), 0)
+	q.Limits, q.PromptID = o.Limits.Over(c.Limits), uuid.NewString()
 	if o.Detached && cmp.Or(q.OnPermission, "ask") == "ask" {
 		q.OnPermission = "wait"
 	}

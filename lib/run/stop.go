@@ -4,7 +4,9 @@ import (
 	"context"
 	"syscall"
 
+	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/inbox"
 	"perclst/lib/proc"
 )
 
@@ -41,6 +43,17 @@ func (t Target) interrupt() {
 	if holder == nil {
 		return
 	}
-	_ = syscall.Kill(holder.PID, syscall.SIGTERM)
+	if !t.orderStop() {
+		_ = syscall.Kill(holder.PID, syscall.SIGTERM)
+	}
 	_ = syscall.Kill(holder.PID, syscall.SIGCONT) // it may have been suspended
+}
+
+// orderStop reports false if the run cannot be reached through its inbox, as in a chat or on a full disk.
+func (t Target) orderStop() bool {
+	box := inbox.Box(t.store.Home.Inbox(t.ID))
+	if !box.HasListener() {
+		return false
+	}
+	return box.Send(event.Control{Type: event.Stop}) == nil
 }

@@ -33,6 +33,8 @@ type Recording struct {
 	Large []string      `json:"large,omitempty"`
 	// Shared says that another run worked in the same tree meanwhile.
 	Shared bool `json:"shared,omitempty"`
+	// FollowUps are the uuids of the prompts that perclst added to the run, such as a request for a summary.
+	FollowUps []string `json:"follow_ups,omitempty"`
 
 	// Before and After are set instead in a turn that is stored as git trees.
 	Before treeState `json:"before,omitzero"`

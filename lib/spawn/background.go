@@ -82,24 +82,26 @@ func (b *background) needsReminder() bool {
 	return allOwn && slices.ContainsFunc(b.tasks, func(t *task) bool { return !t.reminded })
 }
 
-func (r *run) taskStarted(m claude.TaskStarted) {
-	b := &r.work
+func (a *attempt) taskStarted(m claude.TaskStarted) {
+	b := &a.work
 	b.pause()
 	b.tasks = slices.DeleteFunc(b.tasks, func(t *task) bool { return t.ID == m.ID })
-	b.tasks = append(b.tasks, &task{Task: event.Task{ID: m.ID, Description: m.Description}, shell: m.Shell, own: b.wanted[m.ToolUseID]})
-	r.review()
+	b.tasks = append(b.tasks, &task{
+		Task: event.Task{ID: m.ID, Description: m.Description}, shell: m.Shell, own: b.wanted[m.ToolUseID],
+	})
+	a.review()
 }
 
 // hookStarted waits for a hook that may wake the agent, as for a command. Claude is idle while it runs.
-func (r *run) hookStarted(m claude.HookStarted) {
-	reportsEnd := r.announced != "" && !r.old // old versions say nothing of an async hook between turns
-	if reportsEnd && r.settings.MayRewake(m.Event) {
-		r.taskStarted(claude.TaskStarted{ID: m.ID, Description: "the hook " + m.Name, Shell: true})
+func (a *attempt) hookStarted(m claude.HookStarted) {
+	reportsEnd := a.announced != "" && !a.old // old versions say nothing of an async hook between turns
+	if reportsEnd && a.settings.MayRewake(m.Event) {
+		a.taskStarted(claude.TaskStarted{ID: m.ID, Description: "the hook " + m.Name, Shell: true})
 	}
 }
 
-func (r *run) taskEnded(m claude.TaskEnded) {
-	b := &r.work
+func (a *attempt) taskEnded(m claude.TaskEnded) {
+	b := &a.work
 	i := slices.IndexFunc(b.tasks, func(t *task) bool { return t.ID == m.ID })
 	if i < 0 {
 		return
@@ -110,72 +112,72 @@ func (r *run) taskEnded(m claude.TaskEnded) {
 		b.reportDue = true
 		b.tidying = false
 	}
-	r.review()
+	a.review()
 }
 
-func (r *run) stateChanged(m claude.State) {
-	r.work.sendsState = true
-	r.work.idle = m.Idle
-	r.atRest.Store(m.Idle)
+func (a *attempt) stateChanged(m claude.State) {
+	a.work.sendsState = true
+	a.work.idle = m.Idle
+	a.atRest.Store(m.Idle)
 	if !m.Idle {
-		r.work.pause()
+		a.work.pause()
 	}
-	r.review()
+	a.review()
 }
 
 // review decides, between turns, whether to finish, to remind the agent of its tasks, or to wait.
-func (r *run) review() {
-	b := &r.work
+func (a *attempt) review() {
+	b := &a.work
 	// Old versions are not idle while a shell runs.
-	awaitsShells := (r.old || !b.sendsState) && len(b.tasks) > 0 && b.onlyShells()
-	wait := *r.request.Limits.BackgroundWait
+	awaitsShells := (a.old || !b.sendsState) && len(b.tasks) > 0 && b.onlyShells()
+	wait := *a.request.Limits.BackgroundWait
 	switch {
-	case r.closing, b.reminding, b.promptDue:
-	case b.idle && (r.turn.open || r.results == 0): // no result will come
-		r.finish()
-	case r.turn.open, r.results == 0:
+	case a.closing, b.reminding, b.promptDue:
+	case b.idle && (a.turn.open || a.results == 0): // no result will come
+		a.finish()
+	case a.turn.open, a.results == 0:
 	case !b.sendsState && !b.idle && len(b.tasks) == 0:
 		b.quiet.Reset(quietEnd)
 	case !b.idle && !awaitsShells:
-	case r.failure != nil:
-		r.finish()
+	case a.failure != nil:
+		a.finish()
 	case b.reportDue && (len(b.tasks) == 0 || wait == 0):
 		b.quiet.Reset(quietEnd) // claude may say that it is idle just before it takes up the report
 	case len(b.tasks) == 0, wait == 0:
-		r.finish()
+		a.finish()
 	case !b.reportDue && b.needsReminder():
-		r.remind()
+		a.remind()
 	default:
-		r.await(time.Duration(wait))
+		a.await(time.Duration(wait))
 	}
 }
 
-func (r *run) remind() {
+func (a *attempt) remind() {
 	var reminder strings.Builder
 	reminder.WriteString("You have ended your turn, and these background tasks are still running:\n")
-	for _, t := range r.work.tasks {
+	for _, t := range a.work.tasks {
 		t.reminded = true
-		fmt.Fprintf(&reminder, "- %s: %q\n", t.ID, strings.ReplaceAll(t.Description, "@", "(at)")) // @ would inline a file
+		fmt.Fprintf(&reminder, "- %s: %q\n", t.ID, claude.WithoutMentions(t.Description))
 	}
 	reminder.WriteString("Stop those that you do not need, such as a server or a watcher, with TaskStop. " +
 		"The rest will be waited for, and you will be told when each ends. Do not repeat your answer.")
-	r.work.pause()
-	r.work.idle = false
-	r.work.tidying = true
-	r.work.reminding = true
-	r.claude.Remind(r.nextPromptID(), reminder.String())
+	a.work.pause()
+	a.work.idle = false
+	a.work.tidying = true
+	a.work.reminding = true
+	a.claude.Remind(a.announceFollowUp(), reminder.String())
 }
 
 // await gives each task the whole limit, and counts only the time in which the agent waits for it.
-func (r *run) await(limit time.Duration) {
-	b := &r.work
+func (a *attempt) await(limit time.Duration) {
+	b := &a.work
 	if !b.waitingSince.IsZero() {
 		return
 	}
 	if b.reportDue {
 		b.quiet.Reset(quietEnd)
 	} else {
-		r.emit(event.Event{Type: event.Background, Tasks: b.list()})
+		a.emit(event.Event{Type: event.Background, Tasks: b.list()})
 	}
 	b.waitingSince = time.Now()
 	if limit < 0 {
@@ -188,7 +190,7 @@ func (r *run) await(limit time.Duration) {
 	b.limit.Reset(limit - longest)
 }
 
-func (r *run) waitedTooLong() *fault.Error {
-	return config.Reached("background_wait", *r.request.Limits.BackgroundWait).
+func (a *attempt) waitedTooLong() *fault.Error {
+	return config.Reached("background_wait", *a.request.Limits.BackgroundWait).
 		WithHint("--background-wait sets how long to wait for background commands; 0 stops them at the end")
 }

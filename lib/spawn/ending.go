@@ -13,50 +13,50 @@ import (
 // exitPatience is the longest that claude lets a hook run, and so a SessionEnd hook too.
 const exitPatience = 10*time.Minute + quietEnd
 
-// turn is what has happened since claude's last result.
-type turn struct {
+// currentTurn is what has happened since claude's last result.
+type currentTurn struct {
 	open     bool
 	evidence claude.Evidence
 	answer   claude.Answer
 }
 
-func (r *run) endTurn(m claude.Result) {
-	ended := r.turn
-	r.turn = turn{}
-	r.tally.count(m, r.skills.held)
-	if r.work.stopped != nil && r.results > 0 {
+func (a *attempt) endTurn(m claude.Result) {
+	ended := a.turn
+	a.turn = currentTurn{}
+	a.tally.count(m, a.skills.held)
+	if a.work.stopped != nil && a.results > 0 {
 		return // it only reports what we stopped
 	}
 	if m.OnlyNotesTasks() {
-		r.work.promptDue = r.results == 0
-		r.work.reportDue = r.results > 0
-		r.review()
+		a.work.promptDue = a.results == 0
+		a.work.reportDue = a.results > 0
+		a.review()
 		return
 	}
-	if r.work.tidying && ended.evidence.Blocked(m) {
-		r.review() // a hook refused our reminder, which is no reason to give up the tasks
+	if a.work.tidying && ended.evidence.Blocked(m) {
+		a.review() // a hook refused our reminder, which is no reason to give up the tasks
 		return
 	}
-	r.results++
-	r.work.idle = false
-	r.work.reminding = false
-	r.work.promptDue = false
-	if r.failure == nil {
-		r.tally.result.TerminalReason = m.Reason
-		r.failure = ended.evidence.Judge(m)
-		r.stoppedByHook = m.StoppedByHook()
+	a.results++
+	a.work.idle = false
+	a.work.reminding = false
+	a.work.promptDue = false
+	if a.failure == nil {
+		a.tally.result.TerminalReason = m.Reason
+		a.failure = ended.evidence.Judge(m)
+		a.stoppedByHook = m.StoppedByHook()
 	}
-	if r.failure == nil && !r.work.tidying {
-		r.takeAnswer(ended.answer.Whole(m), m)
+	if a.failure == nil && !a.work.tidying {
+		a.takeAnswer(ended.answer.Whole(m), m)
 	}
 	// After the last task was stopped, old versions take another turn to say so.
-	r.work.tidying = r.work.tidying && len(r.work.tasks) == 0
-	r.review()
+	a.work.tidying = a.work.tidying && len(a.work.tasks) == 0
+	a.review()
 }
 
-func (r *run) takeAnswer(answer string, m claude.Result) {
-	result := &r.tally.result
-	if answer != "" || r.results == 1 {
+func (a *attempt) takeAnswer(answer string, m claude.Result) {
+	result := &a.tally.result
+	if answer != "" || a.results == 1 {
 		result.Content = answer
 	}
 	if m.StructuredOutput != nil {
@@ -65,90 +65,91 @@ func (r *run) takeAnswer(answer string, m claude.Result) {
 }
 
 // finish lets claude exit, which it will not do while a background shell runs.
-func (r *run) finish() {
-	if r.closing {
+func (a *attempt) finish() {
+	if a.closing {
 		return
 	}
-	r.closing = true
-	r.work.pause()
-	if r.ctx.Err() != nil {
-		r.claude.Interrupt() // it must come before the end of input, which alone stops no turn
+	a.closing = true
+	a.work.pause()
+	if a.ctx.Err() != nil {
+		a.claude.Interrupt() // it must come before the end of input, which alone stops no turn
 	}
-	r.withdrawQuestions()
-	r.work.stopped = r.work.list()
-	for _, task := range r.work.stopped {
-		r.claude.StopTask(task.ID)
+	a.withdrawQuestions()
+	a.work.stopped = a.work.list()
+	for _, task := range a.work.stopped {
+		a.claude.StopTask(task.ID)
 	}
-	r.tally.result.StoppedTasks = append(r.tally.result.StoppedTasks, r.work.stopped...)
-	r.claude.CloseInput()
-	if r.ctx.Err() != nil {
-		return // attempt sees to its exit
+	a.tally.result.StoppedTasks = append(a.tally.result.StoppedTasks, a.work.stopped...)
+	a.claude.CloseInput()
+	if a.ctx.Err() != nil {
+		return // cutShort sees to its exit
 	}
 	patience := exitPatience
-	if !r.work.sendsState {
+	if !a.work.sendsState {
 		patience = quietEnd
 	}
-	go r.forceAfter(patience)
+	go a.forceAfter(patience)
 }
 
 // awaitExit gives SessionEnd hooks their time, until ctx ends.
-func (r *run) awaitExit(ctx context.Context) {
+func (a *attempt) awaitExit(ctx context.Context) {
 	select {
-	case <-r.claude.Done:
+	case <-a.claude.Exited():
 	case <-ctx.Done():
 	case <-time.After(exitPatience):
 	}
 }
 
 // forceAfter returns when claude has exited, ending it if that takes longer than patience.
-func (r *run) forceAfter(patience time.Duration) {
-	if !r.claude.ExitsWithin(patience) {
-		r.forced.Store(true)
-		r.claude.Terminate()
+func (a *attempt) forceAfter(patience time.Duration) {
+	if !a.claude.ExitsWithin(patience) {
+		a.forced.Store(true)
+		a.claude.Terminate()
 	}
 }
 
 // outcome judges the run once claude has exited. It is nil only if every turn ended well and is on disk.
-func (r *run) outcome() error {
-	stderr := r.claude.Stderr()
+func (a *attempt) outcome() error {
+	stderr := a.claude.Stderr()
 	// Claude exits by its last turn, which after we stopped tasks is one that we interrupted.
-	crashed := r.claude.Err != nil && !r.forced.Load() && r.work.stopped == nil
+	crashed := a.claude.ExitError() != nil && !a.forced.Load() && a.work.stopped == nil
 	switch {
-	case r.ctx.Err() != nil:
-		return context.Cause(r.ctx)
-	case r.claude.ReadErr != nil:
-		return fault.Errorf(fault.AgentFailed, "reading claude's output: %v", r.claude.ReadErr)
-	case r.failure != nil:
-		return r.explainFailure()
-	case r.results == 0, r.turn.open, crashed, !r.closing && len(r.work.tasks) > 0:
-		return claude.Crash(r.claude.Err, stderr, r.announced != "")
+	case a.ctx.Err() != nil:
+		return context.Cause(a.ctx)
+	case a.claude.ReadErr != nil:
+		return fault.Errorf(fault.AgentFailed, "reading claude's output: %v", a.claude.ReadErr)
+	case a.failure != nil:
+		return a.explainFailure()
+	case a.results == 0, a.turn.open, crashed, !a.closing && len(a.work.tasks) > 0:
+		return claude.Crash(a.claude.ExitError(), stderr, a.announced != "")
 	}
-	if !strings.HasPrefix(r.request.Prompt, "/") { // old versions give a command a uuid of their own
-		r.proof.Prompted(r.request.PromptID)
+	if !strings.HasPrefix(a.request.Prompt, "/") { // old versions give a command a uuid of their own
+		a.proof.Prompted(a.request.PromptID)
 	}
-	if !r.proof.Holds(r.announced) {
+	if !a.proof.Holds(a.announced) {
 		return notSaved(cmp.Or(stderr, "it is not in the transcript under "+claude.ConfigDir()))
 	}
 	if stderr != "" {
-		r.warn("claude_stderr", "claude: "+stderr)
+		a.warn("claude_stderr", "claude: "+stderr)
 	}
-	if err := r.permissions.failure(r.request); err != nil {
+	if err := a.permissions.failure(a.request.AllowedTools); err != nil {
 		return err
 	}
-	if r.request.JSONSchema != nil && r.tally.result.StructuredOutput == nil {
-		return fault.Errorf(fault.AgentFailed, "the agent finished without the structured output that the JSON schema asks for")
+	if a.request.JSONSchema != nil && a.tally.result.StructuredOutput == nil {
+		return fault.Errorf(fault.AgentFailed,
+			"the agent finished without the structured output that the JSON schema asks for")
 	}
 	return nil
 }
 
-func (r *run) explainFailure() *fault.Error {
-	if r.failure.Retryable {
-		r.failure.ResetsAt = r.tally.resetsAt
+func (a *attempt) explainFailure() *fault.Error {
+	if a.failure.Retryable {
+		a.failure.ResetsAt = a.tally.resetsAt
 	}
-	if r.stoppedByHook {
-		r.failure.Msg = strings.TrimSuffix(r.failure.Msg+": "+r.proof.HookWords(r.announced), ": ")
+	if a.stoppedByHook {
+		a.failure.Msg = strings.TrimSuffix(a.failure.Msg+": "+a.proof.HookWords(a.announced), ": ")
 	}
-	return r.failure
+	return a.failure
 }
 
 func notSaved(cause string) *fault.Error {

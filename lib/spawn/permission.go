@@ -17,6 +17,17 @@ import (
 	"perclst/lib/tty"
 )
 
+// What the model is told of a denial.
+const (
+	noQuestions = "Nobody answers questions in this run. Use your own judgement, and say what you assumed."
+	deniesAll   = "This run denies every call that needs permission."
+	nobodyToAsk = "This call needs permission, and nobody can be asked. Do not try it again."
+)
+
+func denial(message string) event.Decision {
+	return event.Decision{Behavior: event.Deny, Message: message}
+}
+
 // permissions is the queue of claude's questions. The first is being asked, while cancel is set.
 type permissions struct {
 	queue   []claude.PermissionRequest
@@ -35,119 +46,132 @@ type answer struct {
 	err       error
 }
 
-func (r *run) decide(request claude.PermissionRequest) {
-	r.permissions.queue = append(r.permissions.queue, r.settings.Complete(request))
-	r.askNext()
+func (a *attempt) decide(request claude.PermissionRequest) {
+	a.permissions.queue = append(a.permissions.queue, a.settings.Complete(request))
+	a.askNext()
 }
 
 // askNext answers what needs no person, up to the first question that does.
-func (r *run) askNext() {
-	p := &r.permissions
-	for len(p.queue) > 0 && p.cancel == nil && !r.closing {
+func (a *attempt) askNext() {
+	p := &a.permissions
+	for len(p.queue) > 0 && p.cancel == nil && !a.closing {
 		request := p.queue[0]
-		decision, by := r.standingAnswer(request)
+		decision, by := a.standingAnswer(request)
 		if by == "" {
-			ctx, cancel := context.WithCancel(r.ctx)
-			p.cancel, p.askedAt = cancel, time.Now()
-			sessionID := r.announced
+			ctx, cancel := context.WithCancel(a.ctx)
+			p.cancel = cancel
+			p.askedAt = time.Now()
+			sessionID := a.announced
 			go func() {
-				decision, err := r.ask(ctx, sessionID, request)
+				decision, err := a.ask(ctx, sessionID, request)
 				p.answers <- answer{request.RequestID, decision, err}
 			}()
 			return
 		}
 		p.queue = p.queue[1:]
-		r.respond(request, decision, by)
+		a.respond(request, decision, by)
 	}
 }
 
 // standingAnswer returns what the user has already decided, and through what; by is "" if nothing.
-func (r *run) standingAnswer(request claude.PermissionRequest) (decision event.Decision, by string) {
+func (a *attempt) standingAnswer(request claude.PermissionRequest) (decision event.Decision, by string) {
 	granted := func(rule string) bool {
-		return rule != "" && (slices.Contains(r.request.AllowedTools, rule) || slices.Contains(r.permissions.always, rule))
+		return rule != "" &&
+			(slices.Contains(a.request.AllowedTools, rule) || slices.Contains(a.permissions.always, rule))
 	}
-	switch policy := r.request.OnPermission; {
+	switch policy := a.request.OnPermission; {
 	case !request.OnceOnly && granted(claude.ExactRule(request.Tool, request.Input)):
 		return event.Decision{Behavior: event.Allow}, "rule"
 	case request.Tool == claude.AskUserQuestion && (policy == "allow" || policy == "deny"):
-		return event.Decision{Behavior: event.Deny, Message: "Nobody answers questions in this run. Use your own judgement, and say what you assumed."}, "policy"
+		return denial(noQuestions), "policy"
 	case policy == "allow" && !request.NeedsPerson:
 		return event.Decision{Behavior: event.Allow}, "policy"
 	case policy == "deny":
-		return event.Decision{Behavior: event.Deny, Message: "This run denies every call that needs permission."}, "policy"
+		return denial(deniesAll), "policy"
 	}
 	return event.Decision{}, ""
 }
 
-func (r *run) ask(ctx context.Context, sessionID string, request claude.PermissionRequest) (event.Decision, error) {
+func (a *attempt) ask(
+	ctx context.Context, sessionID string, request claude.PermissionRequest,
+) (event.Decision, error) {
 	question := event.Question{
 		ToolName: request.Tool, Input: request.Input, Rules: request.Rules(), Reason: request.Reason,
-		Title: r.request.Title, Subagent: request.Subagent,
+		Title: a.request.Title, Subagent: request.Subagent,
 	}
-	if r.request.OnPermission != "wait" {
-		return tty.Ask(ctx, question, r.log)
+	if a.request.OnPermission != "wait" {
+		return tty.Ask(ctx, question, a.log)
 	}
 	home, err := home.Find()
 	if err != nil {
 		return event.Decision{}, err
 	}
 	return parked.Desk{Home: home}.Ask(ctx, sessionID, question, func(id string) {
-		r.emit(event.Event{Type: event.Parked, QuestionID: id, ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input})
+		a.emit(event.Event{
+			Type: event.Parked, QuestionID: id,
+			ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input,
+		})
 	})
 }
 
-func (r *run) settle(a answer) {
-	p := &r.permissions
+func (a *attempt) settle(given answer) {
+	p := &a.permissions
 	p.cancel()
 	p.cancel = nil
-	defer r.askNext()
-	if len(p.queue) == 0 || p.queue[0].RequestID != a.requestID || r.ctx.Err() != nil {
+	defer a.askNext()
+	if len(p.queue) == 0 || p.queue[0].RequestID != given.requestID || a.ctx.Err() != nil {
 		return // withdrawn
 	}
 	request := p.queue[0]
 	p.queue = p.queue[1:]
 	switch {
-	case fault.Is(a.err, fault.Interrupted):
-		r.cancel(a.err)
-	case a.err != nil:
-		p.unanswered, p.whyNot = append(p.unanswered, request), a.err
-		r.respond(request, event.Decision{Behavior: event.Deny, Message: "This call needs permission, and nobody can be asked. Do not try it again."}, "nobody")
+	case fault.Is(given.err, fault.Interrupted):
+		a.cancel(given.err)
+	case given.err != nil:
+		p.unanswered = append(p.unanswered, request)
+		p.whyNot = given.err
+		a.respond(request, denial(nobodyToAsk), "nobody")
 	default:
-		r.respond(request, a.decision, "user")
+		a.respond(request, given.decision, "user")
 	}
 }
 
-func (r *run) respond(request claude.PermissionRequest, decision event.Decision, by string) {
-	e := event.Event{Type: event.Permission, ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input, Behavior: event.Deny, By: by}
+func (a *attempt) respond(request claude.PermissionRequest, decision event.Decision, by string) {
+	e := event.Event{
+		Type: event.Permission, Behavior: event.Deny, By: by,
+		ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input,
+	}
 	if by == "user" {
-		e.WaitedMS = time.Since(r.permissions.askedAt).Milliseconds()
+		e.WaitedMS = time.Since(a.permissions.askedAt).Milliseconds()
 	}
 	if decision.Behavior != event.Allow {
-		r.tally.deny(event.Denial{ToolName: request.Tool, ToolUseID: request.ToolUseID, ToolInput: request.Input})
-		r.emit(e)
-		r.claude.Deny(request.RequestID, cmp.Or(decision.Message, "The user denied this call."))
+		a.tally.deny(event.Denial{ToolName: request.Tool, ToolUseID: request.ToolUseID, ToolInput: request.Input})
+		a.emit(e)
+		a.claude.Deny(request.RequestID, cmp.Or(decision.Message, "The user denied this call."))
 		return
 	}
 	e.Behavior = event.Allow
 	if decision.Always {
 		e.Rules = request.Rules()
-		r.permissions.always = append(r.permissions.always, e.Rules...)
+		a.permissions.always = append(a.permissions.always, e.Rules...)
 	}
-	r.emit(e)
-	r.claude.Allow(request.RequestID, claude.WithAnswers(request.Input, decision.Answers), e.Rules)
+	a.emit(e)
+	a.claude.Allow(request.RequestID, claude.WithAnswers(request.Input, decision.Answers), e.Rules)
 }
 
-func (r *run) withdraw(requestID string) {
-	p := &r.permissions
+func (a *attempt) withdraw(requestID string) {
+	p := &a.permissions
 	if p.cancel != nil && len(p.queue) > 0 && p.queue[0].RequestID == requestID {
 		p.cancel()
 	}
-	p.queue = slices.DeleteFunc(p.queue, func(request claude.PermissionRequest) bool { return request.RequestID == requestID })
+	p.queue = slices.DeleteFunc(p.queue, func(request claude.PermissionRequest) bool {
+		return request.RequestID == requestID
+	})
 }
 
 // withdrawQuestions returns once the terminal has been restored.
-func (r *run) withdrawQuestions() {
-	p := &r.permissions
+func (a *attempt) withdrawQuestions() {
+	p := &a.permissions
 	p.queue = nil
 	if p.cancel != nil {
 		p.cancel()
@@ -156,11 +180,8 @@ func (r *run) withdrawQuestions() {
 	}
 }
 
-// AllowHint starts the hint that lists the rules which a run lacked.
-const AllowHint = "allow it with: --allowed-tools"
-
 // failure is the error for the questions that nobody could be asked, if there were any.
-func (p *permissions) failure(run *Request) error {
+func (p *permissions) failure(alreadyAllowed []string) error {
 	if p.unanswered == nil {
 		return nil
 	}
@@ -185,12 +206,11 @@ func (p *permissions) failure(run *Request) error {
 			rules = append(rules, request.Tool)
 		}
 	}
-	if rules != nil && ruleWouldDo {
-		hint = AllowHint
-		for _, rule := range config.Union(rules, run.AllowedTools) { // the flag replaces the list
-			hint += " " + text.ShellQuote(rule)
-		}
-	}
 	names := strings.Join(config.Union(tools), ", ")
-	return fault.Errorf(fault.PermissionRequired, "%s needed an answer, and there is no terminal to ask on", names).WithHint(hint)
+	failure := fault.Errorf(fault.PermissionRequired, "%s needed an answer, and there is no terminal to ask on", names)
+	if rules != nil && ruleWouldDo {
+		failure.AllowedTools = config.Union(rules, alreadyAllowed) // the flag replaces the list
+		hint = "allow it with: --allowed-tools " + text.ShellWords(failure.AllowedTools)
+	}
+	return failure.WithHint(hint)
 }

@@ -72,7 +72,7 @@ func (r *Request) Check() error {
 		return invalid("the JSON schema must be an object of at most %d KB", maxSchema>>10)
 	}
 	if r.PromptID == "" { // it is how the prompt is found in the transcript
-		r.PromptID = FollowUpID(uuid.NewString(), 0)
+		r.PromptID = uuid.NewString()
 	}
 	r.Limits = r.Limits.Over(config.DefaultLimits())
 	r.OnPermission = cmp.Or(r.OnPermission, "ask")
@@ -90,16 +90,18 @@ func (r *Request) Check() error {
 		return invalid("the working directory %s does not exist", dir)
 	}
 	r.Cwd = disk.Real(dir)
-	if r.AllowedTools, err = claude.CleanRules(r.AllowedTools, false); err != nil {
+	r.AllowedTools, err = claude.CleanRules(r.AllowedTools, false)
+	if err != nil {
 		return err
 	}
-	if r.DisallowedTools, err = claude.CleanRules(r.DisallowedTools, true); err != nil {
+	r.DisallowedTools, err = claude.CleanRules(r.DisallowedTools, true)
+	if err != nil {
 		return err
 	}
 	if err := claude.CheckExtra(r.ClaudeArgs, r.SystemPrompt != ""); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(r.AllowedTools, func(rule string) bool { return strings.Contains(rule+"__", "mcp__"+claude.ServerName+"__") }) {
+	if slices.ContainsFunc(r.AllowedTools, claude.NamesOwnServer) {
 		path, err := proc.Plumbing("perclst-mcp")
 		if err != nil {
 			return err
@@ -113,7 +115,8 @@ func (r *Request) Check() error {
 // ClaudeOptions is the part of the request that claude's flags carry.
 func (r *Request) ClaudeOptions() claude.Options {
 	return claude.Options{
-		Command: r.ClaudeCommand, Dir: r.Cwd, SessionID: r.SessionID, Resume: r.Resume, Model: r.Model, Effort: r.Effort,
+		Command: r.ClaudeCommand, Dir: r.Cwd, SessionID: r.SessionID, Resume: r.Resume,
+		Model: r.Model, Effort: r.Effort,
 		PermissionMode: r.PermissionMode, AllowedTools: r.AllowedTools, DisallowedTools: r.DisallowedTools,
 		JSONSchema: r.JSONSchema, NoTools: r.noTools, ToolServer: r.toolServer, Extra: r.ClaudeArgs,
 		NoProjectSettings: r.NoProjectSettings,

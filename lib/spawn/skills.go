@@ -10,7 +10,6 @@ import (
 	"perclst/lib/claude"
 	"perclst/lib/event"
 	"perclst/lib/fault"
-	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 	"perclst/lib/text"
 )
@@ -29,71 +28,72 @@ type skills struct {
 	held  map[string]bool
 }
 
-func (r *run) skillHooks() (map[string][]claude.Hook, error) {
-	scope, on := claude.SkillScopeArgs(r.request.ClaudeArgs)
-	if !on || r.request.NoSkills {
+// setUpSkills returns the callbacks to ask claude for: none if skills are off.
+func (a *attempt) setUpSkills() (claude.Hooks, error) {
+	scope, on := claude.SkillScopeArgs(a.request.ClaudeArgs)
+	if !on || a.request.NoSkills {
 		return nil, nil
 	}
 	if _, err := proc.Plumbing("perclst-hook"); err != nil {
 		return nil, err
 	}
-	r.skills = skills{parts: map[string][]claude.HookOutput{}, held: map[string]bool{}}
+	a.skills = skills{parts: map[string][]claude.HookOutput{}, held: map[string]bool{}}
 	// A part may lose a tenth of its size to ending at a line break.
-	r.skills.args = []string{"--dir=" + r.request.Cwd, fmt.Sprint("--max-context=", hookParts*partSize*9/10)}
-	r.skills.args = append(r.skills.args, scope...)
-	if r.request.NoProjectSettings { // the project's own skills are only text, and still come
-		r.skills.args = append(r.skills.args, "--no-project-plugins")
+	a.skills.args = []string{"--dir=" + a.request.Cwd, fmt.Sprint("--max-context=", hookParts*partSize*9/10)}
+	a.skills.args = append(a.skills.args, scope...)
+	if a.request.NoProjectSettings { // the project's own skills are only text, and still come
+		a.skills.args = append(a.skills.args, "--no-project-plugins")
 	}
 	callbacks := make([]string, hookParts)
 	for i := range callbacks {
 		callbacks[i] = strconv.Itoa(i)
 	}
-	return map[string][]claude.Hook{
-		claude.PreToolUse:   {{Matcher: claude.FileTools, Callbacks: callbacks}},
-		claude.SessionStart: {{Matcher: "compact", Callbacks: []string{"compacted"}}},
-	}, nil
+	return claude.SkillHooks(callbacks), nil
 }
 
 // callHook runs perclst-hook once for an event, however many callbacks the event has.
-func (r *run) callHook(m claude.HookCall) {
-	parts, known := r.skills.parts[m.ToolUseID]
+func (a *attempt) callHook(m claude.HookCall) {
+	parts, known := a.skills.parts[m.ToolUseID]
 	if !known {
-		parts = split(r.runHook(m.Input, m.ToolUseID))
+		parts = split(a.runHook(m.Input, m.ToolUseID))
 		if m.ToolUseID != "" {
-			r.skills.parts[m.ToolUseID] = parts
+			a.skills.parts[m.ToolUseID] = parts
 		}
 	}
 	var output claude.HookOutput
 	if i, err := strconv.Atoi(m.Callback); err == nil && i >= 0 && i < len(parts) {
 		output = parts[i]
 	}
-	r.claude.Respond(m.RequestID, output)
+	a.claude.Respond(m.RequestID, output)
 }
 
-func (r *run) runHook(input []byte, toolUseID string) (output claude.HookOutput) {
-	call, args := r.tally.calls[toolUseID], r.skills.args
+func (a *attempt) runHook(input []byte, toolUseID string) (output claude.HookOutput) {
+	call, args := a.tally.calls[toolUseID], a.skills.args
 	if call.reply != "" {
 		args = append(slices.Clip(args), "--reply="+call.reply)
 	}
-	ctx, cancel := context.WithTimeout(r.ctx, 30*time.Second)
+	ctx, cancel := context.WithTimeout(a.ctx, 30*time.Second)
 	defer cancel()
 	var injected []string
 	err := proc.Call(ctx, "perclst-hook", args, input, &output, func(m fault.Message) {
 		if m.Skill != "" {
 			injected = append(injected, m.Skill)
 		} else {
-			r.log.Send(m)
+			a.log.Send(m)
 		}
 	})
 	if err != nil {
-		r.log.Warn("hook_failed", "skills were not applied: %v", err)
+		a.log.Warn("hook_failed", "skills were not applied: %v", err)
 		return claude.HookOutput{}
 	}
 	if output.Holds() {
-		r.skills.held[toolUseID] = true
+		a.skills.held[toolUseID] = true
 	}
 	for _, name := range injected {
-		r.emit(event.Event{Type: event.Skill, Name: name, ToolUseID: toolUseID, ToolName: call.tool, Held: output.Holds(), Parent: call.parent})
+		a.emit(event.Event{
+			Type: event.Skill, Name: name, Held: output.Holds(),
+			ToolUseID: toolUseID, ToolName: call.tool, Parent: call.parent,
+		})
 	}
 	return output
 }
@@ -101,9 +101,9 @@ func (r *run) runHook(input []byte, toolUseID string) (output claude.HookOutput)
 // split also drops any other opinion, so that no hook can grant a permission.
 func split(output claude.HookOutput) []claude.HookOutput {
 	if output.Holds() {
-		return []claude.HookOutput{claude.Hold(output.Specific.Reason)}
+		return []claude.HookOutput{claude.Hold(output.Text())}
 	}
-	chunks := text.Chunks(output.Specific.Context, partSize)
+	chunks := text.Chunks(output.Text(), partSize)
 	parts := make([]claude.HookOutput, len(chunks))
 	for i, chunk := range chunks {
 		if len(chunks) > 1 {
@@ -115,9 +115,8 @@ func split(output claude.HookOutput) []claude.HookOutput {
 }
 
 // forgetLostSkills has skills injected afresh where a resume drops a hook's context from the history.
-func (r *run) forgetLostSkills(m claude.Init) {
-	if r.skills.args != nil && r.request.Resume && claude.Older(m.Version, claude.TestedVersion) {
-		input, _ := jsonline.Marshal(claude.HookInput{Event: claude.SessionStart, Source: "compact", SessionID: m.SessionID}) // strings always encode
-		r.runHook(input, "")
+func (a *attempt) forgetLostSkills(m claude.Init) {
+	if a.skills.args != nil && a.request.Resume && claude.Older(m.Version, claude.TestedVersion) {
+		a.runHook(claude.AfterCompaction(m.SessionID), "")
 	}
 }

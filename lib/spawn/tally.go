@@ -22,8 +22,9 @@ type tally struct {
 type call struct{ tool, reply, parent string }
 
 func (t *tally) beginProcess() {
-	*t = tally{result: t.result, lastReply: t.lastReply, earlier: claude.Spending{Tokens: t.result.Usage.Tokens, CostUSD: t.result.CostUSD}}
-	t.result.MessageCount++
+	spent := claude.Spending{Tokens: t.result.Usage.Tokens, CostUSD: t.result.CostUSD}
+	*t = tally{result: t.result, lastReply: t.lastReply, earlier: spent}
+	t.result.MessageCount++ // the prompt
 }
 
 func (t *tally) reply(m claude.Reply) {
@@ -36,7 +37,8 @@ func (t *tally) reply(m claude.Reply) {
 	}
 	t.lastReply = m.ID
 	t.result.MessageCount++
-	t.result.Model, t.result.Usage.ContextTokens = m.Model, m.Context
+	t.result.Model = m.Model
+	t.result.Usage.ContextTokens = m.Context
 }
 
 func (t *tally) open(block claude.Block, in claude.Reply) {
@@ -44,6 +46,16 @@ func (t *tally) open(block claude.Block, in claude.Reply) {
 		t.calls = map[string]call{}
 	}
 	t.calls[block.ID] = call{block.Name, in.ID, in.Parent}
+}
+
+// hasOpenCall reports whether an agent waits for a tool. parent is "" for the main agent.
+func (t *tally) hasOpenCall(parent string) bool {
+	for _, open := range t.calls {
+		if open.parent == parent {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *tally) close(id string) call {
@@ -61,7 +73,8 @@ func (t *tally) close(id string) call {
 func (t *tally) count(m claude.Result, held map[string]bool) {
 	result := &t.result
 	if m.Cumulative {
-		result.Usage.Tokens, result.CostUSD = t.earlier.Tokens, t.earlier.CostUSD
+		result.Usage.Tokens = t.earlier.Tokens
+		result.CostUSD = t.earlier.CostUSD
 	}
 	result.Usage.Add(m.Spent.Tokens)
 	result.CostUSD += m.Spent.CostUSD

@@ -62,3 +62,12 @@ func OrNull(s string) *string {
 	}
 	return &s
 }
+
+// ShellWords quotes each word for a shell, and joins them with spaces.
+func ShellWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = ShellQuote(word)
+	}
+	return strings.Join(quoted, " ")
+}

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Keys reads what is typed at a live view. Use it only while holding the Turn, and in the foreground.
+// Keys reads what is typed at a live view. Use it only while holding the Lock, and in the foreground.
 type Keys struct {
 	fd    int
 	found *unix.Termios

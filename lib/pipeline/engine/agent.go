@@ -40,7 +40,7 @@ func (r *Run) agent(ctx context.Context, t *spec.Task, state TaskState, dir stri
 	}
 	r.update(t, func(s *TaskState) { s.SessionID = prepared.Record.ID })
 
-	view := render.NewRun(render.Style{}, render.Silence{})
+	view := render.NewNarrator(render.Style{}, render.Silence{})
 	spentBefore := r.spend(t, 0)
 	result := prepared.Execute(ctx, func(e event.Event) {
 		if e.Type == event.Cost {
@@ -62,8 +62,8 @@ func (r *Run) agent(ctx context.Context, t *spec.Task, state TaskState, dir stri
 		}
 	})
 	if fault.Is(result.Err(), fault.PermissionRequired) { // run has no --allowed-tools
-		if rules, named := strings.CutPrefix(result.Hint, spawn.AllowHint); named {
-			result.Hint = "pass --yes, or give the task at " + t.Where + " the allowed_tools" + rules
+		if rules := result.AllowedTools; rules != nil {
+			result.Hint = "pass --yes, or give the task at " + t.Where + " the allowed_tools " + text.ShellWords(rules)
 		}
 	}
 	saveErr := r.saveAnswer(t, render.Answer(result)) // a failed agent's too

@@ -47,7 +47,7 @@ type Plain struct {
 	Style render.Style
 	// Brief leaves out the agents' own events and the output of scripts that pass.
 	Brief bool
-	runs  map[string]*render.Run
+	runs  map[string]*render.Narrator
 }
 
 // Event returns the lines for an event.
@@ -79,10 +79,10 @@ func (p *Plain) Event(e engine.Event) string {
 		return ""
 	}
 	if p.runs == nil {
-		p.runs = map[string]*render.Run{}
+		p.runs = map[string]*render.Narrator{}
 	}
 	if p.runs[e.Task] == nil {
-		p.runs[e.Task] = render.NewRun(p.Style, render.Silence{})
+		p.runs[e.Task] = render.NewNarrator(p.Style, render.Silence{})
 	}
 	var out strings.Builder
 	for line := range strings.Lines(p.runs[e.Task].Event(e.Event)) {

@@ -22,7 +22,7 @@ type terminal struct {
 	file     *os.File
 	lines    *bufio.Reader
 	found    *unix.Termios
-	turn     *tty.Turn
+	lock     *tty.Lock
 	ctx      context.Context
 	question string // the last one asked
 }
@@ -32,8 +32,8 @@ func openTerminal() (*terminal, error) {
 	if err != nil {
 		return nil, fault.Errorf(fault.NoTerminal, "there is no terminal to ask on: %v", err)
 	}
-	t := &terminal{file: file, lines: bufio.NewReader(file), turn: tty.NewTurn()}
-	t.turn.Wait()
+	t := &terminal{file: file, lines: bufio.NewReader(file), lock: tty.NewLock()}
+	t.lock.Wait()
 	t.ctx, _ = cli.Interruptible() // until here there was nothing to restore
 	if t.found, err = unix.IoctlGetTermios(int(file.Fd()), tty.GetTermios); err != nil {
 		return nil, fault.Errorf(fault.NoTerminal, "the terminal cannot be used: %v", err)
@@ -55,7 +55,7 @@ func (t *terminal) close() {
 		t.write("\n(question withdrawn)\n")
 	}
 	_ = unix.IoctlSetTermios(int(t.file.Fd()), tty.SetTermios, t.found) // fails only on a terminal that is gone
-	t.turn.Release()
+	t.lock.Release()
 }
 
 func (t *terminal) write(s string) {

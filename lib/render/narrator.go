@@ -18,8 +18,8 @@ type Silence struct {
 	Usage        bool `long:"silent-usage" description:"do not show tokens, cost and context use"`
 }
 
-// Run turns the events of one run into text.
-type Run struct {
+// Narrator turns the events of one run into text.
+type Narrator struct {
 	Style
 	Silence
 
@@ -29,13 +29,13 @@ type Run struct {
 	shown    string // the main agent's text since its last tool call
 }
 
-// NewRun starts the clock of a run.
-func NewRun(style Style, silence Silence) *Run {
-	return &Run{Style: style, Silence: silence, started: time.Now(), activity: "starting"}
+// NewNarrator starts the clock of a run.
+func NewNarrator(style Style, silence Silence) *Narrator {
+	return &Narrator{Style: style, Silence: silence, started: time.Now(), activity: "starting"}
 }
 
 // Status is the Footer of a run.
-func (r *Run) Status(width, _ int) []string {
+func (r *Narrator) Status(width, _ int) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return []string{r.Dim(text.Line(Spinner()+" "+time.Since(r.started).Round(time.Second).String()+" · "+r.activity, width))}
@@ -48,7 +48,7 @@ func Spinner() string {
 }
 
 // Event returns the lines for an event, each with its newline.
-func (r *Run) Event(e event.Event) string {
+func (r *Narrator) Event(e event.Event) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	indent, width := "", r.textWidth()
@@ -140,7 +140,7 @@ func Answer(result *event.Result) string {
 	return result.Content
 }
 
-func (r *Run) justShown(answer string) bool {
+func (r *Narrator) justShown(answer string) bool {
 	return strings.HasSuffix(strings.TrimSpace(r.shown), strings.TrimSpace(answer))
 }
 
@@ -153,7 +153,7 @@ func taskList(tasks []event.Task) string {
 }
 
 // Result returns the lines that end a run.
-func (r *Run) Result(result *event.Result) string {
+func (r *Narrator) Result(result *event.Result) string {
 	var out strings.Builder
 	if answer := Answer(result); answer != "" && !r.justShown(answer) {
 		out.WriteString(text.Safe(answer) + "\n")

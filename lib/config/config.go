@@ -2,17 +2,9 @@
 package config
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"perclst/lib/cli"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
 	"perclst/lib/git"
@@ -28,7 +20,7 @@ type Config struct {
 	Home home.Dir
 	// Checkout is the root of the work tree that config, skills and procedures are read from.
 	Checkout string
-	Trusted  bool // the user's config lists Project
+	Trusted  bool // the user's config lists the project
 	// Withheld is what the project's config would add if it were trusted.
 	Withheld []Withheld
 
@@ -49,12 +41,6 @@ type Config struct {
 	Checks          struct{ Lint, Typecheck, Build, Test string }
 
 	sources map[string][]layer
-}
-
-// layer is one config file.
-type layer struct {
-	name, path string
-	base       string // what its relative paths start from
 }
 
 // Load reads the user's config, then that of the project that holds dir.
@@ -109,75 +95,6 @@ func (c *Config) UserFile() string { return c.Home.Config() }
 // ProjectFile is the path of the project's config.
 func (c *Config) ProjectFile() string { return filepath.Join(c.Checkout, ".perclst", "config.json") }
 
-func (c *Config) merge(from layer, log *fault.Log) error {
-	document, err := text.ReadFile(from.path, maxSize)
-	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && strings.TrimSpace(document) == "":
-		return nil
-	case err != nil:
-		return fault.Errorf(fault.InvalidConfig, "%s: %v", from.path, err)
-	}
-	if err := cli.CheckJSON(document); err != nil {
-		return fault.Errorf(fault.InvalidConfig, "%s, %v", from.path, err)
-	}
-	return c.mergeObject(from, document, "", gjson.Parse(document), log)
-}
-
-func (c *Config) mergeObject(from layer, document, prefix string, object gjson.Result, log *fault.Log) error {
-	keys := c.keys()
-	for field, value := range object.ForEach {
-		name := prefix + strings.ToLower(field.Str)
-		where := fmt.Sprintf("%s, line %d", from.path, text.LineAt(document, field.Index))
-		var err error
-		switch i := slices.IndexFunc(keys, func(k key) bool { return k.name == name }); {
-		case name == "$schema":
-		case i >= 0:
-			if err = c.set(keys[i], from, value, where, log); err != nil {
-				err = fault.Errorf(fault.InvalidConfig, "%s: %s %s", where, name, cli.Explain(err))
-			}
-		case !slices.ContainsFunc(keys, func(k key) bool { return strings.HasPrefix(k.name, name+".") }):
-			log.Warn("unknown_key", "%s", strings.TrimSuffix(fmt.Sprintf("%s: unknown key %q; %s", where, name, text.Suggest(name, names(keys))), "; "))
-		case value.IsObject():
-			err = c.mergeObject(from, document, name+".", value, log)
-		case value.Type != gjson.Null:
-			err = fault.Errorf(fault.InvalidConfig, "%s: %s must be an object", where, name)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Config) set(k key, from layer, value gjson.Result, where string, log *fault.Log) error {
-	if value.Type == gjson.Null || value.Raw == `""` {
-		return nil
-	}
-	switch {
-	case from.name == "user":
-	case k.userOnly:
-		log.Warn("user_only_key", "%s: %s is ignored; it counts only in %s", where, k.name, c.UserFile())
-		return nil
-	case !c.Trusted && k.widens != nil && k.widens(value):
-		c.Withheld = append(c.Withheld, Withheld{k.name, value.Raw})
-		return nil
-	}
-	denied := slices.Clone(c.DisallowedTools)
-	if err := json.Unmarshal([]byte(value.Raw), k.value); err != nil {
-		return err
-	}
-	if k.value == &c.DisallowedTools {
-		c.DisallowedTools = Union(denied, c.DisallowedTools)
-	} else {
-		delete(c.sources, k.name)
-	}
-	c.sources[k.name] = append(c.sources[k.name], from)
-	if k.settle == nil {
-		return nil
-	}
-	return k.settle(from)
-}
-
 // Setting is one value in effect, and where it came from.
 type Setting struct {
 	Key   string   `json:"key"`
@@ -196,7 +113,10 @@ func (c *Config) Settings() []Setting {
 		}
 		var layers []string
 		for _, source := range c.sources[k.name] {
-			layers, setting.Files = append(layers, source.name), append(setting.Files, source.path)
+			layers = append(layers, source.name)
+			setting.Files = append(setting.Files, source.path)
+		}
+		if layers != nil {
 			setting.Layer = strings.Join(layers, "+")
 		}
 		settings = append(settings, setting)

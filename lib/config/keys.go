@@ -32,6 +32,7 @@ type key struct {
 
 func (c *Config) keys() []key {
 	always := func(gjson.Result) bool { return true }
+	notEmpty := func(list gjson.Result) bool { return len(list.Array()) > 0 }
 	path := func(value *string) func(layer) error {
 		return func(from layer) error {
 			*value = disk.Expand(*value, from.base)
@@ -44,7 +45,7 @@ func (c *Config) keys() []key {
 	keys := []key{
 		{name: "model", value: &c.Model},
 		{name: "effort", value: &c.Effort, settle: oneOf(&c.Effort, Efforts)},
-		{name: "allowed_tools", value: &c.AllowedTools, widens: func(v gjson.Result) bool { return len(v.Array()) > 0 }},
+		{name: "allowed_tools", value: &c.AllowedTools, widens: notEmpty},
 		{name: "disallowed_tools", value: &c.DisallowedTools},
 		{
 			name: "on_permission", value: &c.OnPermission, settle: oneOf(&c.OnPermission, PermissionPolicies),

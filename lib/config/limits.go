@@ -30,15 +30,23 @@ type Limits struct {
 
 // DefaultLimits returns the limits of a run that sets none.
 func DefaultLimits() Limits {
-	return Limits{-1, -1, -1, -1, -1, -1, new(cli.Duration(30 * time.Minute))}
+	const off = -1
+	return Limits{
+		MaxMessages: off, MaxContextTokens: off, MaxCost: off, Timeout: off, IdleTimeout: off, WaitOnLimit: off,
+		BackgroundWait: new(cli.Duration(30 * time.Minute)),
+	}
 }
 
 // Over returns l with what it does not set taken from base.
 func (l Limits) Over(base Limits) Limits {
 	return Limits{
-		cmp.Or(l.MaxMessages, base.MaxMessages), cmp.Or(l.MaxContextTokens, base.MaxContextTokens), cmp.Or(l.MaxCost, base.MaxCost),
-		cmp.Or(l.Timeout, base.Timeout), cmp.Or(l.IdleTimeout, base.IdleTimeout), cmp.Or(l.WaitOnLimit, base.WaitOnLimit),
-		cmp.Or(l.BackgroundWait, base.BackgroundWait),
+		MaxMessages:      cmp.Or(l.MaxMessages, base.MaxMessages),
+		MaxContextTokens: cmp.Or(l.MaxContextTokens, base.MaxContextTokens),
+		MaxCost:          cmp.Or(l.MaxCost, base.MaxCost),
+		Timeout:          cmp.Or(l.Timeout, base.Timeout),
+		IdleTimeout:      cmp.Or(l.IdleTimeout, base.IdleTimeout),
+		WaitOnLimit:      cmp.Or(l.WaitOnLimit, base.WaitOnLimit),
+		BackgroundWait:   cmp.Or(l.BackgroundWait, base.BackgroundWait),
 	}
 }
 
@@ -77,9 +85,10 @@ type Dollars float64
 // UnmarshalFlag implements flags.Unmarshaler.
 func (d *Dollars) UnmarshalFlag(written string) error {
 	amount, err := strconv.ParseFloat(strings.TrimPrefix(written, "$"), 64)
-	if *d = Dollars(amount); err != nil || amount != -1 && (amount <= 0 || amount > 1e9 || math.IsNaN(amount)) {
+	if err != nil || amount != -1 && (amount <= 0 || amount > 1e9 || math.IsNaN(amount)) {
 		return errors.New("must be an amount above 0, such as 2.50, or -1 for no limit")
 	}
+	*d = Dollars(amount)
 	return nil
 }
 

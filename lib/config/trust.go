@@ -33,7 +33,8 @@ func (c *Config) Trusts(project string) bool {
 
 func (c *Config) covers(entry, project string) bool {
 	listed := disk.Expand(entry, string(c.Home))
-	return disk.Real(listed) == project || disk.SameFile(listed, project) || disk.SameFile(listed, git.MainCheckout(project))
+	return disk.Real(listed) == project || disk.SameFile(listed, project) ||
+		disk.SameFile(listed, git.MainCheckout(project))
 }
 
 // TrustCommand is what the user types to trust the project.
@@ -99,7 +100,8 @@ func saveTrusted(path string, entries []string) error {
 		return err
 	}
 	document = withTrusted(document, entries)
-	if mark := "\uFEFF"; bytes.HasPrefix(saved, []byte(mark)) {
+	const mark = "\uFEFF"
+	if bytes.HasPrefix(saved, []byte(mark)) {
 		document = mark + document
 	}
 	if err := disk.WriteFile(path, []byte(document)); err != nil {

@@ -162,7 +162,7 @@ func (f *agentFlags) execute(a *app, job *run.Job) error {
 		printErr = a.printStream(func(w io.Writer) error { return activity.WriteJSON(w, job.Named(result)) })
 	case f.OutputOnly:
 		result = job.Execute(ctx, func(event.Event) {})
-		printErr = a.printAnswer(render.Answer(result))
+		printErr = a.printAnswer(result.Answer())
 	default:
 		result = f.showLive(ctx, stop, a, job)
 		printErr = context.Cause(ctx)

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"strings"
 	"time"
-	"unicode"
 
 	"perclst/lib/cli"
 	"perclst/lib/config"
@@ -33,76 +30,92 @@ type runCommand struct {
 }
 
 func (c *runCommand) run(a *app, args []string) error {
-	o, vars, err := c.options(a)
+	options, err := c.options(a)
 	if err != nil {
 		return err
 	}
-	p, err := spec.Load(args[0], vars, a.Config, a.Log)
+	vars, err := spec.ParseVars(c.Vars)
+	if err != nil {
+		return a.line.Usagef("--var %v", err)
+	}
+	pipeline, err := spec.Load(args[0], vars, a.Config, a.Log)
 	if err != nil {
 		return err
 	}
 	if c.DryRun {
-		return a.report(struct {
-			Type  string       `json:"type"`
-			File  string       `json:"file"`
-			Tasks []*spec.Task `json:"tasks"`
-		}{"plan", p.File, p.Tasks}, "%s", strings.TrimSuffix(view.Plan(p), "\n"))
+		return a.report(pipeline.Plan(), "%s", view.Plan(pipeline))
 	}
 	ctx, stop := cli.Interruptible()
-	r, err := engine.Open(p, a.Env, o)
+	runner, err := engine.Open(pipeline, a.Env, options)
 	if err != nil {
 		return err
 	}
+
+	var result *engine.Result
+	var runErr, printErr error
 	switch {
 	case c.Detach:
-		a.letGo(r.Record.ID, r.Record)
-		_, err := r.Execute(ctx, func(engine.Event) {})
-		return err
+		record := runner.Record()
+		a.letGo(record.ID, record)
+		_, runErr = runner.Execute(ctx, func(engine.Event) {})
 	case a.json:
-		result, err := r.Execute(ctx, func(e engine.Event) { stopIfUnheard(stop, a.print(e)) })
-		return cmp.Or(err, a.print(result))
+		result, runErr = runner.Execute(ctx, func(e engine.Event) { stopIfUnheard(stop, a.print(e)) })
+		printErr = a.print(result)
 	case c.OutputOnly:
-		result, err := r.Execute(ctx, func(engine.Event) {})
-		return cmp.Or(err, a.printAnswer(result.Content))
+		result, runErr = runner.Execute(ctx, func(engine.Event) {})
+		printErr = a.printAnswer(result.Content)
+	default:
+		runErr = c.watch(ctx, stop, a, runner)
+		printErr = context.Cause(ctx) // a line that cannot be written ends ctx
 	}
+	if runErr != nil {
+		return runErr
+	}
+	return printErr
+}
 
-	lines := &view.Plain{Style: a.style, Brief: a.style.Terminal && a.Log.Plain && !c.Batch && os.Getenv("TERM") != "dumb"}
-	var live view.Live
+// watch shows a run to a person: as plain lines, and on a terminal with the live view below them.
+func (c *runCommand) watch(ctx context.Context, stop context.CancelCauseFunc, a *app, runner *engine.Runner) error {
+	isLive := a.style.Terminal && a.Log.Plain && !c.Batch && os.Getenv("TERM") != "dumb"
+	lines := &view.Plain{Style: a.style, Brief: isLive}
+	live := &view.Live{Runner: runner, Style: a.style, Started: time.Now()}
 	var footer render.Footer
-	if lines.Brief {
-		live = view.Live{Run: r, Style: a.style, Started: time.Now()}
+	if isLive {
 		footer = live.Draw
 	}
 	screen, write := a.stream(footer, stop)
 	defer screen.Close()
 	screen.Listen(live.Keys)
-	result, err := r.Execute(ctx, func(e engine.Event) { write(lines.Event(e)) })
-	if screen.Close(); lines.Brief && result.Content != "" {
+	result, err := runner.Execute(ctx, func(e engine.Event) { write(lines.Event(e)) })
+	screen.Close()
+	if isLive && result.Content != "" {
 		write("\n" + text.Safe(result.Content) + "\n\n")
 	}
 	write(view.Result(a.style, result))
-	return cmp.Or(err, context.Cause(ctx))
+	return err
 }
 
-func (c *runCommand) options(a *app) (o engine.Options, vars map[string]string, err error) {
-	o = engine.Options{Model: c.Model, Effort: c.Effort, Fresh: c.Fresh, Jobs: c.Jobs, Limits: c.Limits, Detached: c.Detach}
-	o.NoProjectSettings, o.KeepProcesses = c.NoProjectSettings, c.KeepProcesses
-	if o.OnPermission, err = c.policy(a); err != nil {
-		return o, nil, err
+func (c *runCommand) options(a *app) (engine.Options, error) {
+	onPermission, err := c.policy(a)
+	if err != nil {
+		return engine.Options{}, err
 	}
-	if err := config.Choose(&o.Effort, config.Efforts); err != nil {
-		return o, nil, a.line.Usagef("--effort %v", err)
+	if err := config.Choose(&c.Effort, config.Efforts); err != nil {
+		return engine.Options{}, a.line.Usagef("--effort %v", err)
 	}
 	if c.Jobs < 1 {
-		return o, nil, a.line.Usagef("--jobs must be at least 1")
+		return engine.Options{}, a.line.Usagef("--jobs must be at least 1")
 	}
-	vars = map[string]string{}
-	for _, assignment := range c.Vars {
-		key, value, assigned := strings.Cut(assignment, "=")
-		if !assigned || key == "" || strings.ContainsFunc(key, func(r rune) bool { return r > 'z' || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			return o, nil, a.line.Usagef("--var %q must be KEY=VALUE, with a KEY of letters, digits and _", assignment)
-		}
-		vars[key] = value
-	}
-	return o, vars, nil
+	return engine.Options{
+		Model:             c.Model,
+		Effort:            c.Effort,
+		OnPermission:      onPermission,
+		Limits:            c.Limits,
+		Detached:          c.Detach,
+		Fresh:             c.Fresh,
+		Jobs:              c.Jobs,
+		NoProjectSettings: c.NoProjectSettings,
+		KeepProcesses:     c.KeepProcesses,
+		NewNarrator:       view.NewNarrator,
+	}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 
 	"perclst/lib/event"
-	"perclst/lib/render"
 	"perclst/lib/run"
 )
 
@@ -25,6 +24,6 @@ func (c *waitCommand) run(a *app, args []string) error {
 		if err := json.Unmarshal(line, &result); err != nil {
 			return err
 		}
-		return a.report(nil, "%s", cmp.Or(render.Answer(&result), string(result.Status)))
+		return a.report(nil, "%s", cmp.Or(result.Answer(), string(result.Status)))
 	})
 }

@@ -83,3 +83,11 @@ func (t *Tokens) Add(other Tokens) {
 
 // Context is the size of the requests that t covers.
 func (t Tokens) Context() int { return t.Input + t.CacheRead + t.CacheCreation }
+
+// Answer is what a run produced: its structured output, if it has one.
+func (r *Result) Answer() string {
+	if structured := string(r.StructuredOutput); structured != "" && structured != "null" {
+		return structured
+	}
+	return r.Content
+}

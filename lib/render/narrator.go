@@ -132,14 +132,6 @@ func excerpt(content string, width int) []string {
 	return lines
 }
 
-// Answer is what a run produced: its structured output, if it has one.
-func Answer(result *event.Result) string {
-	if structured := string(result.StructuredOutput); structured != "" && structured != "null" {
-		return structured
-	}
-	return result.Content
-}
-
 func (r *Narrator) justShown(answer string) bool {
 	return strings.HasSuffix(strings.TrimSpace(r.shown), strings.TrimSpace(answer))
 }
@@ -155,7 +147,7 @@ func taskList(tasks []event.Task) string {
 // Result returns the lines that end a run.
 func (r *Narrator) Result(result *event.Result) string {
 	var out strings.Builder
-	if answer := Answer(result); answer != "" && !r.justShown(answer) {
+	if answer := result.Answer(); answer != "" && !r.justShown(answer) {
 		out.WriteString(text.Safe(answer) + "\n")
 	}
 	for _, denial := range result.PermissionDenials {

@@ -7,152 +7,179 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"perclst/lib/claude"
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/pipeline/spec"
-	"perclst/lib/render"
 	"perclst/lib/run"
-	"perclst/lib/session"
 	"perclst/lib/spawn"
 	"perclst/lib/text"
 )
 
-func (r *Run) agent(ctx context.Context, t *spec.Task, state TaskState, dir string) error {
-	review := newReview(t, r.pipeline.Vars, dir)
-	o, err := r.agentOptions(t, review.prompt(t), state, dir)
+// runAgent returns a *rejection if the agent is a reviewer and says no.
+func (r *Runner) runAgent(ctx context.Context, agent *spec.Agent, a attempt) error {
+	review, template := reviewOf(agent, r.pipeline.Vars, a.dir)
+	prompt, data, err := compose(template, r.valueOf, a.state.Feedback)
 	if err != nil {
 		return err
 	}
-	review.equip(&o)
-	log, err := disk.Open(state.Log, os.O_WRONLY|os.O_TRUNC)
+	options := r.agentOptions(agent, a)
+	options.Prompt = prompt
+	options.Data = data
+	review.equip(&options)
+
+	log, err := disk.Open(a.state.Log, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	prepared, err := r.prepare(t, state, o)
+	prepared, err := r.peer.prepareAgent(options, a.state.SessionID)
 	if err != nil {
 		return err
 	}
-	r.update(t, func(s *TaskState) { s.SessionID = prepared.Record.ID })
+	r.update(a.instance, func(s *TaskState) { s.SessionID = prepared.sessionID })
+	result := r.followAgent(ctx, a.instance, prepared, review, log)
+	r.update(a.instance, func(s *TaskState) { s.addResult(result) })
 
-	view := render.NewNarrator(render.Style{}, render.Silence{})
-	spentBefore := r.spend(t, 0)
-	result := prepared.Execute(ctx, func(e event.Event) {
-		if e.Type == event.Cost {
-			r.spend(t, spentBefore+e.CostUSD)
-		}
-		review.watch(e)
-		_, _ = log.WriteString(view.Event(e)) // the transcript is the record
-		r.emit(t, Event{Event: e})
-	})
-	_, _ = log.WriteString(view.Result(result))
-	r.spend(t, spentBefore+result.CostUSD)
-	r.update(t, func(s *TaskState) {
-		s.CostUSD += result.CostUSD
-		s.PermissionDenials = append(s.PermissionDenials, result.PermissionDenials...)
-		s.Warnings = withWarnings(s.Warnings, result.Warnings)
-		s.Review = ""
-		if result.Err() == nil {
-			s.Feedback, s.FeedbackLog = "", ""
-		}
-	})
-	if fault.Is(result.Err(), fault.PermissionRequired) { // run has no --allowed-tools
-		if rules := result.AllowedTools; rules != nil {
-			result.Hint = "pass --yes, or give the task at " + t.Where + " the allowed_tools " + text.ShellWords(rules)
-		}
+	saveErr := r.saveAnswer(a.instance, result.Answer()) // a failed agent's is kept too
+	if result.Err() != nil {
+		return agentFailure(agent, result)
 	}
-	saveErr := r.saveAnswer(t, render.Answer(result)) // a failed agent's too
-	if err := result.Err(); err != nil {
-		return err
-	}
-	if saveErr != nil || review == nil {
+	if saveErr != nil {
 		return saveErr
 	}
-	given, err := review.verdict(result, prepared.Request.DisallowedTools)
+	given, err := review.verdict(result, prepared.disallowedTools)
 	if err != nil {
 		return err
 	}
-	r.update(t, func(s *TaskState) { s.Review = given.feedback })
+	return r.applyVerdict(a, given)
+}
+
+// agentOptions is all that the agent's run needs but its prompt.
+func (r *Runner) agentOptions(agent *spec.Agent, a attempt) run.Options {
+	o := run.Options{
+		Name:      agent.Name,
+		Procedure: agent.Procedure,
+		Labels:    agent.Labels,
+		Detached:  r.options.Detached,
+		RunID:     r.record.ID,
+		Request: spawn.Request{
+			Title:             "Task " + a.key + " (" + agent.Title + ")",
+			Model:             cmp.Or(agent.Model, r.options.Model),
+			Effort:            cmp.Or(agent.Effort, r.options.Effort),
+			AllowedTools:      agent.AllowedTools,
+			DisallowedTools:   agent.DisallowedTools,
+			OnPermission:      r.options.OnPermission,
+			NoProjectSettings: r.options.NoProjectSettings,
+			KeepProcesses:     r.options.KeepProcesses,
+			Limits:            r.limitsFor(agent.Limits),
+		},
+	}
+	if a.dir != r.env.Dir {
+		o.Cwd = a.dir
+	}
+	if a.state.FeedbackLog != "" {
+		o.Granted = []string{claude.FileRule(false, a.state.FeedbackLog)}
+	}
+	return o
+}
+
+// valueOf returns what a placeholder stands for.
+func (r *Runner) valueOf(placeholder spec.Piece) (string, error) {
+	if placeholder.Kind == spec.Variable {
+		return r.pipeline.Vars[placeholder.Name], nil
+	}
+	value, err := excerpt(r.folder.output(placeholder.Name), valueSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		const format = "%s has no value, because that task was skipped as done"
+		return "", fault.Errorf(fault.TaskFailed, format, placeholder.Text)
+	}
+	return value, err
+}
+
+// followAgent runs an agent to its end, and passes on what it does. The transcript has all of that,
+// so a log that cannot be written is no failure.
+func (r *Runner) followAgent(
+	ctx context.Context, in instance, prepared preparedAgent, review review, log io.Writer,
+) *event.Result {
+	narrator := r.options.NewNarrator()
+	meter := r.newMeter()
+	result := prepared.execute(ctx, func(e event.Event) {
+		if e.Type == event.Cost {
+			meter(e.CostUSD)
+		}
+		review.watch(e)
+		_, _ = io.WriteString(log, narrator.Event(e))
+		r.emit(in, Event{Event: e})
+	})
+	_, _ = io.WriteString(log, narrator.Result(result))
+	meter(result.CostUSD)
+	return result
+}
+
+func (s *TaskState) addResult(result *event.Result) {
+	s.CostUSD += result.CostUSD
+	s.PermissionDenials = append(s.PermissionDenials, result.PermissionDenials...)
+	s.Warnings = withWarnings(s.Warnings, result.Warnings)
+	s.Review = ""
+	if result.Err() == nil { // the agent has acted on its feedback
+		s.Feedback = ""
+		s.FeedbackLog = ""
+	}
+}
+
+// agentFailure is a failed agent's error. In a pipeline, tools are allowed in the file and not with a flag.
+func agentFailure(agent *spec.Agent, result *event.Result) error {
+	failure := fault.AsError(result.Err())
+	if len(failure.AllowedTools) > 0 {
+		rules := text.ShellWords(failure.AllowedTools)
+		failure.Hint = "pass --yes, or give the task at " + agent.Where + " the allowed_tools " + rules
+	}
+	return failure
+}
+
+func (r *Runner) applyVerdict(a attempt, given verdict) error {
+	if given.feedback != "" {
+		r.update(a.instance, func(s *TaskState) { s.Review = given.feedback })
+	}
 	if given.approved {
 		return nil
 	}
 	return &rejection{
-		account: "A reviewer rejected the work:\n" + text.Fenced(given.excerpt), essence: given.feedback,
-		summary: "rejected: " + text.Line(given.excerpt, 200), log: state.Log,
+		account: "A reviewer rejected the work:\n" + text.Fenced(given.excerpt),
+		essence: given.feedback,
+		summary: "rejected: " + text.Line(given.excerpt, 200),
+		log:     a.state.Log,
+		code:    fault.TaskFailed,
 	}
 }
 
-func (r *Run) agentOptions(t *spec.Task, template string, state TaskState, dir string) (o run.Options, failure error) {
-	o = run.Options{Name: t.Name, Procedure: t.Procedure, Labels: t.Labels, Request: spawn.Request{
-		Model: cmp.Or(t.Model, r.options.Model), Effort: cmp.Or(t.Effort, r.options.Effort), OnPermission: r.options.OnPermission,
-		AllowedTools: t.AllowedTools, DisallowedTools: t.DisallowedTools, Title: "T" + t.String()[1:],
-		NoProjectSettings: r.options.NoProjectSettings, KeepProcesses: r.options.KeepProcesses,
-	}}
-	o.Limits, o.Detached, o.RunID = r.limitsOf(t), r.options.Detached, r.Record.ID
-	if dir != r.env.Dir {
-		o.Cwd = dir
-	}
-	if state.FeedbackLog != "" {
-		o.Granted = append(o.Granted, claude.FileRule(false, state.FeedbackLog))
-	}
-	o.Prompt, o.Data = compose(template, func(p spec.Piece) string {
-		if p.Kind == spec.Variable {
-			return r.pipeline.Vars[p.Name]
-		}
-		value, err := excerpt(r.outputPath(p.Name), valueSize)
-		if errors.Is(err, fs.ErrNotExist) {
-			err = fault.Errorf(fault.TaskFailed, "%s has no value, because that task was skipped as done", p.Text)
-		}
-		failure = cmp.Or(failure, err)
-		return value
-	}, state.Feedback)
-	return o, failure
-}
-
-// prepare continues the session of the task's name in this project, or the one that it had earlier in this run.
-func (r *Run) prepare(t *spec.Task, state TaskState, o run.Options) (*run.Job, error) {
-	var record *session.Record
-	var err error
-	if t.Name != "" {
-		record, err = r.env.Store.Named(t.Name, r.env.Config.Checkout)
-	} else if record, err = r.env.Store.Get(state.SessionID); fault.Is(err, fault.SessionNotFound) {
-		err = nil
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case record == nil:
-		return run.Start(r.env, o)
-	}
-	return run.Resume(r.env, record, o)
-}
-
-func (r *Run) answerPath(t *spec.Task) string {
-	return filepath.Join(runsDir(r.env.Store), r.Record.ID, t.ID+".answer")
-}
-
-func (r *Run) saveAnswer(t *spec.Task, answer string) error {
-	err := disk.Create(r.answerPath(t), func(w io.Writer) error {
-		_, err := io.Copy(w, strings.NewReader(answer))
+func (r *Runner) saveAnswer(agent instance, answer string) error {
+	path := r.folder.answer(agent)
+	err := disk.Create(path, func(w io.Writer) error {
+		_, err := io.WriteString(w, answer)
 		return err
 	})
-	if err != nil || t.Name == "" {
+	if err != nil {
 		return err
 	}
-	return disk.Link(r.answerPath(t), r.outputPath(t.Name))
+	return r.publishOutput(agent.Head().Name, path)
 }
 
-func (r *Run) lastAnswer() string {
-	var answer []byte
-	for t := range spec.All(r.pipeline.Tasks...) {
-		if t.Type == spec.Agent && t.Rejected == nil && r.state(t).Status == event.Completed {
-			answer, _ = os.ReadFile(r.answerPath(t)) // it was saved before the task counted as completed
+// lastAnswer is the answer of the last agent in the file that completed and is no reviewer.
+func (r *Runner) lastAnswer() string {
+	var path string
+	for in := range withMembers(r.topLevel()...) {
+		head := in.Head()
+		if head.Kind == spec.KindAgent && head.Rejected == nil && r.journal.state(in).Status == event.Completed {
+			path = r.folder.answer(in)
 		}
 	}
+	if path == "" {
+		return ""
+	}
+	answer, _ := os.ReadFile(path) // it was saved before the task counted as completed
 	return string(answer)
 }

@@ -1,36 +1,53 @@
 package engine
 
 import (
+	"sync"
+
 	"perclst/lib/config"
-	"perclst/lib/pipeline/spec"
 )
 
-// spend raises what a task has spent since the run was opened, and returns it.
-// It stops the run once all tasks together have spent what they may.
-func (r *Run) spend(t *spec.Task, usd float64) float64 {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.spent[t] = max(r.spent[t], usd)
-	if limit := r.options.Limits.MaxCost; limit > 0 && r.left() <= 0 {
-		r.stop(config.Reached("max_cost", limit))
-	}
-	return r.spent[t]
+// budget is the money that all of a run's tasks share, counted from when the run was opened.
+type budget struct {
+	limit config.Dollars // there is none unless it is positive
+
+	mu    sync.Mutex
+	spent config.Dollars
 }
 
-func (r *Run) left() config.Dollars {
-	left := r.options.Limits.MaxCost
-	for _, usd := range r.spent {
-		left -= config.Dollars(usd)
-	}
-	return left
+func (b *budget) spend(usd float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.spent += config.Dollars(usd)
 }
 
-// limitsOf returns an agent's limits. The run's cost and timeout cover all tasks together, and the rest each one.
-func (r *Run) limitsOf(t *spec.Task) config.Limits {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	limits := t.Limits.Over(config.Limits{MaxCost: -1, Timeout: -1}).Over(r.options.Limits)
-	if left := r.left(); r.options.Limits.MaxCost > 0 && left > 0 && (limits.MaxCost < 0 || left < limits.MaxCost) {
+func (b *budget) left() (left config.Dollars, limited bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.limit - b.spent, b.limit > 0
+}
+
+// newMeter returns a function to tell what one attempt has cost so far. It stops the run when the budget is gone.
+func (r *Runner) newMeter() func(totalUSD float64) {
+	charged := 0.0
+	return func(totalUSD float64) {
+		if totalUSD <= charged {
+			return
+		}
+		r.budget.spend(totalUSD - charged)
+		charged = totalUSD
+		if left, limited := r.budget.left(); limited && left <= 0 {
+			r.stop(config.Reached("max_cost", r.budget.limit))
+		}
+	}
+}
+
+// limitsFor completes an agent's own limits. The run's cost and timeout cover all tasks together,
+// and its other limits apply to each agent.
+func (r *Runner) limitsFor(own config.Limits) config.Limits {
+	const off = -1
+	limits := own.Over(config.Limits{MaxCost: off, Timeout: off}).Over(r.options.Limits)
+	left, limited := r.budget.left()
+	if limited && left > 0 && (limits.MaxCost < 0 || left < limits.MaxCost) {
 		limits.MaxCost = left
 	}
 	return limits

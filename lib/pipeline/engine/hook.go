@@ -12,8 +12,7 @@ import (
 // hideHookVariables takes from this process what a git hook exported, if the pipeline has worktrees: there it
 // would point git at the user's checkout. It returns what it took, for the scripts that do run in the checkout.
 func hideHookVariables(p *spec.Pipeline) (hidden []string, err error) {
-	hasWorktree := slices.ContainsFunc(slices.Collect(spec.All(p.Tasks...)), func(t *spec.Task) bool { return t.Worktree })
-	if !hasWorktree || !startedByGit() {
+	if !usesWorktrees(p) || !startedByGit() {
 		return nil, nil
 	}
 	clean := git.CleanEnv(os.Environ())
@@ -37,4 +36,13 @@ func startedByGit() bool {
 		_, set := os.LookupEnv(name)
 		return set
 	})
+}
+
+func usesWorktrees(p *spec.Pipeline) bool {
+	for group := range spec.All[*spec.Parallel](p.Tasks...) {
+		if group.Worktree {
+			return true
+		}
+	}
+	return false
 }

@@ -1,273 +1,176 @@
 package engine
 
 import (
-	"cmp"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
 
-	"perclst/lib/claude"
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
-	"perclst/lib/jsonline"
 	"perclst/lib/pipeline/spec"
 	"perclst/lib/run"
-	"perclst/lib/session"
-	"perclst/lib/spawn"
 )
 
-// Options are the flags of a run.
-type Options struct {
-	Model, Effort string // for the agents that name none
-	OnPermission  string
-	Limits        config.Limits
-	Detached      bool
-	Fresh         bool
-	Jobs          int
-
-	NoProjectSettings bool
-	KeepProcesses     bool
-}
-
-// Run is a pipeline that is ready to run, holding its locks.
-type Run struct {
-	Record *Record
-
-	pipeline *spec.Pipeline
-	options  Options
-	env      run.Env
-	claims   []*disk.Claim
-	log      *run.Log
-	slots    chan struct{}
-	onEvent  func(Event)
-	stop     context.CancelCauseFunc
-
-	hookVariables []string
-	emitting      sync.Mutex
-
-	mu      sync.Mutex // guards the states and the journal
-	states  map[*spec.Task]*TaskState
-	journal *os.File
-	spent   map[*spec.Task]float64 // since the run was opened
-}
+// pointerSuffix ends the name of a file that holds the id of a pipeline's last run.
+const pointerSuffix = ".last"
 
 // Open prepares to run p: from its first unfinished task if its last run in this project did not succeed.
-func Open(p *spec.Pipeline, env run.Env, o Options) (*Run, error) {
-	if err := admit(p, env, o); err != nil {
+func Open(p *spec.Pipeline, env run.Env, o Options) (*Runner, error) {
+	if err := admitAgents(p, env, o); err != nil {
 		return nil, err
 	}
 	env.Ask = nil // settings that appear later fail their task, and no question interrupts the others
-	o.Limits = o.Limits.Over(env.Config.Limits)
-	r := &Run{spent: map[*spec.Task]float64{}, pipeline: p, options: o, env: env, slots: make(chan struct{}, o.Jobs), states: map[*spec.Task]*TaskState{}}
-	var err error
-	r.hookVariables, err = hideHookVariables(p)
+	return openWith(processes{env}, p, env, o)
+}
+
+func openWith(peer peer, p *spec.Pipeline, env run.Env, o Options) (*Runner, error) {
+	hookVariables, err := hideHookVariables(p)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.open(); err != nil {
+	o.Limits = o.Limits.Over(env.Config.Limits)
+	r := &Runner{
+		pipeline: p, options: o, env: env, peer: peer, hookVariables: hookVariables,
+		budget: budget{limit: o.Limits.MaxCost}, slots: make(chan struct{}, o.Jobs),
+	}
+	if err := r.begin(); err != nil {
 		r.release()
 		return nil, err
 	}
 	return r, nil
 }
 
-// admit settles trust before any task runs, for each folder that an agent will start in.
-func admit(p *spec.Pipeline, env run.Env, o Options) error {
-	hasAgent := false
-	names := map[string]bool{}
-	for t := range spec.All(p.Tasks...) {
-		if t.Type == spec.Agent && !t.Done {
-			hasAgent = true
-			names[t.Name] = t.Name != ""
-		}
+// begin takes the locks, chooses between a new run and the unfinished one, and stores that as active.
+func (r *Runner) begin() error {
+	key := r.pipelineKey()
+	if err := r.claim("pipeline-" + key); err != nil {
+		return err
 	}
-	if !hasAgent {
-		return nil
+	pointer := filepath.Join(r.env.Store.Home.Runs(), key+pointerSuffix)
+	record := r.chooseRecord(pointer)
+	if err := r.claim(record.ID); err != nil {
+		return err
 	}
-	dirs := []string{env.Dir}
-	if !env.Config.Trusted {
-		continued, err := env.Store.Select(func(r *session.Record) bool {
-			return names[r.Name] && disk.SamePath(r.Workspace, env.Config.Checkout)
-		})
-		if err != nil {
-			return err
-		}
-		for _, record := range continued {
-			dirs = append(dirs, record.WorkingDir)
-		}
+	if err := r.createFiles(record); err != nil {
+		return err
 	}
-	agent := run.Options{Request: spawn.Request{NoProjectSettings: o.NoProjectSettings}}
-	for _, dir := range config.Union(dirs) {
-		if err := env.Admit(dir, agent); err != nil {
-			return err
-		}
+	if err := disk.WriteFile(pointer, []byte(record.ID)); err != nil {
+		return err
+	}
+	r.log = run.LogOf(r.env.Store, record.ID)
+	if err := r.log.Begin(); err != nil {
+		return err
+	}
+	if next, found := r.firstUnfinished(r.topLevel()); found && len(record.Tasks) > 0 {
+		r.env.Log.Notice("continuing", "Continuing run %s at %v; --fresh starts over.", record.ShortID(), next)
 	}
 	return nil
 }
 
-func (r *Run) open() error {
-	p, store := r.pipeline, r.env.Store
-	for t := range spec.All(p.Tasks...) {
-		if t.Type == spec.Agent && !t.Done { // better now than after an hour of scripts
-			if _, err := claude.Find(r.env.Config.ClaudeCommand); err != nil {
-				return err
-			}
-			break
-		}
+// pipelineKey names the pipeline within its project: by its file, or by its text if that came through a pipe.
+func (r *Runner) pipelineKey() string {
+	identity := r.pipeline.File
+	if identity == spec.Stdin || !disk.Exists(identity) {
+		identity = r.pipeline.Digest
 	}
-	identity := p.File
-	if identity == "-" || !disk.Exists(identity) { // stdin or a pipe
-		identity = p.Digest
-	}
-	key := fmt.Sprintf("%.12x", sha256.Sum256([]byte(r.env.Config.Checkout+"\x00"+identity)))
-	if err := r.claim("pipeline-" + key); err != nil {
-		return err
-	}
-	pointer := filepath.Join(runsDir(store), key+".last")
-	earlier := map[string]*TaskState{}
-	if r.Record = r.unfinishedRun(pointer); r.Record != nil {
-		for _, state := range r.Record.Tasks {
-			earlier[state.ID] = state
-		}
-	} else {
-		r.Record = &Record{Version: 1, ID: uuid.NewString(), File: p.File, Dir: r.env.Dir, Digest: p.Digest, StartedAt: time.Now().UTC()}
-	}
-	if err := r.claim(r.Record.ID); err != nil {
-		return err
-	}
-	r.Record.Status, r.Record.Tasks = event.Active, nil
-	r.addStates(p.Tasks, earlier, false)
-	if len(earlier) > 0 {
-		r.announceContinuation()
-	}
-	var journal []byte
-	for _, state := range r.Record.Tasks {
-		line, _ := jsonline.Marshal(state) // it holds only plain values
-		journal = append(journal, line...)
-	}
-	err := cmp.Or(disk.WriteFile(journalPath(store, r.Record.ID), journal), r.Record.save(store), disk.WriteFile(pointer, []byte(r.Record.ID)))
-	if err == nil {
-		r.journal, err = disk.Open(journalPath(store, r.Record.ID), os.O_WRONLY|os.O_APPEND)
-	}
-	r.log = run.LogOf(store, r.Record.ID)
-	return cmp.Or(err, r.log.Begin(), os.MkdirAll(r.outputsDir(), disk.DirMode))
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(r.env.Config.Checkout+"\x00"+identity)))
 }
 
-func (r *Run) claim(name string) error {
+func (r *Runner) claim(name string) error {
 	claim, err := disk.Acquire(r.env.Store.ClaimPath(name))
-	if holder, ok := errors.AsType[*disk.Holder](err); ok {
-		return fault.Errorf(fault.SessionBusy, "%s is already running in this project (%v)", r.pipeline.File, holder).WithHint("see: perclst runs")
+	if holder, held := errors.AsType[*disk.Holder](err); held {
+		busy := fault.Errorf(fault.SessionBusy, "%s is already running in this project (%v)", r.pipeline.File, holder)
+		return busy.WithHint("see: perclst runs")
 	}
-	if err == nil {
-		r.claims = append(r.claims, claim)
+	if err != nil {
+		return err
 	}
-	return err
+	r.claims = append(r.claims, claim)
+	return nil
 }
 
-func (r *Run) release() {
-	r.journal.Close()
+func (r *Runner) release() {
+	if r.journal != nil {
+		r.journal.file.Close()
+	}
 	for _, claim := range r.claims {
 		claim.Release()
 	}
 }
 
-func (r *Run) unfinishedRun(pointer string) *Record {
+// chooseRecord returns the run to continue, or else a new one.
+func (r *Runner) chooseRecord(pointer string) *Record {
 	last, err := readRecord(r.env.Store, r.lastRunID(pointer))
-	switch {
-	case err != nil || last.Status == event.Completed || last.Version != 1 || r.options.Fresh:
-		return nil
-	case last.Digest != r.pipeline.Digest || !disk.SamePath(last.Dir, r.env.Dir):
-		r.env.Log.Notice("starting_over", "The pipeline, its variables or the directory changed since the unfinished run %s: starting over.", last.ShortID())
-		return nil
+	unfinished := err == nil && last.Version == formatVersion && last.Status != event.Completed
+	if unfinished && !r.options.Fresh {
+		if r.matches(last) {
+			return last
+		}
+		r.env.Log.Notice("starting_over",
+			"The pipeline, its variables or the directory changed since the unfinished run %s: starting over.",
+			last.ShortID())
 	}
-	return last
+	return &Record{
+		Version: formatVersion, ID: uuid.NewString(), StartedAt: time.Now().UTC(),
+		File: r.pipeline.File, Dir: r.env.Dir, Digest: r.pipeline.Digest,
+	}
+}
+
+// matches reports whether an earlier run had the same tasks, variables and directory.
+func (r *Runner) matches(earlier *Record) bool {
+	return earlier.Digest == r.pipeline.Digest && disk.SamePath(earlier.Dir, r.env.Dir)
 }
 
 // lastRunID returns "" before the first run. A pointer is named after paths,
 // so a run that was stored under another spelling of them has to be searched for.
-func (r *Run) lastRunID(pointer string) string {
+func (r *Runner) lastRunID(pointer string) string {
 	id, err := os.ReadFile(pointer)
 	if err == nil || !disk.Folds(r.env.Dir) {
 		return string(id)
 	}
 	for _, earlier := range Runs(r.env.Store, "", r.env.Log) {
-		samePlace := disk.SamePath(earlier.Dir, r.env.Dir) && disk.SamePath(earlier.File, r.pipeline.File)
-		if samePlace && earlier.Digest == r.pipeline.Digest {
+		if r.matches(earlier) && disk.SamePath(earlier.File, r.pipeline.File) {
 			return earlier.ID
 		}
 	}
 	return ""
 }
 
-func (r *Run) addStates(tasks []*spec.Task, earlier map[string]*TaskState, done bool) {
-	for _, t := range tasks {
-		state := earlier[t.ID]
-		if state == nil {
-			if state = (&TaskState{ID: t.ID, Type: t.Type, Name: t.Name, Title: t.Title(), Status: event.Pending}); done || t.Done {
-				state.Status = event.Skipped
-			}
+// createFiles writes the journal before the record, because a run is listed as soon as it has a record.
+func (r *Runner) createFiles(record *Record) error {
+	r.record = *record
+	r.record.Status = event.Active
+	r.record.Tasks = nil
+	r.folder = folderOf(r.env.Store, record.ID)
+	if err := os.MkdirAll(r.folder.outputs(), disk.DirMode); err != nil {
+		return err
+	}
+	states := newStateTable(record.Tasks)
+	states.declare(r.topLevel(), false)
+	journal, err := createJournal(r.folder.journal(), states)
+	if err != nil {
+		return err
+	}
+	r.journal = journal
+	return r.folder.save(r.record)
+}
+
+// firstUnfinished returns the innermost task at which the run goes on.
+func (r *Runner) firstUnfinished(tasks []instance) (instance, bool) {
+	for _, in := range tasks {
+		if r.journal.state(in).Finished() {
+			continue
 		}
-		r.states[t], r.Record.Tasks = state, append(r.Record.Tasks, state)
-		r.addStates(t.Tasks, earlier, done || t.Done)
-	}
-}
-
-func (r *Run) announceContinuation() {
-	var next *spec.Task
-	for t := range spec.All(r.pipeline.Tasks...) {
-		if !r.states[t].Finished() && (next == nil || strings.HasPrefix(t.ID, next.ID+".")) {
-			next = t
+		if member, found := r.firstUnfinished(in.members()); found {
+			return member, true
 		}
+		return in, true
 	}
-	if next != nil {
-		r.env.Log.Notice("continuing", "Continuing run %s at %v; --fresh starts over.", r.Record.ShortID(), next)
-	}
-}
-
-// update changes a task's state and journals it. A run that cannot record its progress stops.
-func (r *Run) update(t *spec.Task, change func(*TaskState)) TaskState {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	change(r.states[t])
-	if err := jsonline.Write(r.journal, r.states[t]); err != nil {
-		r.stop(err)
-	}
-	return *r.states[t]
-}
-
-func (r *Run) state(t *spec.Task) TaskState {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return *r.states[t]
-}
-
-// States returns every task's state at this moment, in file order.
-func (r *Run) States() []TaskState {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	states := make([]TaskState, len(r.Record.Tasks))
-	for i, state := range r.Record.Tasks {
-		states[i] = *state
-	}
-	return states
-}
-
-func (r *Run) outputsDir() string { return filepath.Join(runsDir(r.env.Store), r.Record.ID, "outputs") }
-
-// outputPath is the file that holds the last output of the task with this name.
-func (r *Run) outputPath(name string) string {
-	if name = strings.ReplaceAll(name, "/", "%2F"); name == "." || name == ".." || len(name) > 255 {
-		name = fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
-	}
-	return filepath.Join(r.outputsDir(), name)
+	return instance{}, false
 }

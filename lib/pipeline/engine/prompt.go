@@ -4,73 +4,57 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"perclst/lib/fault"
 	"perclst/lib/pipeline/spec"
 	"perclst/lib/text"
 )
 
+// How much of a file is read.
+const (
+	feedbackSize = 12 << 10 // of a failed script's output, for the retry
+	valueSize    = 64 << 10 // of an output or a review, for a prompt
+	reviewSize   = 4 << 20  // of a review, for the run's result
+)
+
+// fileMention matches an @ that does not follow a letter or digit, as the one in an address does.
+var fileMention = regexp.MustCompile(`(^|[^A-Za-z0-9])@`)
+
+func mentionsFile(s string) bool { return strings.Contains(s, "@") && fileMention.MatchString(s) }
+
 // compose fills in a task and adds the feedback of a retry. If claude would take
 // any of that for a /command or an @file, it goes into data, where claude does not look.
-func compose(template string, value func(spec.Piece) string, feedback string) (prompt, data string) {
+func compose(
+	template string, valueOf func(spec.Piece) (string, error), feedback string,
+) (prompt, data string, err error) {
 	var filled, unfilled, values strings.Builder
-	live := mentionsFile(feedback)
-	for _, p := range spec.Pieces(template) {
-		unfilled.WriteString(p.Text)
-		if p.Kind == spec.Plain {
-			filled.WriteString(p.Text)
+	addsMention := mentionsFile(feedback)
+	for _, piece := range spec.Pieces(template) {
+		unfilled.WriteString(piece.Text)
+		if piece.Kind == spec.Plain {
+			filled.WriteString(piece.Text)
 			continue
 		}
-		v := value(p)
-		live = live || mentionsFile(v) || strings.HasSuffix(filled.String(), "@") && p.Kind == spec.Output
-		filled.WriteString(v)
-		fmt.Fprintf(&values, "In the task below, %s stands for:\n%s\n\n", p.Text, text.Fenced(v))
+		value, err := valueOf(piece)
+		if err != nil {
+			return "", "", err
+		}
+		if mentionsFile(value) || piece.Kind == spec.Output && strings.HasSuffix(filled.String(), "@") {
+			addsMention = true
+		}
+		filled.WriteString(value)
+		fmt.Fprintf(&values, "In the task below, %s stands for:\n%s\n\n", piece.Text, text.Fenced(value))
 	}
-	if live || strings.HasPrefix(filled.String(), "/") && !strings.HasPrefix(template, "/") {
-		return unfilled.String(), values.String() + feedback
+	addsCommand := strings.HasPrefix(filled.String(), "/") && !strings.HasPrefix(template, "/")
+	if addsMention || addsCommand {
+		return unfilled.String(), values.String() + feedback, nil
 	}
 	if feedback == "" {
-		return filled.String(), ""
+		return filled.String(), "", nil
 	}
-	return filled.String() + "\n\n" + feedback, ""
+	return filled.String() + "\n\n" + feedback, "", nil
 }
-
-func mentionsFile(s string) bool {
-	for i := range len(s) {
-		if s[i] == '@' && (i == 0 || s[i-1] >= utf8.RuneSelf || !unicode.IsLetter(rune(s[i-1])) && !unicode.IsDigit(rune(s[i-1]))) {
-			return true
-		}
-	}
-	return false
-}
-
-// rejection is why a task sends the run back.
-type rejection struct {
-	account string // for the agent
-	essence string // what must change for the failure to be another one
-	summary string // for people
-	log     string
-	code    fault.Code // if it stops the run; task_failed by default
-}
-
-func (r *rejection) Error() string { return r.summary }
-
-func (r *rejection) feedback(retry int) string {
-	advice := "Find the cause before you change anything. Fix that, not the symptom, and do not weaken the check."
-	if retry > 1 {
-		advice += " Your earlier attempts did not work, so change your approach: do not repeat them."
-	}
-	return fmt.Sprintf("[Retry %d]\n%s\n\n%s", retry, r.account, advice)
-}
-
-// How much of an output goes into a prompt.
-const (
-	feedbackSize = 12 << 10
-	valueSize    = 64 << 10
-)
 
 // excerpt returns a file, or if it is longer than size its start and its end.
 func excerpt(path string, size int64) (string, error) {
@@ -84,10 +68,18 @@ func excerpt(path string, size int64) (string, error) {
 		return "", err
 	}
 	var content io.Reader = io.NewSectionReader(file, 0, length)
-	if head, tail := size/3, size-size/3; length > size {
-		content = io.MultiReader(io.NewSectionReader(file, 0, head),
-			strings.NewReader(fmt.Sprintf("\n[… %d bytes left out …]\n", length-size)), io.NewSectionReader(file, length-tail, tail))
+	if length > size {
+		head := size / 3
+		tail := size - head
+		content = io.MultiReader(
+			io.NewSectionReader(file, 0, head),
+			strings.NewReader(fmt.Sprintf("\n[… %d bytes left out …]\n", length-size)),
+			io.NewSectionReader(file, length-tail, tail),
+		)
 	}
 	read, err := io.ReadAll(content)
-	return strings.TrimRight(strings.ToValidUTF8(string(read), "\uFFFD"), "\n"), err
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimRight(strings.ToValidUTF8(string(read), "\uFFFD"), "\n"), nil
 }

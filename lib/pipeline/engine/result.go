@@ -10,7 +10,7 @@ import (
 
 // Result is how a run ended.
 type Result struct {
-	Type       string       `json:"type"`
+	Type       event.Type   `json:"type"`
 	Status     event.Status `json:"status"`
 	RunID      string       `json:"run_id"`
 	Content    string       `json:"content"` // the answer of the last agent that is no reviewer
@@ -30,10 +30,15 @@ type Result struct {
 	*fault.Error
 }
 
-func (r *Run) result(started time.Time, err error) *Result {
+func newResult(record *Record, content string, took time.Duration, err error) *Result {
 	result := &Result{
-		Type: "result", Status: event.StatusOf(err), RunID: r.Record.ID, Content: r.lastAnswer(),
-		CostUSD: r.Record.Cost(), DurationMS: time.Since(started).Milliseconds(), Tasks: r.States(),
+		Type:              event.Ended,
+		Status:            event.StatusOf(err),
+		RunID:             record.ID,
+		Content:           content,
+		CostUSD:           record.Cost(),
+		DurationMS:        took.Milliseconds(),
+		Tasks:             record.Tasks,
 		PermissionDenials: []event.Denial{},
 	}
 	for _, task := range result.Tasks {

@@ -1,24 +1,23 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/git"
-	"perclst/lib/pipeline/spec"
 	"perclst/lib/session"
 	"perclst/lib/text"
 	"perclst/lib/workspace"
 )
 
-// place is where a task works.
+// place is where a task works. A group hands its place on to its members.
 type place struct {
 	dir  string
 	tree *workspace.Worktree // nil in the user's checkout
@@ -43,115 +42,91 @@ func hasWorktrees(store *session.Store, runID string) bool {
 	return len(entries) > 0
 }
 
-// removeAbandonedWorktrees removes the old worktrees of a run that no command will continue, as after --fresh.
-func removeAbandonedWorktrees(store *session.Store, run *Record, age time.Duration) error {
-	if run.Status == event.Active || !hasWorktrees(store, run.ID) {
-		return nil
-	}
-	entries, err := os.ReadDir(runsDir(store))
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".last" {
-			continue
-		}
-		last, err := os.ReadFile(filepath.Join(runsDir(store), entry.Name()))
-		if err != nil {
-			return err
-		}
-		if string(last) == run.ID && run.Status != event.Completed {
-			return nil
-		}
-	}
-	return workspace.RemoveAbandoned(context.Background(), store.Home, worktreesDir(store, run.ID), age)
-}
-
-// inWorktrees runs each task of a group in a worktree of its own, and then merges all their work.
-func (r *Run) inWorktrees(ctx context.Context, group *spec.Task, state TaskState, at place) error {
-	root, _ := git.Root(at.dir) // the loader has checked it
-	var trees []*workspace.Worktree
-	for _, t := range group.Tasks {
-		tree, err := r.worktreeOf(t, root, state)
+// runInWorktrees runs each task of a group in a worktree of its own, and then merges all their work.
+func (r *Runner) runInWorktrees(ctx context.Context, group attempt) error {
+	root, _ := git.Root(group.dir) // the loader has checked that there is one
+	below, _ := disk.Within(root, group.dir)
+	var branches []branch
+	for _, member := range group.members() {
+		tree, err := r.openWorktree(member, root, group.state)
 		if err != nil {
 			return fmt.Errorf("%v: %w", group, err)
 		}
-		trees = append(trees, tree)
+		at := place{dir: filepath.Join(tree.Dir, below), tree: tree}
+		branches = append(branches, branch{instance: member, place: at})
 	}
-	if !state.Merged {
-		if err := r.workAndMerge(ctx, group, trees, root, at); err != nil {
+	if !group.state.Merged {
+		if err := r.workAndMerge(ctx, group, branches, root); err != nil {
 			r.env.Log.Notice("worktrees_kept", "The worktrees are kept in %s. The same command goes on in them; "+
-				"--fresh makes new ones, and leaves these for perclst gc.", filepath.Dir(trees[0].Dir))
+				"--fresh makes new ones, and leaves these for perclst gc.", filepath.Dir(branches[0].tree.Dir))
 			return err
 		}
 	}
-	for i, tree := range trees {
-		if err := r.removeWorktree(group.Tasks[i], tree); err != nil {
+	for _, b := range branches {
+		if err := r.removeWorktree(b); err != nil {
 			r.env.Log.Warn("worktree_left", "%v", err)
 		}
 	}
 	return nil
 }
 
-func (r *Run) worktreeOf(t *spec.Task, root string, group TaskState) (*workspace.Worktree, error) {
-	folder := t.ID
+func (r *Runner) openWorktree(in instance, root string, group TaskState) (*workspace.Worktree, error) {
+	name := in.key
 	if group.Base != "" {
-		folder += "-" + group.Base[:7]
-	}
-	name := t.Name
-	if name == "" {
-		name = t.ID
+		name += "-" + group.Base[:7]
 	}
 	return workspace.OpenWorktree(r.env.Store.Home, workspace.Spec{
-		Dir: filepath.Join(worktreesDir(r.env.Store, r.Record.ID), folder), Checkout: root,
-		Title: t.String(), Branch: []string{r.Record.ShortID(), name},
+		Dir:      filepath.Join(worktreesDir(r.env.Store, r.record.ID), name),
+		Checkout: root,
+		Title:    in.String(),
+		Branch:   []string{r.record.ShortID(), cmp.Or(in.Head().Name, in.key)},
 	})
 }
 
-func (r *Run) workAndMerge(ctx context.Context, group *spec.Task, trees []*workspace.Worktree, root string, at place) error {
-	below, _ := disk.Within(root, at.dir)
-	places := map[*spec.Task]place{}
-	for i, t := range group.Tasks {
-		if err := r.prepareWorktree(ctx, t, trees[i], r.state(group)); err != nil {
-			return fmt.Errorf("%v: %w", t, err)
+func (r *Runner) workAndMerge(ctx context.Context, group attempt, branches []branch, root string) error {
+	var trees []*workspace.Worktree
+	for _, b := range branches {
+		if err := r.prepareWorktree(ctx, b, group.state); err != nil {
+			return fmt.Errorf("%v: %w", b, err)
 		}
-		places[t] = place{dir: filepath.Join(trees[i].Dir, below), tree: trees[i]}
-		if err := os.MkdirAll(places[t].dir, 0o755); err != nil { // git has no empty folders
+		if err := os.MkdirAll(b.dir, 0o755); err != nil { // git has no empty folders
 			return err
 		}
+		trees = append(trees, b.tree)
 	}
-	if err := r.parallel(ctx, group.Tasks, func(t *spec.Task) place { return places[t] }); err != nil {
+	if err := r.runParallel(ctx, branches); err != nil {
 		return err
 	}
-	if err := r.merge(ctx, group, trees, root, at); err != nil {
+	if err := r.merge(ctx, group, trees, root); err != nil {
 		return fmt.Errorf("%v: %w", group, err)
 	}
+	r.warnOfWhatStayed(trees)
 	return nil
 }
 
-// prepareWorktree goes on with what an unfinished run left. If that is nothing, the task starts over.
-func (r *Run) prepareWorktree(ctx context.Context, t *spec.Task, tree *workspace.Worktree, group TaskState) error {
+// prepareWorktree goes on with what an unfinished run left. If that is nothing, the branch starts over.
+func (r *Runner) prepareWorktree(ctx context.Context, b branch, group TaskState) error {
 	if group.Base != "" {
-		branch := "perclst/" + r.Record.ShortID() + "/" + filepath.Base(tree.Dir)
-		if err := tree.Adopt(ctx, branch, group.Base, group.Attempts-1); err != nil {
+		name := "perclst/" + r.record.ShortID() + "/" + filepath.Base(b.tree.Dir)
+		if err := b.tree.Adopt(ctx, name, group.Base, group.Attempts-1); err != nil {
 			return err
 		}
 	}
-	if tree.CanResume() {
-		return tree.Resume(ctx)
+	if b.tree.CanResume() {
+		return b.tree.Resume(ctx)
 	}
-	for inner := range spec.All(t) {
-		if state := r.state(inner); state.Status == event.Completed || state.Tolerated || state.Merged {
-			r.update(inner, (*TaskState).reset)
+	for in := range withMembers(b.instance) {
+		if state := r.journal.state(in); state.Status == event.Completed || state.Tolerated || state.Merged {
+			r.update(in, (*TaskState).reset)
 		}
 	}
-	if err := r.removeWorktree(t, tree); err != nil {
+	if err := r.removeWorktree(b); err != nil {
 		return err
 	}
-	return tree.Make(ctx, tree.Checkout)
+	return b.tree.Make(ctx, b.tree.Checkout)
 }
 
-func (r *Run) merge(ctx context.Context, group *spec.Task, trees []*workspace.Worktree, root string, at place) error {
+func (r *Runner) merge(ctx context.Context, group attempt, trees []*workspace.Worktree, root string) error {
 	merge, err := workspace.PlanMerge(ctx, r.env.Store.Home, root, trees)
 	if err != nil {
 		return err
@@ -165,22 +140,25 @@ func (r *Run) merge(ctx context.Context, group *spec.Task, trees []*workspace.Wo
 		r.env.Log.Warn("interrupted_write", "An earlier write to these files was interrupted. To undo it: %s",
 			workspace.UndoCommand(id))
 	}
-	if at.tree != nil { // the outer merge is the one to undo
-		if err := at.save(ctx); err != nil {
-			return err
-		}
-		undoID = ""
+	if err := group.save(ctx); err != nil {
+		return err
 	}
-	r.update(group, func(s *TaskState) {
+	undoable := undoID != "" && group.tree == nil // inside a worktree, the outer merge is the one to undo
+	state := r.update(group.instance, func(s *TaskState) {
 		s.Merged = true
-		if undoID != "" {
+		if undoable {
 			s.UndoCommand = workspace.UndoCommand(undoID)
 		}
 	})
-	if undoID != "" {
+	if undoable {
 		r.env.Log.Notice("merged", "Merged %s from %v. To undo: %s",
-			text.Count(len(merge.Files), "file"), group, r.state(group).UndoCommand)
+			text.Count(len(merge.Files), "file"), group, state.UndoCommand)
 	}
+	return nil
+}
+
+// warnOfWhatStayed names the changes that a merge did not bring back.
+func (r *Runner) warnOfWhatStayed(trees []*workspace.Worktree) {
 	for _, tree := range trees {
 		if ignored := tree.LeftBehind(); len(ignored) > 0 {
 			r.env.Log.Warn("ignored_files", "%s made ignored files, which are not brought back: %s",
@@ -191,14 +169,13 @@ func (r *Run) merge(ctx context.Context, group *spec.Task, trees []*workspace.Wo
 				tree.Title, text.Head(strings.Join(private, ", "), 300))
 		}
 	}
-	return nil
 }
 
-func (r *Run) removeWorktree(t *spec.Task, tree *workspace.Worktree) error {
-	kept, err := tree.Remove()
+func (r *Runner) removeWorktree(b branch) error {
+	kept, err := b.tree.Remove()
 	if len(kept) > 0 {
-		r.update(t, func(s *TaskState) { s.Branches = config.Union(s.Branches, kept) })
-		r.env.Log.Notice("branch_kept", "The commits of %v are kept on %s.", t, strings.Join(kept, ", "))
+		r.update(b.instance, func(s *TaskState) { s.Branches = config.Union(s.Branches, kept) })
+		r.env.Log.Notice("branch_kept", "The commits of %v are kept on %s.", b, strings.Join(kept, ", "))
 	}
 	return err
 }

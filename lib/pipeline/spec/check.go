@@ -16,12 +16,22 @@ import (
 )
 
 // checker finds what is wrong between tasks, or between a task and the project.
+// On the way it finds each Rejection's Target, and gives each effort its usual spelling.
 type checker struct {
-	*loader
+	problems
 	vars       map[string]string
 	config     *config.Config
 	log        *fault.Log
-	procedures map[string]error
+	procedures map[string]error // what is wrong with each one that has been loaded
+}
+
+func check(tasks []Task, vars map[string]string, settings *config.Config, log *fault.Log) error {
+	c := &checker{vars: vars, config: settings, log: log, procedures: map[string]error{}}
+	c.sequence(tasks, newScope(nil))
+	if vars != nil {
+		c.variables(tasks, false)
+	}
+	return c.err()
 }
 
 // scope is the names of the tasks whose output exists by some point in a run.
@@ -30,12 +40,7 @@ type scope struct {
 	outer *scope
 }
 
-func (s *scope) add(name string) {
-	if s.names == nil {
-		s.names = map[string]bool{}
-	}
-	s.names[name] = true
-}
+func newScope(outer *scope) *scope { return &scope{names: map[string]bool{}, outer: outer} }
 
 func (s *scope) has(name string) bool { return s != nil && (s.names[name] || s.outer.has(name)) }
 
@@ -46,72 +51,83 @@ func (s *scope) all() []string {
 	return append(slices.Sorted(maps.Keys(s.names)), s.outer.all()...)
 }
 
-func (c *checker) sequence(tasks []*Task, earlier *scope) {
-	siblings := map[string]int{}
-	for i, t := range tasks {
-		if r := t.Rejected; r != nil && len(c.problems) < maxProblems {
-			var found bool
-			if r.Target, found = siblings[r.To]; !found {
-				c.fail(r.Where, "rejected.to %q names no earlier task in the same list; %s", r.To, text.Suggest(r.To, slices.Sorted(maps.Keys(siblings))))
-			}
+func (c *checker) task(t Task, earlier *scope) {
+	switch t := t.(type) {
+	case *Agent:
+		c.agentSettings(t)
+		c.agentProcedure(t)
+		c.agentPrompt(t, earlier)
+	case *Script:
+		c.script(t)
+	case *Sequence:
+		c.sequence(t.Tasks, earlier)
+	case *Parallel:
+		c.parallel(t, earlier)
+	}
+	if head := t.Head(); IsLeaf(t) && head.Name != "" {
+		if err := session.CheckName("name", head.Name); err != nil {
+			c.fail(head.Where, "%v", err)
 		}
-		if _, taken := siblings[t.Name]; !taken && t.Name != "" {
-			siblings[t.Name] = i
+		earlier.names[head.Name] = true
+	}
+}
+
+func (c *checker) sequence(tasks []Task, earlier *scope) {
+	indexOf := map[string]int{} // of the first task with each name
+	for i, t := range tasks {
+		head := t.Head()
+		if head.Rejected != nil {
+			c.findTarget(head.Rejected, indexOf)
+		}
+		if _, taken := indexOf[head.Name]; !taken && head.Name != "" {
+			indexOf[head.Name] = i
 		}
 		c.task(t, earlier)
 	}
 }
 
-func (c *checker) parallel(group *Task, earlier *scope) {
+func (c *checker) findTarget(r *Rejection, indexOf map[string]int) {
+	target, found := indexOf[r.To]
+	if !found && !c.full() {
+		c.fail(r.where, "rejected.to %q names no earlier task in the same list; %s", r.To, suggestKey(r.To, indexOf))
+	}
+	r.Target = target
+}
+
+func (c *checker) parallel(group *Parallel, earlier *scope) {
 	if _, inGit := git.Root(c.config.Checkout); group.Worktree && !inGit {
 		c.fail(group.Where, "worktree needs a git repository, and %s is in none", c.config.Checkout)
 	}
-	branchOf := map[string]*Task{}
-	var finished []string
+	branchOf := map[string]Task{} // by the name of a session
+	finished := map[string]bool{}
 	for _, branch := range group.Tasks {
-		if branch.Rejected != nil {
-			c.fail(branch.Rejected.Where, `parallel tasks have no earlier one to go back to; put both in a task of type "pipeline"`)
+		if r := branch.Head().Rejected; r != nil {
+			c.fail(r.where, `parallel tasks have no earlier one to go back to; put both in a task of type "pipeline"`)
 		}
-		for t := range All(branch) {
-			if other := branchOf[t.Name]; t.Type == Agent && t.Name != "" && other != nil && other != branch {
-				c.fail(t.Where, "two parallel tasks cannot share the session %q", t.Name)
-			} else if t.Type == Agent {
-				branchOf[t.Name] = branch
+		for agent := range All[*Agent](branch) {
+			if other := branchOf[agent.Name]; agent.Name != "" && other != nil && other != branch {
+				c.fail(agent.Where, "two parallel tasks cannot share the session %q", agent.Name)
+				continue
 			}
+			branchOf[agent.Name] = branch
 		}
-		own := &scope{outer: earlier}
+		own := newScope(earlier) // a branch cannot count on the outputs of the others
 		c.task(branch, own)
-		finished = slices.AppendSeq(finished, maps.Keys(own.names))
+		maps.Copy(finished, own.names)
 	}
-	for _, name := range finished {
-		earlier.add(name)
+	maps.Copy(earlier.names, finished)
+}
+
+func (c *checker) script(t *Script) {
+	for _, piece := range Pieces(t.Command) {
+		if piece.Kind != Plain {
+			c.fail(t.Where, `%s is never put into a command; read "$%sKEY" or the file "$%s/NAME"`,
+				piece.Text, VarPrefix, OutputsVariable)
+		}
 	}
 }
 
-func (c *checker) task(t *Task, earlier *scope) {
-	switch t.Type {
-	case Agent:
-		c.agent(t, earlier)
-	case Script:
-		for _, piece := range Pieces(t.Command) {
-			if piece.Kind != Plain {
-				c.fail(t.Where, `%s is never put into a command; read "$%sKEY" or the file "$%s/NAME"`, piece.Text, VarPrefix, OutputsVariable)
-			}
-		}
-	case Parallel:
-		c.parallel(t, earlier)
-	default:
-		c.sequence(t.Tasks, earlier)
-	}
-	if t.IsLeaf() && t.Name != "" {
-		if err := session.CheckName("name", t.Name); err != nil {
-			c.fail(t.Where, "%v", err)
-		}
-		earlier.add(t.Name)
-	}
-}
-
-func (c *checker) agent(t *Task, earlier *scope) {
+func (c *checker) agentSettings(t *Agent) {
 	if err := config.Choose(&t.Effort, config.Efforts); err != nil {
 		c.fail(t.Where, "effort %v", err)
 	}
@@ -126,26 +142,23 @@ func (c *checker) agent(t *Task, earlier *scope) {
 			c.fail(t.Where, "%v", err)
 		}
 	}
-	if _, loaded := c.procedures[t.Procedure]; t.Procedure != "" && !loaded && len(c.problems) < maxProblems {
-		c.procedures[t.Procedure] = c.checkProcedure(t.Procedure)
+}
+
+func (c *checker) agentProcedure(t *Agent) {
+	if t.Procedure == "" || c.full() {
+		return
 	}
-	if err := c.procedures[t.Procedure]; err != nil {
+	err, loaded := c.procedures[t.Procedure]
+	if !loaded {
+		err = c.loadProcedure(t.Procedure)
+		c.procedures[t.Procedure] = err
+	}
+	if err != nil {
 		c.fail(t.Where, "%v; %s", err, fault.AsError(err).Hint)
-	}
-	for _, piece := range Pieces(t.Prompt) {
-		switch _, given := c.vars[piece.Name]; {
-		case len(c.problems) >= maxProblems:
-		case piece.Kind == Variable && !given && c.vars != nil:
-			c.fail(t.Where, "%s needs --var %s=VALUE; %s", piece.Text, piece.Name, text.Suggest(piece.Name, slices.Sorted(maps.Keys(c.vars))))
-		case piece.Kind == Output && !earlier.has(piece.Name):
-			c.fail(t.Where, "%s names no agent or script that runs before this one; %s", piece.Text, text.Suggest(piece.Name, earlier.all()))
-		case piece.Kind == Malformed:
-			c.fail(t.Where, "%s must be ${{ vars.KEY }} or ${{ tasks.NAME.output }}", piece.Text)
-		}
 	}
 }
 
-func (c *checker) checkProcedure(name string) error {
+func (c *checker) loadProcedure(name string) error {
 	p, err := procedure.Load(c.config, name, c.log)
 	if err != nil {
 		return err
@@ -159,26 +172,52 @@ func (c *checker) checkProcedure(name string) error {
 	return nil
 }
 
+func (c *checker) agentPrompt(t *Agent, earlier *scope) {
+	for _, piece := range Pieces(t.Prompt) {
+		if c.full() {
+			return
+		}
+		_, given := c.vars[piece.Name]
+		switch {
+		case piece.Kind == Variable && !given && c.vars != nil:
+			c.fail(t.Where, "%s needs --var %s=VALUE; %s", piece.Text, piece.Name, suggestKey(piece.Name, c.vars))
+		case piece.Kind == Output && !earlier.has(piece.Name):
+			c.fail(t.Where, "%s names no agent or script that runs before this one; %s",
+				piece.Text, text.Suggest(piece.Name, earlier.all()))
+		case piece.Kind == Malformed:
+			c.fail(t.Where, "%s must be ${{ vars.KEY }} or ${{ tasks.NAME.output }}", piece.Text)
+		}
+	}
+}
+
 // variables refuses the scripts that may run and read a variable which nobody gave.
 // A task marked done runs only if a retry passes over it.
-func (c *checker) variables(tasks []*Task, retried bool) {
+func (c *checker) variables(tasks []Task, retried bool) {
 	backTo := len(tasks) // the earliest task that a later one can send the run back to
 	for i, t := range slices.Backward(tasks) {
+		head := t.Head()
 		again := retried || i >= backTo
-		if t.Done && !again {
+		if head.Done && !again {
 			continue
 		}
-		if t.Rejected != nil && t.Rejected.MaxRetries > 0 {
-			backTo = min(backTo, t.Rejected.Target)
+		if head.Rejected != nil && head.Rejected.MaxRetries > 0 {
+			backTo = min(backTo, head.Rejected.Target)
 		}
-		c.variables(t.Tasks, again)
-		for _, key := range requiredVars(t.Command) {
-			_, given := c.vars[key]
-			_, inherited := os.LookupEnv(VarPrefix + key)
-			if !given && !inherited {
-				c.fail(t.Where, "$%s%s needs --var %s=VALUE, or a default as in ${%s%s:-VALUE}; %s",
-					VarPrefix, key, key, VarPrefix, key, text.Suggest(key, slices.Sorted(maps.Keys(c.vars))))
-			}
+		c.variables(t.Children(), again)
+		if script, isScript := t.(*Script); isScript {
+			c.commandVariables(script.Command, script.Where)
+		}
+	}
+}
+
+func (c *checker) commandVariables(command, where string) {
+	for _, key := range requiredVars(command) {
+		name := VarPrefix + key
+		_, given := c.vars[key]
+		_, inherited := os.LookupEnv(name)
+		if !given && !inherited {
+			c.fail(where, "$%s needs --var %s=VALUE, or a default as in ${%s:-VALUE}; %s",
+				name, key, name, suggestKey(key, c.vars))
 		}
 	}
 }

@@ -1,191 +1,137 @@
 package spec
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"hash"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"perclst/lib/cli"
 	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/fault"
 	"perclst/lib/text"
 )
 
-const maxProblems = 20
+// Stdin is the file name that stands for standard input.
+const Stdin = "-"
 
-// loader reads a pipeline, collecting all that is wrong with it.
+// loader reads a pipeline and its children.
 type loader struct {
-	digest   hash.Hash
-	open     []string // the files being read, outermost first
-	tasks    int
-	size     int
-	problems []string
+	problems
+	digest    hash.Hash
+	open      []string // the files being read, outermost first
+	taskCount int
+	totalSize int
 }
 
-// Load reads and checks the pipeline in file, or on stdin for "-". Nothing runs. With nil vars, any variable may be used.
+// Load reads and checks the pipeline in file. Nothing runs. With nil vars, any variable may be used.
 func Load(file string, vars map[string]string, c *config.Config, log *fault.Log) (*Pipeline, error) {
 	l := &loader{digest: sha256.New()}
-	p := &Pipeline{File: file, Vars: vars, Tasks: l.file(file, "", "")}
-	if l.problems == nil {
-		check := &checker{loader: l, vars: vars, config: c, log: log, procedures: map[string]error{}}
-		check.sequence(p.Tasks, &scope{})
-		if vars != nil {
-			check.variables(p.Tasks, false)
-		}
+	tasks := l.file(file, file, "")
+	if err := l.err(); err != nil {
+		return nil, err
 	}
-	if l.problems != nil {
-		return nil, fault.Errorf(fault.InvalidPipeline, "%s", strings.Join(l.problems, "\n"))
+	if err := check(tasks, vars, c, log); err != nil {
+		return nil, err
 	}
-	fmt.Fprintf(l.digest, "%q", vars) // in key order
-	if p.Digest = fmt.Sprintf("%x", l.digest.Sum(nil)); file != "-" {
+	if file != Stdin {
 		absolute, err := filepath.Abs(file)
-		p.File = disk.Real(absolute)
-		return p, err
+		if err != nil {
+			return nil, err
+		}
+		file = disk.Real(absolute)
 	}
-	return p, nil
+	// Stored runs are recognised by their digest, so what goes into it must not change.
+	fmt.Fprintf(l.digest, "%q", vars) // in key order
+	return &Pipeline{File: file, Tasks: tasks, Vars: vars, Digest: fmt.Sprintf("%x", l.digest.Sum(nil))}, nil
 }
 
-func (l *loader) fail(where, format string, args ...any) {
-	problem := strings.TrimSuffix(where+": "+fmt.Sprintf(format, args...), "; ")
-	if len(l.problems) < maxProblems && !slices.Contains(l.problems, problem) {
-		l.problems = append(l.problems, problem)
-	}
-}
-
+// at names the file and line of a node in the file being read.
 func (l *loader) at(n *node) string {
 	name := l.open[len(l.open)-1]
-	if name == "-" {
+	if name == Stdin {
 		name = "stdin"
 	}
 	return fmt.Sprintf("%s, line %d", name, n.line)
 }
 
-// file reads the tasks of one file. from is where it was named as a child.
-func (l *loader) file(path, from, idPrefix string) (tasks []*Task) {
-	from = cmp.Or(from, path)
+// file reads the tasks of one file. A failure to read it is reported at namedAt.
+func (l *loader) file(path, namedAt, idPrefix string) (tasks []Task) {
 	if slices.ContainsFunc(l.open, func(open string) bool { return disk.SameFile(open, path) }) {
-		l.fail(from, "a cycle of children: %s -> %s", strings.Join(l.open, " -> "), path)
+		l.fail(namedAt, "a cycle of children: %s -> %s", strings.Join(l.open, " -> "), path)
 		return nil
 	}
-	var document string
-	var err error
-	if path == "-" {
-		document, err = text.Read(os.Stdin, MaxFileSize)
-		document = text.LF(document)
-	} else {
-		document, err = text.ReadFile(path, MaxFileSize)
-	}
-	if l.size += len(document); err == nil && l.size > 8*MaxFileSize {
-		err = fmt.Errorf("with its children it is larger than the limit of %s", text.Bytes(8*MaxFileSize))
-	}
+	document, err := readDocument(path)
 	if err != nil {
-		l.fail(from, "%v%s", err, nearestFile(path))
+		l.fail(namedAt, "%v; %s", err, suggestFile(path))
+		return nil
+	}
+	l.totalSize += len(document)
+	if l.totalSize > maxTotalSize {
+		l.fail(namedAt, "with its children it is larger than the limit of %s", text.Bytes(maxTotalSize))
 		return nil
 	}
 	fmt.Fprintf(l.digest, "%d:%s", len(document), document)
 	root, err := parse(path, document)
 	if err != nil {
-		l.problems = append(l.problems, path+", "+err.Error())
+		l.found = append(l.found, path+", "+err.Error())
 		return nil
 	}
 	l.open = append(l.open, path)
-	defer func() { l.open = l.open[:len(l.open)-1] }()
-	l.fields(root, "a pipeline", []string{"tasks"}, map[string]func(*node){
-		"$schema": func(*node) {},
-		"tasks":   func(n *node) { tasks = l.list(n, idPrefix) },
-	})
+	l.fields(root, "a pipeline", "tasks", readers{"$schema": ignore, "tasks": l.tasks(&tasks, idPrefix)})
+	l.open = l.open[:len(l.open)-1]
 	return tasks
 }
 
-func nearestFile(path string) string {
+func readDocument(path string) (string, error) {
+	if path != Stdin {
+		return text.ReadFile(path, maxFileSize)
+	}
+	document, err := text.Read(os.Stdin, maxFileSize)
+	return text.LF(document), err
+}
+
+// suggestFile proposes a neighbour of a file that is not there.
+func suggestFile(path string) string {
+	if disk.Exists(path) {
+		return ""
+	}
 	entries, _ := os.ReadDir(filepath.Dir(path)) // no folder, no suggestion
 	var names []string
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	if suggestion := text.Suggest(filepath.Base(path), names); suggestion != "" && !disk.Exists(path) {
-		return "; " + suggestion
-	}
-	return ""
+	return text.Suggest(filepath.Base(path), names)
 }
 
-func (l *loader) list(n *node, idPrefix string) (tasks []*Task) {
-	if !l.expect(n, list, "tasks") {
-		return nil
-	}
-	if len(n.items) == 0 {
-		l.fail(l.at(n), "tasks is empty")
-	}
-	for i, item := range n.items {
-		if l.tasks++; l.tasks > maxTasks || strings.Count(idPrefix, ".") >= maxDepth/2 {
-			l.fail(l.at(item), "past the limit of %d tasks, nested %d deep", maxTasks, maxDepth/2)
-			return nil
+// tasks reads a list of tasks, and numbers them after idPrefix.
+func (l *loader) tasks(tasks *[]Task, idPrefix string) reader {
+	return func(n *node) {
+		if !l.expect(n, list, "tasks") {
+			return
 		}
-		if len(l.problems) < maxProblems {
-			tasks = append(tasks, l.task(item, idPrefix+strconv.Itoa(i+1)))
+		if len(n.items) == 0 {
+			l.fail(l.at(n), "tasks is empty")
 		}
-	}
-	return tasks
-}
-
-func (l *loader) task(n *node, id string) *Task {
-	t := &Task{ID: id, Where: l.at(n)}
-	if !l.expect(n, object, "a task") {
-		return t
-	}
-	types, where := []string{Agent, Script, Group, Child, Parallel}, t.Where
-	for _, field := range n.items {
-		if strings.EqualFold(field.key, "type") {
-			t.Type, where = cli.Spelling(field.text, types), l.at(field)
-		}
-	}
-	readers := map[string]func(*node){"type": func(*node) {}, "name": l.text(&t.Name), "done": l.flag(&t.Done)}
-	required := "tasks"
-	switch t.Type {
-	case Agent:
-		required = "task"
-		maps.Copy(readers, map[string]func(*node){
-			"task": l.text(&t.Prompt), "procedure": l.text(&t.Procedure), "model": l.text(&t.Model), "effort": l.text(&t.Effort),
-			"labels": l.texts(&t.Labels), "allowed_tools": l.texts(&t.AllowedTools), "disallowed_tools": l.texts(&t.DisallowedTools),
-			"rejected": l.rejection(t),
-		})
-		for name, value := range t.Limits.Fields() {
-			readers[name] = l.scalar(value)
-		}
-	case Script:
-		required = "command"
-		maps.Copy(readers, map[string]func(*node){
-			"command": l.text(&t.Command), "timeout": l.scalar(&t.Timeout), "allow_failure": l.flag(&t.AllowFailure), "rejected": l.rejection(t),
-		})
-	case Child:
-		required = "path"
-		readers["path"] = func(n *node) {
-			if l.text(&t.Path)(n); t.Path != "" {
-				t.Tasks = l.file(l.beside(t.Path), l.at(n), id+".")
+		for i, item := range n.items {
+			l.taskCount++
+			if l.taskCount > maxTasks || strings.Count(idPrefix, ".") >= maxTaskDepth {
+				l.fail(l.at(item), "past the limit of %d tasks, nested %d deep", maxTasks, maxTaskDepth)
+				return
 			}
+			if l.full() {
+				return
+			}
+			*tasks = append(*tasks, l.task(item, idPrefix+strconv.Itoa(i+1)))
 		}
-	case Parallel:
-		readers["worktree"] = l.flag(&t.Worktree)
-		fallthrough
-	case Group:
-		readers["tasks"] = func(n *node) { t.Tasks = l.list(n, id+".") }
-	default:
-		l.fail(where, "a task's type must be one of %s, not %q; %s", strings.Join(types, ", "), text.Head(t.Type, 60), text.Suggest(t.Type, types))
-		return t
 	}
-	l.fields(n, "a task of type "+t.Type, []string{required}, readers)
-	return t
 }
 
-// beside resolves a child's path against the file being read.
+// beside resolves a path against the file being read.
 func (l *loader) beside(path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -194,18 +140,9 @@ func (l *loader) beside(path string) string {
 	if target, err := filepath.EvalSymlinks(parent); err == nil && !strings.HasPrefix(parent, "/dev/") {
 		parent = target
 	}
-	if path = filepath.Join(filepath.Dir(parent), path); path == "-" {
-		return "./-"
+	path = filepath.Join(filepath.Dir(parent), path)
+	if path == Stdin {
+		return "./" + path
 	}
 	return path
-}
-
-func (l *loader) rejection(t *Task) func(*node) {
-	return func(n *node) {
-		t.Rejected = &Rejection{MaxRetries: 1, Where: l.at(n)}
-		l.fields(n, "rejected", []string{"to"}, map[string]func(*node){"to": l.text(&t.Rejected.To), "max_retries": l.scalar(&t.Rejected.MaxRetries)})
-		if t.Rejected.MaxRetries < 0 {
-			l.fail(l.at(n), "max_retries must not be negative")
-		}
-	}
 }

@@ -21,14 +21,18 @@ func load(t *testing.T, name, document string) (*Pipeline, error) {
 	t.Helper()
 	dir := t.TempDir()
 	for file, content := range map[string]string{
-		name: document, "sub/leaf.yaml": "tasks: [{type: script, command: x}]", "sub/back.yaml": "tasks: [{type: child, path: ../" + name + "}]", ".git": "",
+		name:            document,
+		"sub/leaf.yaml": "tasks: [{type: script, command: x}]",
+		"sub/back.yaml": "tasks: [{type: child, path: ../" + name + "}]",
+		".git":          "",
 	} {
 		_ = os.MkdirAll(filepath.Join(dir, "sub"), 0o755)
 		if err := os.WriteFile(filepath.Join(dir, file), []byte(content), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return Load(filepath.Join(dir, name), map[string]string{"goal": "g"}, &config.Config{Checkout: dir, Home: home.Dir(dir)}, &fault.Log{Out: io.Discard})
+	settings := &config.Config{Checkout: dir, Home: home.Dir(dir)}
+	return Load(filepath.Join(dir, name), map[string]string{"goal": "g"}, settings, &fault.Log{Out: io.Discard})
 }
 
 const cleanYAML = `tasks:
@@ -56,9 +60,12 @@ const cleanJSON = `{"$schema": "x", "tasks": [
 
 func TestEveryWayOfSavingLoadsAlike(t *testing.T) {
 	want := `[{"id":"1","type":"agent","name":"7","task":"two\nlines\n","allowed_tools":["Read"]},` +
-		`{"id":"2","type":"script","command":"true","timeout":"1m30s","rejected":{"to":"7","max_retries":2}},` +
+		`{"id":"2","type":"script","rejected":{"to":"7","max_retries":2},"command":"true","timeout":"1m30s"},` +
 		`{"id":"3","type":"agent","name":"7","done":true,"task":"two\nlines\n","allowed_tools":["Read"]}]` + "\n"
-	for name, clean := range map[string]string{"p.YAML": cleanYAML, "p.json": cleanJSON, "json": cleanJSON, "yaml": "# note\n---\n" + cleanYAML} {
+	files := map[string]string{
+		"p.YAML": cleanYAML, "p.json": cleanJSON, "json": cleanJSON, "yaml": "# note\n---\n" + cleanYAML,
+	}
+	for name, clean := range files {
 		for _, document := range []string{clean, "\uFEFF\r\n" + strings.ReplaceAll(clean, "\n", "\r\n")} {
 			p, err := load(t, name, document)
 			if err != nil {
@@ -79,42 +86,57 @@ func aliasBomb() string {
 	return bomb
 }
 
-var mistakes = map[string]string{
-	"tasks:\n- type: agent\n  task: x\n  alowed_tools: []":                                              `line 4: unknown key "alowed_tools" in a task of type agent; did you mean "allowed_tools"?`,
-	"tasks:\n- task: x\n  type: agnet":                                                                  `line 3: a task's type must be`,
-	"tasks:\n- {type: agent, task: x, procedure: conducter}":                                            `line 2: no procedure named "conducter"; did you mean "conductor"?`,
-	"tasks:\n- {type: agent, task: x, name: impl}\n- type: script\n  command: x\n  rejected: {to: imp}": `line 5: rejected.to "imp" names no earlier task in the same list; did you mean "impl"?`,
-	"tasks:\n- {type: child, path: sub/back.yaml}":                                                      "a cycle of children",
-	"tasks:\n- {type: child, path: sub/leaf.yml}":                                                       `did you mean "leaf.yaml"?`,
-	"tasks:\n- {type: agent, task: '${{ vars.gaol }}'}":                                                 `needs --var gaol=VALUE; did you mean "goal"?`,
-	"tasks:\n- {type: agent, name: a, task: '${{ tasks.a.output }}'}":                                   "runs before this one",
-	"tasks:\n- {type: script, command: 'echo ${{ vars.goal }}'}":                                        "never put into a command",
-	"tasks:\n- type: parallel\n  tasks: [&a {type: agent, name: a, task: x}, *a]":                       `cannot share the session "a"`,
-	"tasks:\n- type: script\n  command: ! grep x y":                                                     "line 3",
-	"tasks:\n- type: script\n  command: x\n  timeout: soon":                                             `line 4: timeout "soon"`,
-	"tasks:\n- type: script\n  command: x\n  Command: y":                                                "given twice",
-	"tasks: [\n{type: script":                                                                           "not valid YAML",
-	"tasks: []":                                                                                         "tasks is empty",
-	"":                                                                                                  "must be an object",
-	"tasks: []\n---\ntasks: []":                                                                         "second YAML document",
-	aliasBomb():                                                                                         "each use of an alias",
-	"tasks: " + strings.Repeat("[", 100_000):                                                            "nested deeper",
-	strings.Repeat("- ", 100_000):                                                                       "nested deeper",
-	strings.Repeat("key: 1\n", 50_000):                                                                  "limit of 100 keys",
-	"tasks: " + strings.Repeat("!!a ", 50_000):                                                          "one tag at most",
-	"tasks: [" + strings.Repeat("a,", 1<<20) + "]":                                                      "punctuation marks",
-	strings.Repeat(" ", 5<<20):                                                                          "larger than the limit",
+var mistakes = []struct{ document, want string }{
+	{
+		"tasks:\n- type: agent\n  task: x\n  alowed_tools: []",
+		`line 4: unknown key "alowed_tools" in a task of type agent; did you mean "allowed_tools"?`,
+	},
+	{"tasks:\n- task: x\n  type: agnet", `line 3: a task's type must be`},
+	{
+		"tasks:\n- {type: agent, task: x, procedure: conducter}",
+		`line 2: no procedure named "conducter"; did you mean "conductor"?`,
+	},
+	{
+		"tasks:\n- {type: agent, task: x, name: impl}\n- type: script\n  command: x\n  rejected: {to: imp}",
+		`line 5: rejected.to "imp" names no earlier task in the same list; did you mean "impl"?`,
+	},
+	{"tasks:\n- {type: child, path: sub/back.yaml}", "a cycle of children"},
+	{"tasks:\n- {type: child, path: sub/leaf.yml}", `did you mean "leaf.yaml"?`},
+	{"tasks:\n- {type: agent, task: '${{ vars.gaol }}'}", `needs --var gaol=VALUE; did you mean "goal"?`},
+	{"tasks:\n- {type: agent, name: a, task: '${{ tasks.a.output }}'}", "runs before this one"},
+	{"tasks:\n- {type: script, command: 'echo ${{ vars.goal }}'}", "never put into a command"},
+	{"tasks:\n- type: parallel\n  tasks: [&a {type: agent, name: a, task: x}, *a]", `cannot share the session "a"`},
+	{"tasks:\n- type: script\n  command: ! grep x y", "line 3"},
+	{"tasks:\n- type: script\n  command: x\n  timeout: soon", `line 4: timeout "soon"`},
+	{"tasks:\n- type: script\n  command: x\n  Command: y", "given twice"},
+	{"tasks: [\n{type: script", "not valid YAML"},
+	{"tasks: []", "tasks is empty"},
+	{"", "must be an object"},
+	{"tasks: []\n---\ntasks: []", "second YAML document"},
+	{aliasBomb(), "each use of an alias"},
+	{"tasks: " + strings.Repeat("[", 100_000), "nested deeper"},
+	{strings.Repeat("- ", 100_000), "nested deeper"},
+	{strings.Repeat("key: 1\n", 50_000), "limit of 100 keys"},
+	{"tasks: " + strings.Repeat("!!a ", 50_000), "one tag at most"},
+	{"tasks: [" + strings.Repeat("a,", 1<<20) + "]", "punctuation marks"},
+	{strings.Repeat(" ", 5<<20), "larger than the limit"},
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	for document, want := range mistakes {
-		if _, err := load(t, "p.yaml", document); !fault.Is(err, fault.InvalidPipeline) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), ".yaml") {
-			t.Errorf("%.80q: got %v, want %s", document, err, want)
+	for _, mistake := range mistakes {
+		_, err := load(t, "p.yaml", mistake.document)
+		if !refusedWith(err, mistake.want) || !refusedWith(err, ".yaml") {
+			t.Errorf("%.80q: got %v, want %s", mistake.document, err, mistake.want)
 		}
 	}
-	if _, err := load(t, "p.json", "{\"tasks\": [\n\n{\"type\": \"script\",\n\"command\": 3}]}"); !strings.Contains(fmt.Sprint(err), "p.json, line 4: command must be text") {
+	_, err := load(t, "p.json", "{\"tasks\": [\n\n{\"type\": \"script\",\n\"command\": 3}]}")
+	if !refusedWith(err, "p.json, line 4: command must be text") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func refusedWith(err error, message string) bool {
+	return fault.Is(err, fault.InvalidPipeline) && strings.Contains(err.Error(), message)
 }
 
 // Each key that any type has is tried on every type, with a right and a wrong value.
@@ -127,16 +149,21 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	}
 	leaf := `[{"type":"script","command":"x"}]`
 	values := map[string]string{
-		"task": `"x"`, "command": `"x"`, "path": `"sub/leaf.yaml"`, "tasks": leaf, "name": `"n"`, "procedure": `"conductor"`, "model": `"m"`, "effort": `"low"`,
-		"labels": `["l"]`, "allowed_tools": `["Read"]`, "disallowed_tools": `[]`, "done": "true", "allow_failure": "true", "worktree": "true",
+		"task": `"x"`, "command": `"x"`, "path": `"sub/leaf.yaml"`, "tasks": leaf, "name": `"n"`,
+		"procedure": `"conductor"`, "model": `"m"`, "effort": `"low"`,
+		"labels": `["l"]`, "allowed_tools": `["Read"]`, "disallowed_tools": `[]`,
+		"done": "true", "allow_failure": "true", "worktree": "true",
 		"rejected": `{"to":"first","max_retries":0}`, "unknown": "1",
 	}
 	for key := range new(config.Limits).Fields() {
 		values[key] = "5"
 	}
 	values["timeout"] = `"5s"`
-	for kind, required := range map[string]string{Agent: "task", Script: "command", Group: "tasks", Child: "path", Parallel: "tasks"} {
-		for key := range gjson.GetBytes(source, "definitions."+kind+".properties").Map() {
+	requiredKeys := map[Kind]string{
+		KindAgent: "task", KindScript: "command", KindPipeline: "tasks", KindChild: "path", KindParallel: "tasks",
+	}
+	for kind, required := range requiredKeys {
+		for key := range gjson.GetBytes(source, "definitions."+string(kind)+".properties").Map() {
 			if values[key] == "" && key != "type" {
 				t.Errorf("no sample value for %s", key)
 			}
@@ -147,7 +174,8 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 				if key != required {
 					fields += fmt.Sprintf(",%q:%s", required, values[required])
 				}
-				document := fmt.Sprintf(`{"tasks":[{"type":"script","name":"first","command":"x"},{"type":%q,%s}]}`, kind, fields)
+				const first = `{"type":"script","name":"first","command":"x"}`
+				document := fmt.Sprintf(`{"tasks":[%s,{"type":%q,%s}]}`, first, kind, fields)
 				_, ours := load(t, "p.json", document)
 				instance, _ := jsonschema.UnmarshalJSON(strings.NewReader(document))
 				if theirs := schema.Validate(instance); (ours == nil) != (theirs == nil) {
@@ -161,16 +189,17 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(cleanYAML)
 	f.Add(cleanJSON)
-	for document := range mistakes {
-		if len(document) < 1000 {
-			f.Add(document)
+	for _, mistake := range mistakes {
+		if len(mistake.document) < 1000 {
+			f.Add(mistake.document)
 		}
 	}
 	f.Fuzz(func(t *testing.T, document string) {
 		if strings.Contains(strings.ReplaceAll(document, "sub/", ""), "/") {
 			return // a child could name any file on this machine
 		}
-		if p, err := load(t, "p", document); err == nil && len(p.Tasks) == 0 || err != nil && !fault.Is(err, fault.InvalidPipeline) {
+		p, err := load(t, "p", document)
+		if err == nil && len(p.Tasks) == 0 || err != nil && !fault.Is(err, fault.InvalidPipeline) {
 			t.Fatalf("got %+v, %v", p, err)
 		}
 	})

@@ -74,7 +74,7 @@ func (u *variableUses) walk(root syntax.Node, depth int) {
 	})
 }
 
-// expansion reports whether to look inside it too.
+// expansion notes what a ${…} reads or sets. It returns whether the walk should go inside it too.
 func (u *variableUses) expansion(exp *syntax.ParamExp, depth int) bool {
 	if exp.Param == nil || exp.Names != 0 {
 		return true
@@ -122,7 +122,8 @@ func (u *variableUses) command(statement *syntax.Stmt, depth int) {
 		u.walk(assign, depth)
 	}
 	program := call.Args[0].Lit()
-	inShell, isScript := false, program == "eval" || program == "trap"
+	inShell := false                                   // an earlier word named a shell
+	isScript := program == "eval" || program == "trap" // the next word is run as a script
 	for _, word := range call.Args {
 		argument := literalText(word.Parts, false)
 		name, _, assigns := strings.Cut(argument, "=")

@@ -12,22 +12,33 @@ import (
 	"perclst/lib/text"
 )
 
+const (
+	maxPage    = 20   // lines of output on the screen
+	scrollback = 2000 // lines of output that scrolling reaches
+)
+
 // Live is the footer of a run on a terminal: the task tree, and the output of one running task.
 type Live struct {
-	Run     *engine.Run
+	Runner  *engine.Runner
 	Style   render.Style
 	Started time.Time
 
-	chosen int // among the running tasks
-	log    string
+	chosen int      // among the running tasks
+	log    string   // the one that is shown
 	frozen []string // the output as it was when scrolling began
 	back   int      // lines scrolled
-	page   int
+	page   int      // lines that fit
 }
 
 // Keys scrolls the output, or turns to the next running task.
 func (l *Live) Keys(typed string) {
-	for key, lines := range map[string]int{"\x1b[A": 1, "\x1bOA": 1, "k": 1, "\x1b[B": -1, "\x1bOB": -1, "j": -1, "\x1b[5~": l.page, "\x1b[6~": -l.page, "G": -1 << 20} {
+	linesBack := map[string]int{
+		"\x1b[A": 1, "\x1bOA": 1, "k": 1, // up
+		"\x1b[B": -1, "\x1bOB": -1, "j": -1, // down
+		"\x1b[5~": l.page, "\x1b[6~": -l.page, // page up and down
+		"G": -1 << 20,
+	}
+	for key, lines := range linesBack {
 		l.back += lines * strings.Count(typed, key)
 	}
 	l.chosen += strings.Count(typed, "\t")
@@ -35,46 +46,66 @@ func (l *Live) Keys(typed string) {
 
 // Draw is a render.Footer.
 func (l *Live) Draw(width, height int) []string {
-	states := l.Run.States()
-	var running []int
-	cost, finished := 0.0, 0
-	for i, s := range states {
-		if cost += s.CostUSD; s.Status == event.Active && s.Log != "" {
-			running = append(running, i)
-		} else if s.Finished() {
-			finished++
-		}
-	}
-	lines := []string{"", l.Style.Accent(text.Fit(fmt.Sprintf("Run %s · %d of %d tasks · %v · %s",
-		l.Run.Record.ShortID(), finished, len(states), time.Since(l.Started).Round(time.Second), render.Cost(cost)), width))}
-	focus := max(0, slices.IndexFunc(states, func(s engine.TaskState) bool { return !s.Finished() }))
-	if running != nil {
+	record := l.Runner.Record()
+	running := runningLeaves(record.Tasks)
+	focus := max(0, slices.IndexFunc(record.Tasks, func(s engine.TaskState) bool { return !s.Finished() }))
+	if len(running) > 0 {
 		focus = running[l.chosen%len(running)]
 	}
-	rows := min(len(states), max(1, (height-3)/2))
-	first := min(max(0, focus-rows/2), len(states)-rows)
-	for _, s := range states[first : first+rows] {
-		lead := text.Fit(indent(s.ID), width/2)
-		lines = append(lines, lead+summary(l.Style, s, width-text.Width(lead)))
+	lines := []string{"", l.heading(record, width)}
+	for _, task := range around(record.Tasks, focus, max(1, (height-3)/2)) {
+		lead := text.Fit(indent(task.ID), width/2)
+		lines = append(lines, lead+summary(l.Style, task, width-text.Width(lead)))
 	}
-	if l.page = min(height-len(lines)-1, 20); running == nil || l.page < 1 {
+	l.page = min(height-len(lines)-1, maxPage)
+	if len(running) == 0 || l.page < 1 {
 		return lines
 	}
-	shown := l.output(states[focus].Log, width)
+	output := l.scroll(record.Tasks[focus].Log, width)
+	lines = append(lines, l.divider(record.Tasks[focus].Title, len(running), width))
+	return append(lines, output...)
+}
+
+// runningLeaves returns the indexes of the agents and scripts that are running. Only those have a log.
+func runningLeaves(tasks []engine.TaskState) (indexes []int) {
+	for i, task := range tasks {
+		if task.Status == event.Active && task.Log != "" {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// around returns at most rows tasks, with the one at focus as near to their middle as can be.
+func around(tasks []engine.TaskState, focus, rows int) []engine.TaskState {
+	rows = min(rows, len(tasks))
+	first := min(max(0, focus-rows/2), len(tasks)-rows)
+	return tasks[first : first+rows]
+}
+
+func (l *Live) heading(record *engine.Record, width int) string {
+	heading := fmt.Sprintf("Run %s · %d of %d tasks · %v · %s", record.ShortID(), record.FinishedTasks(),
+		len(record.Tasks), time.Since(l.Started).Round(time.Second), render.Cost(record.Cost()))
+	return l.Style.Accent(text.Fit(heading, width))
+}
+
+func (l *Live) divider(title string, running, width int) string {
 	help := "↑↓ PgUp PgDn scroll"
 	if l.back > 0 {
 		help = fmt.Sprintf("%d lines back, G follows", l.back)
 	}
-	if len(running) > 1 {
+	if running > 1 {
 		help += " · Tab next task"
 	}
-	return slices.Concat(lines, []string{l.Style.Dim(text.Line("── "+text.Fit(states[focus].Title, 30)+" · "+help+" ──", width))}, shown)
+	return l.Style.Dim(text.Line("── "+text.Fit(title, 30)+" · "+help+" ──", width))
 }
 
-func (l *Live) output(log string, width int) []string {
-	const scrollback = 2000
+// scroll moves to the part of a log that the keys asked for, and returns its lines.
+func (l *Live) scroll(log string, width int) []string {
 	if log != l.log || l.back <= 0 {
-		l.log, l.back, l.frozen = log, 0, nil
+		l.log = log
+		l.back = 0
+		l.frozen = nil
 		return tail(log, l.page, width)
 	}
 	if l.frozen == nil {

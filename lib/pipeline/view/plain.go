@@ -17,93 +17,91 @@ import (
 
 func indent(id string) string { return strings.Repeat("  ", strings.Count(id, ".")) }
 
-// Plan lists what a run would do.
-func Plan(p *spec.Pipeline) string {
-	var plan strings.Builder
-	for t := range spec.All(p.Tasks...) {
-		notes := ""
-		for _, note := range []struct {
-			applies bool
-			text    string
-		}{
-			{t.Name != "" && t.Command != "", ": " + text.Line(t.Command, 0)}, {t.Procedure != "", ", procedure " + t.Procedure}, {t.Model != "", ", model " + t.Model},
-			{len(t.AllowedTools) > 0, ", allowed: " + strings.Join(t.AllowedTools, " ")},
-			{t.Worktree, ", in worktrees"}, {t.AllowFailure, ", may fail"}, {t.Done, ", done"},
-		} {
-			if note.applies {
-				notes += note.text
-			}
-		}
-		if r := t.Rejected; r != nil {
-			notes += fmt.Sprintf(", else back to %s (max_retries %d)", r.To, r.MaxRetries)
-		}
-		fmt.Fprintln(&plan, indent(t.ID)+text.Line(t.ID+" "+t.Type+" "+cmp.Or(t.Name, t.Command, t.Title())+notes, 0))
-	}
-	return plan.String()
-}
+// NewNarrator words an agent's events for its log, as plain text.
+func NewNarrator() engine.Narrator { return render.NewNarrator(render.Style{}, render.Silence{}) }
 
 // Plain turns a run's events into lines that each name their task.
 type Plain struct {
 	Style render.Style
 	// Brief leaves out the agents' own events and the output of scripts that pass.
 	Brief bool
-	runs  map[string]*render.Narrator
+
+	agents map[string]*render.Narrator // by task
 }
 
 // Event returns the lines for an event.
 func (p *Plain) Event(e engine.Event) string {
 	lead := p.Style.Dim("["+e.Task+"]") + " "
-	title := text.Line(e.Title, 0)
-	switch e.Type {
-	case event.TaskStarted:
-		if p.Brief {
-			return ""
-		}
-		if e.State.Attempts > 1 {
-			title += fmt.Sprintf(" (attempt %d)", e.State.Attempts)
-		}
-		return lead + p.Style.Accent("▶ "+title) + "\n"
-	case event.TaskRetry:
-		return lead + text.Line(fmt.Sprintf("↻ back to %s: retry %d of %d", e.To, e.Attempt, e.MaxRetries), 0) + "\n"
-	case event.TaskFinished:
-		var lines []string
-		if failed := e.State.Status == event.Failed; e.State.Type == spec.Script && (failed || !p.Brief) {
-			lines = tail(e.State.Log, 20, 200)
-		}
-		if e.State.Status == event.Failed && e.State.Review != "" {
-			lines = strings.Split(text.Safe(e.State.Review), "\n")
-		}
-		return lead + strings.Join(append(lines, summary(p.Style, *e.State, 0)), "\n"+lead) + "\n"
-	}
-	if p.Brief {
-		return ""
-	}
-	if p.runs == nil {
-		p.runs = map[string]*render.Narrator{}
-	}
-	if p.runs[e.Task] == nil {
-		p.runs[e.Task] = render.NewNarrator(p.Style, render.Silence{})
-	}
 	var out strings.Builder
-	for line := range strings.Lines(p.runs[e.Task].Event(e.Event)) {
+	for line := range strings.Lines(p.describe(e)) {
 		out.WriteString(lead + line)
 	}
 	return out.String()
 }
 
+func (p *Plain) describe(e engine.Event) string {
+	switch {
+	case e.Type == event.TaskRetry:
+		return text.Line(fmt.Sprintf("↻ back to %s: retry %d of %d", e.To, e.Attempt, e.MaxRetries), 0) + "\n"
+	case e.Type == event.TaskFinished:
+		lines := append(p.lastWords(e.State), summary(p.Style, *e.State, 0))
+		return strings.Join(lines, "\n") + "\n"
+	case p.Brief:
+		return ""
+	case e.Type == event.TaskStarted:
+		title := text.Line(e.Title, 0)
+		if e.State.Attempts > 1 {
+			title += fmt.Sprintf(" (attempt %d)", e.State.Attempts)
+		}
+		return p.Style.Accent("▶ "+title) + "\n"
+	}
+	if p.agents == nil {
+		p.agents = map[string]*render.Narrator{}
+	}
+	if p.agents[e.Task] == nil {
+		p.agents[e.Task] = render.NewNarrator(p.Style, render.Silence{})
+	}
+	return p.agents[e.Task].Event(e.Event)
+}
+
+// lastWords is what is shown above a finished task's summary: a reviewer's objection, or the end of a script's output.
+func (p *Plain) lastWords(s *engine.TaskState) []string {
+	failed := s.Status == event.Failed
+	switch {
+	case failed && s.Review != "":
+		return strings.Split(text.Safe(s.Review), "\n")
+	case s.Kind == spec.KindScript && (failed || !p.Brief):
+		return tail(s.Log, 20, 200)
+	}
+	return nil
+}
+
 // summary is one task's line, at most width cells wide unless that is 0.
 func summary(style render.Style, s engine.TaskState, width int) string {
-	mark, paint := "·", style.Dim
-	var facts []string
-	switch s.Status {
+	line := strings.Join(append([]string{s.Title}, facts(s)...), " · ")
+	return mark(style, s.Status) + " " + text.Line(line, max(0, width-2))
+}
+
+func mark(style render.Style, status event.Status) string {
+	switch status {
 	case event.Active:
-		mark, paint = render.Spinner(), style.Accent
+		return style.Accent(render.Spinner())
 	case event.Completed:
-		mark, paint = "✓", style.Good
+		return style.Good("✓")
 	case event.Failed, event.Interrupted:
-		mark, paint, facts = "✗", style.Bad, []string{cmp.Or(s.Error, string(s.Status))}
+		return style.Bad("✗")
 	case event.Skipped:
-		mark, facts = "-", []string{"done"}
+		return style.Dim("-")
+	}
+	return style.Dim("·")
+}
+
+func facts(s engine.TaskState) (facts []string) {
+	switch s.Status {
+	case event.Failed, event.Interrupted:
+		facts = append(facts, cmp.Or(s.Error, string(s.Status)))
+	case event.Skipped:
+		facts = append(facts, "done")
 	}
 	if s.Tolerated {
 		facts = append(facts, "allowed")
@@ -120,7 +118,7 @@ func summary(style render.Style, s engine.TaskState, width int) string {
 	if s.CostUSD > 0 {
 		facts = append(facts, render.Cost(s.CostUSD))
 	}
-	return paint(mark) + " " + text.Line(strings.Join(append([]string{s.Title}, facts...), " · "), max(0, width-2))
+	return facts
 }
 
 // Result ends a run's output: the calls that its agents were denied, and its status.
@@ -139,7 +137,7 @@ func Result(style render.Style, result *engine.Result) string {
 
 // tail returns a log's last lines, each safe and at most width cells wide.
 func tail(path string, count, width int) []string {
-	content := strings.TrimRight(string(disk.Tail(path, int64(min(count, 2000))*400+4096)), "\n")
+	content := strings.TrimRight(string(disk.Tail(path, int64(count)*400+4096)), "\n")
 	if content == "" {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 
 type restoreCommand struct {
 	Name  string `short:"n" long:"name" value-name:"NAME" description:"restore it under this name"`
-	Files string `long:"files" value-name:"ID" description:"instead, bring back the files that a merge or rewind --files replaced"`
+	Files string `long:"files" value-name:"ID" description:"instead, undo what a merge or a rewind did to the files"`
 	undoFlags
 	output
 }
@@ -28,6 +28,8 @@ func (c *restoreCommand) run(a *app, args []string) error {
 	switch {
 	case c.Files == "" && (c.DryRun || c.Force), c.Files != "" && len(args) > 0:
 		return a.line.Usagef("--files takes no session, and --dry-run and --force go with it")
+	case c.Files != "" && c.Name != "":
+		return a.line.Usagef("--name goes with a session, and not with --files")
 	case c.Files != "":
 		return c.restoreFiles(a)
 	case len(args) == 0:

@@ -15,10 +15,11 @@ import (
 )
 
 type rewindCommand struct {
-	List   bool   `long:"list" description:"list the turns and their numbers instead"`
-	Length int    `long:"length" value-name:"N" base:"10" default:"120" description:"cut --list's texts (120; 0: whole)"`
-	Name   string `short:"n" long:"name" value-name:"NAME" description:"name the new session"`
-	Files  bool   `long:"files" description:"also undo what the dropped turns changed in the files"`
+	List  bool   `long:"list" description:"list the turns and their numbers instead"`
+	Name  string `short:"n" long:"name" value-name:"NAME" description:"name the new session"`
+	Files bool   `long:"files" description:"also undo what the dropped turns changed in the files"`
+
+	Length int `long:"length" value-name:"N" base:"10" default:"120" description:"cut listed texts (120; 0 for whole)"`
 	undoFlags
 	output
 }

@@ -23,7 +23,7 @@ func (s *Store) Compare(before, after State) (Difference, error) {
 	if err != nil {
 		return Difference{}, err
 	}
-	// The shared pages do not matter: nothing is listed below a folder that both states did not look into.
+	// The shared pages do not matter: nothing is listed below a folder that neither state looked into.
 	was, err := s.readApart(beforePages, afterPages)
 	if err != nil {
 		return Difference{}, err
@@ -59,12 +59,16 @@ func (s *Store) readApart(pages, others []string) (listing, error) {
 	for _, page := range others {
 		shared[page] = true
 	}
-	entries, err := s.entriesIn(slices.DeleteFunc(slices.Clone(pages), func(page string) bool { return shared[page] }))
+	apart := slices.DeleteFunc(slices.Clone(pages), func(page string) bool { return shared[page] })
+	entries, err := s.entriesIn(apart)
+	if err != nil {
+		return nil, err
+	}
 	byPath := make(listing, len(entries))
 	for _, e := range entries {
 		byPath[e.path] = e
 	}
-	return byPath, err
+	return byPath, nil
 }
 
 // hides returns why the state knows nothing of path, or "".

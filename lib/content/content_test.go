@@ -41,7 +41,8 @@ func newProject(t *testing.T, script string) *project {
 
 func (p *project) sh(script string) {
 	p.Helper()
-	const commit = "umask 022; commit() { git add -A; git -c user.name=a -c user.email=a@example.com commit -qm x \"$@\"; }; "
+	const commit = "umask 022; " +
+		"commit() { git add -A; git -c user.name=a -c user.email=a@example.com commit -qm x \"$@\"; }; "
 	cmd := exec.Command("sh", "-ec", commit+script)
 	cmd.Dir = p.root
 	if output, err := cmd.CombinedOutput(); err != nil {
@@ -141,7 +142,8 @@ func TestKeptContentOutlivesTheRepository(t *testing.T) {
 	if patch := must(p.store.Patch(t.Context(), edits[:1], true)); !strings.HasSuffix(patch, "-one\n+two\n") {
 		t.Errorf("the patch is %q", patch)
 	}
-	if err := p.store.Keep(t.Context(), edits); err == nil || !strings.Contains(err.Error(), `pruned a version of "b"`) {
+	err := p.store.Keep(t.Context(), edits)
+	if err == nil || !strings.Contains(err.Error(), `pruned a version of "b"`) {
 		t.Errorf("a missing object gave %v", err)
 	}
 }

@@ -155,7 +155,8 @@ func (s *Store) Folders(state State) (map[string]bool, error) {
 	entries, err := s.entriesIn(pages)
 	folders := map[string]bool{}
 	for _, e := range entries {
-		for folder := parent(strings.TrimSuffix(e.path, "/")); folder != "" && !folders[folder]; folder = parent(folder) {
+		path := strings.TrimSuffix(e.path, "/")
+		for folder := parent(path); folder != "" && !folders[folder]; folder = parent(folder) {
 			folders[folder] = true
 		}
 	}

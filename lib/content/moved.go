@@ -79,7 +79,37 @@ func (s stamp) hasBytesOf(other stamp) bool {
 
 // isFromElsewhere reports whether a file existed before, out of sight.
 func (m *moves) isFromElsewhere(n *node) bool {
-	return !m.visible[n.id] && born(filepath.Join(m.root, n.path), time.Unix(0, n.modified)).Before(m.began)
+	if m.visible[n.id] {
+		return false
+	}
+	// Many network and container disks do not say when a file was made. An inode is weaker proof, since it is reused.
+	guess := time.Unix(0, n.modified)
+	if m.hasIgnoredInode(n) {
+		guess = time.Time{}
+	}
+	return born(filepath.Join(m.root, n.path), guess).Before(m.began)
+}
+
+// hasIgnoredInode reports whether a file, or a folder above it, has the inode of something that was ignored.
+func (m *moves) hasIgnoredInode(n *node) bool {
+	if m.ignored[n.id] != nil {
+		return true
+	}
+	for folder := parent(n.path); folder != ""; folder = parent(folder) {
+		if m.ignored[m.folderStamp(folder).id] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// folderStamp is the zero stamp for a folder that cannot be looked at.
+func (m *moves) folderStamp(folder string) stamp {
+	var stat unix.Stat_t
+	if unix.Lstat(filepath.Join(m.root, folder), &stat) != nil {
+		return stamp{}
+	}
+	return stampOf(&stat)
 }
 
 // origin returns the ignored path that a file has left unchanged, if that is known and nothing is there now.
@@ -100,11 +130,7 @@ func (m *moves) origin(n *node) string {
 func (m *moves) originByFolder(path string) string {
 	const openToAll = 0o055
 	for folder := parent(path); folder != ""; folder = parent(folder) {
-		var stat unix.Stat_t
-		if unix.Lstat(filepath.Join(m.root, folder), &stat) != nil {
-			return ""
-		}
-		now := stampOf(&stat)
+		now := m.folderStamp(folder)
 		if now.mode&openToAll != openToAll { // made anew, the folder would no longer be private
 			return ""
 		}

@@ -21,7 +21,8 @@ type snapshots struct {
 // startSnapshot works while claude starts.
 func (r *Job) startSnapshot(ctx context.Context) *snapshots {
 	s := &snapshots{log: r.env.Log, taken: make(chan struct{})}
-	if !r.env.Config.Snapshots || r.Request.Cwd != disk.Real(r.Record.WorkingDir) { // a pipeline's worktree will be gone
+	inWorktree := r.Request.Cwd != disk.Real(r.Record.WorkingDir) // a pipeline's, which will be gone
+	if !r.env.Config.Snapshots || inWorktree {
 		close(s.taken)
 		return s
 	}

@@ -79,6 +79,7 @@ func files(b *bench) {
 		b.write(fmt.Sprintf("src/d%d/f%d.go", i%100, i), strings.Repeat(fmt.Sprintln("line of file", i), 100))
 	}
 	b.sh("git init -q . && git add . && git commit -qm first && sleep 1 && git status --short && echo x >>src/d1/f1.go")
+	b.single("the first start, 5000 files", cmd("perclst start hi"))
 	b.versus("start, 5000 files", cmd("perclst start hi"), bare, 1.15)
 	b.patience = 2 * time.Second
 	b.model.On("EDIT", bash("sed -i s/line/row/ src/d7/*"))

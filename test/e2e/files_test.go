@@ -44,6 +44,7 @@ func TestCoreRewindFiles(t *testing.T) {
 
 	_, bringBack, _ := strings.Cut(got.failure().Get("notice").Str, "To undo that: ")
 	w.sh(bringBack).fails(4, "conflict", "edited")
+	w.sh(bringBack+" --name x").fails(2, "usage", "--name")
 	w.sh(bringBack + " --force").ok()
 	w.equal(w.files(), atEnd)
 

@@ -41,9 +41,24 @@ func Parse(document string) (Header, string, error) {
 	header := Header{}
 	// Of Paths and paths, claude reads the second. In sorted order that one comes last, and so wins.
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		header[strings.ReplaceAll(strings.ToLower(key), "-", "_")] = fields[key]
+		header[normalKey(key)] = fields[key]
 	}
 	return header, body, nil
+}
+
+func normalKey(key string) string { return strings.ReplaceAll(strings.ToLower(key), "-", "_") }
+
+// WrittenKeys lists, as a Header spells them, the top-level keys that a document's header has, repeats included.
+// If the header is never closed, Parse takes it for the body, and this lists what looks like a key in all of it.
+func WrittenKeys(document string) []string {
+	source, _ := split(document + "\n---")
+	var keys []string
+	for line := range strings.Lines(source) {
+		if key, _, isField := strings.Cut(line, ":"); isField && !strings.ContainsAny(key, " \t#") {
+			keys = append(keys, normalKey(key))
+		}
+	}
+	return keys
 }
 
 // split keeps the opening line as a blank one, so that YAML's line numbers are the file's.
@@ -99,7 +114,7 @@ func quoteLooseValues(source string) string {
 			inText = value != "" && value[0] != '#'
 		case isTopLevel && strings.HasSuffix(strings.TrimSpace(line), ":"):
 			inText = false
-		case isItem && !inText && !strings.Contains(item+" ", ": "):
+		case isItem && !inText && !isMapping(item):
 			value = strings.TrimSpace(item)
 			line = strings.ReplaceAll(line, "\t", "  ")
 		}
@@ -108,6 +123,12 @@ func quoteLooseValues(source string) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// isMapping reports whether a list item starts with a key. A rule such as Bash(git commit -m fix: *) does not.
+func isMapping(item string) bool {
+	key, _, hasColon := strings.Cut(item+" ", ": ")
+	return hasColon && strings.Count(key, "(") <= strings.Count(key, ")")
 }
 
 // quoteLoose returns one value in a form that YAML accepts. With hasAnchor, a value that starts with * is an alias.
@@ -181,15 +202,29 @@ func (h Header) Is(key string, wanted bool) bool {
 
 // List returns a YAML list or a comma-separated string as its items.
 func (h Header) List(key string) []string {
-	values, isList := h[key].([]any)
-	if !isList {
-		values = []any{h[key]}
-	}
 	var items []string
-	for _, value := range values {
+	for _, value := range h.values(key) {
 		items = append(items, SplitCommas(scalar(value))...)
 	}
 	return items
+}
+
+// Nests reports whether a key holds a mapping or a list of lists, which List would leave out.
+func (h Header) Nests(key string) bool {
+	return slices.ContainsFunc(h.values(key), func(value any) bool {
+		switch value.(type) {
+		case []any, map[string]any:
+			return true
+		}
+		return false
+	})
+}
+
+func (h Header) values(key string) []any {
+	if values, isList := h[key].([]any); isList {
+		return values
+	}
+	return []any{h[key]}
 }
 
 func scalar(value any) string {

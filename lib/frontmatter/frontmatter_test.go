@@ -25,6 +25,7 @@ var forms = map[string][]string{
 	"description: >\n  Folded: text\n  - *not* a list\npaths: a": {"a"},
 	"argument-hint: [file] [mode]\npaths: a":                     {"a"},
 	"common: &c [a, b]\npaths: *c":                               {"a", "b"},
+	"paths:\n  - Bash(git commit -m fix: *)":                     {"Bash(git commit -m fix: *)"},
 	"description: nothing":                                       {},
 }
 

@@ -101,9 +101,13 @@ func (p *Procedure) read(file fs.File, c *config.Config, log *fault.Log) error {
 	if err != nil {
 		return err
 	}
-	header, body, err := frontmatter.Parse(text.LF(document))
+	document = text.LF(document)
+	header, body, err := frontmatter.Parse(document)
 	if err != nil {
 		return err // going on without the header would drop its disallowed_tools
+	}
+	if err := checkDenials(document, header); err != nil {
+		return err
 	}
 	known := []string{"name", "description", "model", "effort", "allowed_tools", "disallowed_tools"}
 	for _, key := range slices.Sorted(maps.Keys(header)) {
@@ -124,6 +128,26 @@ func (p *Procedure) read(file fs.File, c *config.Config, log *fault.Log) error {
 	}
 	if err := config.Choose(&p.Effort, config.Efforts); err != nil {
 		return errors.New("effort " + err.Error())
+	}
+	return nil
+}
+
+// checkDenials refuses a header whose disallowed_tools would be lost in part, which would grant those tools.
+func checkDenials(document string, header frontmatter.Header) error {
+	const key = "disallowed_tools"
+	written := 0
+	for _, name := range frontmatter.WrittenKeys(document) {
+		if name == key {
+			written++
+		}
+	}
+	switch {
+	case written > 0 && header == nil:
+		return errors.New(`its header has no closing "---" line`)
+	case written > 1:
+		return errors.New("its header has " + key + " more than once")
+	case header.Nests(key):
+		return errors.New(key + " must be a list of tools, such as [Write, Edit]")
 	}
 	return nil
 }

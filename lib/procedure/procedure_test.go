@@ -65,7 +65,8 @@ const reviewer = "---\ndescription: for: reviews\neffort: high\nallowed-tools: R
 
 func TestTheHeaderIsReadHoweverTheFileWasSaved(t *testing.T) {
 	c := newConfig(t)
-	for _, document := range []string{reviewer, "\uFEFF" + strings.ReplaceAll(reviewer, "\n", "\r\n"), "\n" + reviewer} {
+	fromWindows := "\uFEFF" + strings.ReplaceAll(reviewer, "\n", "\r\n")
+	for _, document := range []string{reviewer, fromWindows, "\n" + reviewer} {
 		want := Procedure{
 			Name: "p", Source: "project", Path: write(t, c.Checkout, "procedures/p.md", document),
 			Description: "for: reviews", Effort: "high", Body: "Review.",
@@ -83,6 +84,29 @@ func TestAnUntrustedProjectCanDenyButNotGrant(t *testing.T) {
 	write(t, c.Checkout, "procedures/p.md", reviewer)
 	if got := load(t, c, "p"); got.AllowedTools != nil || !slices.Equal(got.DisallowedTools, []string{"Write"}) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestNoDenialIsLostSilently(t *testing.T) {
+	c := newConfig(t)
+	for document, want := range map[string]string{
+		"---\ndisallowed_tools: Write\nx":                              "no closing",
+		"---\ndisallowed_tools: Write\n----\nx":                        "no closing",
+		"---\ndisallowed_tools: Write\nDisallowed-Tools: Edit\n---\nx": "more than once",
+		"---\ndisallowed_tools:\n  Write: true\n---\nx":                "must be a list",
+	} {
+		write(t, c.Checkout, "procedures/p.md", document)
+		if _, err := Load(c, "p", quiet); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", document, err, want)
+		}
+	}
+	for _, document := range []string{
+		"---\nA rule comes first.", "disallowed_tools: is a key.", reviewer + "disallowed_tools: is a key.",
+	} {
+		write(t, c.Checkout, "procedures/p.md", document)
+		if got := load(t, c, "p"); got.Body == "" {
+			t.Errorf("%q has no body", document)
+		}
 	}
 }
 

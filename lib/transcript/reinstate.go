@@ -55,7 +55,8 @@ func putBackFile(full, theirs string) error {
 			return err
 		}
 		if d.TheirsHasMore {
-			return fault.Errorf(fault.Conflict, "%s and %s have gone on differently, and could not be joined", full, theirs)
+			return fault.Errorf(fault.Conflict,
+				"%s and %s have gone on differently, and could not be joined", full, theirs)
 		}
 	}
 	if err := copyFile(full, theirs); err != nil {

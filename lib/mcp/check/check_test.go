@@ -11,7 +11,8 @@ import (
 
 func TestSiftSortsTheOutput(t *testing.T) {
 	long := strings.Repeat("x", 5000) + " error\n"
-	output := "> lint --max-warnings 0\n\x1b[31merror\x1b[0m: a\nWarning: b\n1 problem (0 errors)\n" + long + "not ok 1\n"
+	output := "> lint --max-warnings 0\n\x1b[31merror\x1b[0m: a\nWarning: b\n1 problem (0 errors)\n" +
+		long + "not ok 1\n"
 	var got stage
 	tail := got.sift(strings.NewReader(output))
 	want := stage{Errors: []string{"error: a", "not ok 1"}, Warnings: []string{"Warning: b"}}

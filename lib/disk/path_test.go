@@ -74,4 +74,7 @@ func TestFoldKeepsBytesThatAreNotTextApart(t *testing.T) {
 	if Fold("a\xff") == Fold("a\xfe") {
 		t.Error("two names have one key")
 	}
+	if got := Fold("X.LOG/A\xff"); got != "x.log/A\xff" {
+		t.Errorf("the folder of such a name is folded to %q", got)
+	}
 }

@@ -16,7 +16,10 @@ func Fold(name string) string {
 	if isASCII(name) {
 		return strings.ToLower(name)
 	}
-	if !utf8.ValidString(name) {
+	if !utf8.ValidString(name) { // such a name has no other spelling, but the other names in its path do
+		if first, rest, isPath := strings.Cut(name, "/"); isPath {
+			return Fold(first) + "/" + Fold(rest)
+		}
 		return name
 	}
 	lower := strings.ToLower(strings.ToUpper(norm.NFD.String(name))) // some capitals have two small forms

@@ -54,7 +54,7 @@ func Load(dir string, log *fault.Log) (*Config, error) {
 		return c, nil
 	}
 	if err := c.merge(project, log); err != nil {
-		return c, err
+		return nil, err
 	}
 	var ignored []string
 	for _, setting := range c.Withheld {

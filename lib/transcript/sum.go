@@ -8,13 +8,13 @@ func Sum(sessions []*Counts) *Stats {
 	var merging sync.WaitGroup
 	merging.Go(func() {
 		replies := lists(sessions, func(c *Counts) *[]apiCall { return &c.replies })
-		dropRepeats(new(idList), replies, func(kept, repeat *apiCall) {
+		dropRepeats(new(numbering), replies, func(kept, repeat *apiCall) {
 			if repeat.usage.Own.Output >= kept.usage.Own.Output { // a fork may have been made in mid-reply
 				*kept = *repeat
 			}
 		})
 	})
-	var seen idList
+	var seen numbering
 	dropRepeats(&seen, lists(sessions, func(c *Counts) *[]toolCall { return &c.calls }), nil)
 	dropRepeats(&seen, lists(sessions, func(c *Counts) *[]toolResult { return &c.results }), nil)
 	dropRepeats(&seen, lists(sessions, func(c *Counts) *[]incident { return &c.events }), nil)

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"perclst/lib/config"
 	"perclst/lib/session"
+	"perclst/lib/text"
 )
 
 type renameCommand struct {
@@ -20,7 +20,7 @@ func (c *renameCommand) run(a *app, args []string) error {
 	}
 	record, err = a.Store.Update(record.ID, func(r *session.Record) {
 		if r.Name = args[1]; c.Labels != nil {
-			r.Metadata.Labels = config.Union(c.Labels)
+			r.Metadata.Labels = text.Union(c.Labels)
 		}
 	})
 	if err != nil {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"perclst/lib/config"
 	"perclst/lib/session"
+	"perclst/lib/text"
 )
 
 type tagCommand struct {
@@ -21,7 +21,7 @@ func (c *tagCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	record, err = a.Store.Update(record.ID, func(r *session.Record) { r.Metadata.Labels = config.Union(args[1:]) })
+	record, err = a.Store.Update(record.ID, func(r *session.Record) { r.Metadata.Labels = text.Union(args[1:]) })
 	if err != nil {
 		return err
 	}

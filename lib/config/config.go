@@ -10,7 +10,6 @@ import (
 	"perclst/lib/git"
 	"perclst/lib/home"
 	"perclst/lib/jsonline"
-	"perclst/lib/text"
 )
 
 const maxSize = 1 << 20
@@ -123,6 +122,3 @@ func (c *Config) Settings() []Setting {
 	}
 	return settings
 }
-
-// Union is text.Union.
-func Union(lists ...[]string) []string { return text.Union(lists...) }

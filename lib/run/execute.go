@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"perclst/lib/config"
 	"perclst/lib/event"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
@@ -102,7 +101,7 @@ func (r *Job) remember(e event.Event) {
 	case event.Permission:
 		if e.Rules != nil {
 			r.update(func(record *session.Record) {
-				record.AlwaysAllowed = config.Union(record.AlwaysAllowed, e.Rules)
+				record.AlwaysAllowed = text.Union(record.AlwaysAllowed, e.Rules)
 			})
 		}
 	case event.ToolResult:

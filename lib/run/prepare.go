@@ -11,7 +11,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
@@ -20,6 +19,7 @@ import (
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/spawn"
+	"perclst/lib/text"
 )
 
 // Options is what the user asked for. Its empty fields fall back on the session, the
@@ -66,7 +66,7 @@ func Start(env Env, o Options) (*Job, error) {
 	if r.claim, err = env.Store.Claim(record); err != nil {
 		return nil, err
 	}
-	record.Metadata = session.Metadata{Status: event.Active, Labels: config.Union(o.Labels)}
+	record.Metadata = session.Metadata{Status: event.Active, Labels: text.Union(o.Labels)}
 	create := env.Store.Create
 	if o.RunID != "" {
 		create = env.Store.CreateForTask
@@ -124,7 +124,7 @@ func (r *Job) reopen(id string, o Options) (err error) {
 	r.Record, err = store.Update(id, func(record *session.Record) {
 		record.Settings, record.Pending, record.Metadata.Status = settings, false, event.Active
 		record.Name = cmp.Or(o.Name, record.Name)
-		record.Metadata.Labels = config.Union(record.Metadata.Labels, o.Labels)
+		record.Metadata.Labels = text.Union(record.Metadata.Labels, o.Labels)
 	})
 	if err != nil {
 		return err
@@ -163,7 +163,7 @@ func (r *Job) plan(o Options) error {
 	}
 	kept.Model = cmp.Or(o.Model, kept.Model, p.Model, c.Model)
 	kept.Effort = cmp.Or(o.Effort, kept.Effort, p.Effort, c.Effort)
-	kept.DisallowedTools = config.Union(kept.DisallowedTools, p.DisallowedTools, o.DisallowedTools)
+	kept.DisallowedTools = text.Union(kept.DisallowedTools, p.DisallowedTools, o.DisallowedTools)
 	isTask := o.RunID != ""
 	if o.AllowedTools != nil && !isTask {
 		kept.AllowedTools = o.AllowedTools
@@ -173,7 +173,7 @@ func (r *Job) plan(o Options) error {
 		allowed = o.AllowedTools
 	}
 	if allowed == nil { // an empty list allows nothing
-		allowed = config.Union(c.AllowedTools, p.AllowedTools)
+		allowed = text.Union(c.AllowedTools, p.AllowedTools)
 	}
 	hash := ""
 	if p.Body != "" {
@@ -186,8 +186,8 @@ func (r *Job) plan(o Options) error {
 	q := o.Request
 	q.Cwd, q.SessionID, q.Model, q.Effort = cmp.Or(o.Cwd, r.Record.WorkingDir), r.Record.ClaudeSessionID, kept.Model, kept.Effort
 	q.SystemPrompt, q.SameSystemPrompt = p.Body, hash == kept.FirstPromptHash
-	q.AllowedTools = config.Union(allowed, kept.AlwaysAllowed, o.Granted)
-	q.DisallowedTools = config.Union(configDenials(c, q.Cwd), kept.DisallowedTools)
+	q.AllowedTools = text.Union(allowed, kept.AlwaysAllowed, o.Granted)
+	q.DisallowedTools = text.Union(configDenials(c, q.Cwd), kept.DisallowedTools)
 	q.OnPermission = cmp.Or(o.OnPermission, c.OnPermission)
 	q.ClaudeCommand, q.Title = c.ClaudeCommand, cmp.Or(o.Title, "Session "+r.Record.Title())
 	q.ConfigDir = c.Checkout

@@ -4,6 +4,7 @@ import (
 	"perclst/lib/claude"
 	"perclst/lib/config"
 	"perclst/lib/git"
+	"perclst/lib/text"
 )
 
 // configDenials makes the config's paths hold from the project's root too, when a run starts below it.
@@ -12,5 +13,5 @@ func configDenials(c *config.Config, dir string) []string {
 	if root == dir {
 		return c.DisallowedTools
 	}
-	return config.Union(c.DisallowedTools, claude.DenialsFrom(root, c.DisallowedTools))
+	return text.Union(c.DisallowedTools, claude.DenialsFrom(root, c.DisallowedTools))
 }

@@ -10,6 +10,7 @@ import (
 	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
+	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
 
@@ -67,7 +68,7 @@ func (j *job) try(ctx context.Context, request Request) error {
 func (a *attempt) start() error {
 	options := a.request.ClaudeOptions()
 	options.Owner = a.owner
-	options.DisallowedTools = config.Union(options.DisallowedTools, claude.Schedulers)
+	options.DisallowedTools = text.Union(options.DisallowedTools, claude.Schedulers)
 	if budget := float64(a.request.Limits.MaxCost); budget > 0 {
 		options.MaxCostUSD = budget - a.tally.earlier.CostUSD
 		if options.MaxCostUSD <= 0 {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"perclst/lib/claude"
-	"perclst/lib/config"
 	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/home"
@@ -206,10 +205,10 @@ func (p *permissions) failure(alreadyAllowed []string) error {
 			rules = append(rules, request.Tool)
 		}
 	}
-	names := strings.Join(config.Union(tools), ", ")
+	names := strings.Join(text.Union(tools), ", ")
 	failure := fault.Errorf(fault.PermissionRequired, "%s needed an answer, and there is no terminal to ask on", names)
 	if rules != nil && ruleWouldDo {
-		failure.AllowedTools = config.Union(rules, alreadyAllowed) // the flag replaces the list
+		failure.AllowedTools = text.Union(rules, alreadyAllowed) // the flag replaces the list
 		hint = "allow it with: --allowed-tools " + text.ShellWords(failure.AllowedTools)
 	}
 	return failure.WithHint(hint)

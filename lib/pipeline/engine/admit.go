@@ -2,11 +2,11 @@ package engine
 
 import (
 	"perclst/lib/claude"
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/pipeline/spec"
 	"perclst/lib/run"
 	"perclst/lib/session"
+	"perclst/lib/text"
 )
 
 // admitAgents settles trust and finds claude before any task runs, rather than after an hour of scripts.
@@ -54,5 +54,5 @@ func dirsToAdmit(agents []*spec.Agent, env run.Env) ([]string, error) {
 	for _, record := range resumed {
 		dirs = append(dirs, record.WorkingDir)
 	}
-	return config.Union(dirs), nil
+	return text.Union(dirs), nil
 }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/git"
@@ -174,7 +173,7 @@ func (r *Runner) warnOfWhatStayed(trees []*workspace.Worktree) {
 func (r *Runner) removeWorktree(b branch) error {
 	kept, err := b.tree.Remove()
 	if len(kept) > 0 {
-		r.update(b.instance, func(s *TaskState) { s.Branches = config.Union(s.Branches, kept) })
+		r.update(b.instance, func(s *TaskState) { s.Branches = text.Union(s.Branches, kept) })
 		r.env.Log.Notice("branch_kept", "The commits of %v are kept on %s.", b, strings.Join(kept, ", "))
 	}
 	return err

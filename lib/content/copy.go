@@ -5,9 +5,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,14 +20,14 @@ import (
 
 // Copy copies the files that a capture of the work tree from would hold into the empty folder to, with their modes
 // and times. It reads each file once, and the next capture of to need not read it again.
-func (s *Store) Copy(ctx context.Context, from, to string) (map[string]git.Written, error) {
+func (s *Store) Copy(ctx context.Context, from, to string) (map[string]*git.Written, error) {
 	nodes, err := walk(ctx, from, []string{string(s.home)})
 	if err != nil {
 		return nil, err
 	}
 	nodes = slices.DeleteFunc(nodes, func(n *node) bool { return n.reason != "" })
 	folders := byFolder(nodes)
-	copies := make([]map[string]git.Written, len(folders))
+	copies := make([][]copied, len(folders))
 	err = inParallel(ctx, len(folders), func(i int) (err error) {
 		copies[i], err = s.copyNeighbours(from, to, folders[i])
 		return err
@@ -37,19 +37,21 @@ func (s *Store) Copy(ctx context.Context, from, to string) (map[string]git.Writt
 	}
 	// Nobody else writes to the copies before this returns, so only the newest can change within their stamp's time.
 	finished := time.Now()
-	written := make(map[string]git.Written, len(nodes))
-	for i, folder := range folders {
-		for _, n := range folder {
-			if file, copied := copies[i][n.path]; copied {
-				written[n.path] = file
-				n.stamp = stampOf(&file.Stat)
-				n.object = file.Object
-				n.settled = file.Object != "" && n.isOlderThan(finished)
-			}
-		}
+	written := make(map[string]*git.Written, len(nodes))
+	for _, file := range slices.Concat(copies...) {
+		written[file.path] = file.written
+		file.stamp = stampOf(&file.written.Stat)
+		file.object = file.written.Object
+		file.settled = file.object != "" && file.isOlderThan(finished)
 	}
 	s.writeCache(to, nodes)
 	return written, nil
+}
+
+// copied is a file of the source, and its copy.
+type copied struct {
+	*node
+	written *git.Written
 }
 
 // byFolder keeps neighbours together, because only one file at a time can be made in a folder.
@@ -67,83 +69,132 @@ func byFolder(nodes []*node) (folders [][]*node) {
 	return folders
 }
 
+// folderCopy copies files from one open folder to another. Bare descriptors and names take half the time that whole
+// paths and os.File do.
+type folderCopy struct {
+	store    *Store
+	from, to int
+	buffer   []byte
+}
+
 // copyNeighbours copies the files of one folder. Those that have gone, or cannot be read, are left out.
-func (s *Store) copyNeighbours(from, to string, nodes []*node) (map[string]git.Written, error) {
-	if err := os.MkdirAll(filepath.Join(to, parent(nodes[0].path)), fs.ModePerm); err != nil {
+func (s *Store) copyNeighbours(from, to string, nodes []*node) (copies []copied, err error) {
+	folder := parent(nodes[0].path)
+	fromDir, err := os.Open(filepath.Join(from, folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
 		return nil, err
 	}
-	written := make(map[string]git.Written, len(nodes))
+	defer fromDir.Close()
+	if err := os.MkdirAll(filepath.Join(to, folder), fs.ModePerm); err != nil {
+		return nil, err
+	}
+	toDir, err := os.Open(filepath.Join(to, folder))
+	if err != nil {
+		return nil, err
+	}
+	defer toDir.Close()
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	c := &folderCopy{store: s, from: int(fromDir.Fd()), to: int(toDir.Fd()), buffer: buffer[:]}
+	copies = make([]copied, 0, len(nodes))
 	for _, n := range nodes {
-		copyOne := s.copyFile
+		copyOne := c.copyFile
 		if n.is(unix.S_IFLNK) {
-			copyOne = s.copyLink
+			copyOne = c.copyLink
 		}
-		file, err := copyOne(filepath.Join(from, n.path), filepath.Join(to, n.path), n.stamp)
+		written, err := copyOne(path.Base(n.path), n.stamp)
 		if errors.Is(err, errUnreadable) {
 			continue
 		}
 		if err != nil {
-			return nil, err
+			return nil, &fs.PathError{Op: "copy", Path: filepath.Join(from, n.path), Err: err}
 		}
-		written[n.path] = file
+		copies = append(copies, copied{n, written})
 	}
-	return written, nil
+	return copies, nil
 }
 
-func (s *Store) copyLink(from, to string, _ stamp) (written git.Written, err error) {
-	target, err := os.Readlink(from)
+func (c *folderCopy) copyLink(name string, _ stamp) (*git.Written, error) {
+	size, err := unix.Readlinkat(c.from, name, c.buffer)
 	if err != nil {
-		return written, errors.Join(errUnreadable, err)
+		return nil, errors.Join(errUnreadable, err)
 	}
-	if err := os.Symlink(target, to); err != nil {
-		return written, err
+	target := string(c.buffer[:size])
+	if err := unix.Symlinkat(target, c.to, name); err != nil {
+		return nil, err
 	}
-	written.Object, err = s.encode(io.Discard, int64(len(target)), strings.NewReader(target))
+	object, err := c.store.Add([]byte(target))
 	if err != nil {
-		return written, err
+		return nil, err
 	}
-	return written, unix.Lstat(to, &written.Stat)
+	written := &git.Written{Object: object}
+	return written, unix.Fstatat(c.to, name, &written.Stat, unix.AT_SYMLINK_NOFOLLOW)
 }
 
-// copyFile gives no object for a file whose size has changed since it was listed.
-func (s *Store) copyFile(from, to string, listed stamp) (written git.Written, err error) {
-	source, err := os.OpenFile(from, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+func (c *folderCopy) copyFile(name string, listed stamp) (*git.Written, error) {
+	source, err := unix.Openat(c.from, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return written, errors.Join(errUnreadable, err)
+		return nil, errors.Join(errUnreadable, err)
 	}
 	if err != nil {
-		return written, err
+		return nil, err
 	}
-	defer source.Close()
-	mode := fs.FileMode(listed.mode).Perm()
-	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL|unix.O_NONBLOCK, mode)
+	defer unix.Close(source)
+	mode := listed.mode & uint32(fs.ModePerm)
+	file, err := unix.Openat(c.to, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
 	if err != nil {
-		return written, err
+		return nil, err
 	}
-	defer file.Close()
-
-	sum := s.newHash()
-	fmt.Fprintf(sum, "blob %d\x00", listed.size)
-	buffer := buffers.Get().(*[64 << 10]byte)
-	defer buffers.Put(buffer)
-	size, err := io.CopyBuffer(sum, io.TeeReader(source, file), buffer[:])
-	if err != nil {
-		return written, err
-	}
-	if size == listed.size {
-		written.Object = hex.EncodeToString(sum.Sum(nil))
-	}
-	if err := file.Chmod(mode); err != nil { // the umask has narrowed it
-		return written, err
+	object, err := c.copyBytes(source, file, listed.size)
+	if err := errors.Join(err, unix.Close(file)); err != nil {
+		return nil, err
 	}
 	// Git reads a file again and again for as long as it is no older than the index.
-	if err := os.Chtimes(to, time.Time{}, time.Unix(0, listed.modified)); err != nil {
-		return written, err
+	modified := unix.NsecToTimespec(listed.modified)
+	if err := unix.UtimesNanoAt(c.to, name, []unix.Timespec{modified, modified}, 0); err != nil {
+		return nil, err
 	}
-	if err := unix.Fstat(int(file.Fd()), &written.Stat); err != nil {
-		return written, err
+	written := &git.Written{Object: object}
+	if err := unix.Fstatat(c.to, name, &written.Stat, 0); err != nil {
+		return nil, err
 	}
-	return written, file.Close()
+	if stampOf(&written.Stat).mode&uint32(fs.ModePerm) == mode {
+		return written, nil
+	}
+	if err := unix.Fchmodat(c.to, name, mode, 0); err != nil { // the umask has narrowed it
+		return nil, err
+	}
+	return written, unix.Fstatat(c.to, name, &written.Stat, 0)
+}
+
+// copyBytes returns the object of what it copied, or "" if the file's size has changed since it was listed.
+func (c *folderCopy) copyBytes(from, to int, listedSize int64) (string, error) {
+	sum := c.store.newHash()
+	fmt.Fprintf(sum, "blob %d\x00", listedSize)
+	for size := int64(0); ; {
+		count, err := unix.Read(from, c.buffer)
+		if err != nil {
+			return "", err
+		}
+		sum.Write(c.buffer[:count])
+		for rest := c.buffer[:count]; len(rest) > 0; {
+			written, err := unix.Write(to, rest)
+			if err != nil {
+				return "", err
+			}
+			rest = rest[written:]
+		}
+		size += int64(count)
+		if size == listedSize && count < len(c.buffer) {
+			return hex.EncodeToString(sum.Sum(nil)), nil
+		}
+		if count == 0 {
+			return "", nil
+		}
+	}
 }
 
 // Folders returns the folders that hold a state's files, at any depth.

@@ -32,8 +32,8 @@ var errIndexFormat = errors.New("git wrote an index in a form that is not known"
 
 // StartIndex gives a new work tree, which nobody else uses yet, the index of its HEAD. It tells git which of the
 // written files are unchanged. Git has no command for that but one that reads them all, which doubles the time of
-// making a worktree. It returns the paths in the index.
-func (r Repo) StartIndex(written map[string]Written) (tracked map[string]bool, err error) {
+// making a worktree. It returns the paths in the index, each with whether git now knows its file.
+func (r Repo) StartIndex(written map[string]*Written) (tracked map[string]bool, err error) {
 	_, err = r.With("GIT_INDEX_VERSION=2").
 		Run("-c", "index.sparse=false", "read-tree", "--no-recurse-submodules", "HEAD")
 	if err != nil {
@@ -63,7 +63,7 @@ func (r Repo) StartIndex(written map[string]Written) (tracked map[string]bool, e
 }
 
 // stampEntries fills in the file facts of the entries whose bytes were written, and renews the checksum.
-func stampEntries(index []byte, sum hash.Hash, written map[string]Written) (tracked map[string]bool, err error) {
+func stampEntries(index []byte, sum hash.Hash, written map[string]*Written) (tracked map[string]bool, err error) {
 	end := len(index) - sum.Size()
 	if end < indexHeaderSize || !bytes.HasPrefix(index, []byte("DIRC\x00\x00\x00\x02")) {
 		return nil, errIndexFormat
@@ -77,11 +77,13 @@ func stampEntries(index []byte, sum hash.Hash, written map[string]Written) (trac
 		}
 		entry := index[at:end]
 		name, _, _ := bytes.Cut(entry[nameOffset:], []byte{0})
-		tracked[string(name)] = true
 		object := hex.EncodeToString(entry[entryStatSize : entryStatSize+sum.Size()])
-		if file := written[string(name)]; file.Object == object {
+		file := written[string(name)]
+		known := file != nil && file.Object == object
+		if known {
 			stampEntry(entry, &file.Stat)
 		}
+		tracked[string(name)] = known
 		at += (nameOffset + len(name) + 8) &^ 7 // NULs fill it up to a multiple of eight
 	}
 	sum.Write(index[:end])

@@ -177,7 +177,8 @@ func (w *Write) makeFolders() error {
 		if w.tree.obstacle(folder) != "" {
 			return changedMeanwhile(folder)
 		}
-		if err := makeFolder(w.tree.full(folder), w.folders.Made[folder]); err != nil && !errors.Is(err, fs.ErrExist) {
+		err := makeFolder(w.tree.full(folder), w.folders.Made[folder])
+		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}

@@ -102,14 +102,16 @@ func (j *joiner) join(ctx context.Context, w *Worktree) error {
 	}
 	contested := false
 	for _, edit := range found.edits {
-		ours, err := j.current(edit.Path)
+		ours, err := j.load(edit.Path)
 		if err != nil {
 			return err
 		}
 		if ours.Kind == special {
 			return conflictIn(w, []string{edit.Path})
 		}
-		contested = contested || !sameBytes(ours, edit.Before) && !sameBytes(ours, edit.After)
+		if !sameBytes(ours, edit.Before) && !sameBytes(ours, edit.After) {
+			contested = true
+		}
 	}
 	if contested {
 		if err := j.mergeThreeWays(ctx, w, found.edits); err != nil {
@@ -133,8 +135,8 @@ func conflictIn(w *Worktree, files []string) error {
 
 func listed(items []string) string { return text.Head(strings.Join(items, ", "), 2000) }
 
-// current returns what a path holds with the work that has been joined so far.
-func (j *joiner) current(name string) (content.Version, error) {
+// load returns what a path holds with the work joined so far. At first it reads the path into the store and edits.
+func (j *joiner) load(name string) (content.Version, error) {
 	if edit, known := j.edits[name]; known {
 		return edit.After, nil
 	}
@@ -161,7 +163,7 @@ func keepVersion(store *content.Store, tree *survey, name string) (content.Versi
 	return version, err
 }
 
-// take gives a path that current has seen the After of one of a worktree's edits.
+// take gives a path that load has seen the After of one of a worktree's edits.
 func (j *joiner) take(w *Worktree, edit content.Edit) {
 	joined := j.edits[edit.Path]
 	ours := joined.After

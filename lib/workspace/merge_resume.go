@@ -26,7 +26,7 @@ func (j *joiner) lookPastOwnWrites(change Change) error {
 
 // lookPast takes back one step, in memory only. A path that someone has changed since stays as it is.
 func (j *joiner) lookPast(r *record, s step) error {
-	found, err := j.current(s.Path)
+	found, err := j.load(s.Path)
 	if err != nil {
 		return err
 	}

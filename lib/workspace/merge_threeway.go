@@ -22,14 +22,16 @@ type side map[string]content.Version
 // the files concerned, so the size of the checkout does not matter.
 func (j *joiner) mergeThreeWays(ctx context.Context, w *Worktree, edits []content.Edit) error {
 	base, ours, theirs := side{}, side{}, side{}
-	gone := false
+	mayBeRenamed := false
 	for _, edit := range edits {
 		base[edit.Path] = edit.Before
 		ours[edit.Path] = j.edits[edit.Path].After
 		theirs[edit.Path] = edit.After
-		gone = gone || edit.Before.Kind != content.Absent && ours[edit.Path].Kind == content.Absent
+		if edit.Before.Kind != content.Absent && ours[edit.Path].Kind == content.Absent {
+			mayBeRenamed = true
+		}
 	}
-	if gone {
+	if mayBeRenamed {
 		added, err := j.addedSince(ctx, w.record.Base)
 		if err != nil {
 			return err
@@ -37,57 +39,68 @@ func (j *joiner) mergeThreeWays(ctx context.Context, w *Worktree, edits []conten
 		maps.Copy(ours, added)
 	}
 
-	scratch, err := j.home.MakeScratch()
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	repo, err := j.scratchRepo(ctx, scratch)
-	if err != nil {
-		return err
-	}
-	baseCommit, err := base.commit(repo)
-	if err != nil {
-		return err
-	}
-	ourCommit, err := ours.commit(repo, baseCommit)
-	if err != nil {
-		return err
-	}
-	theirCommit, err := theirs.commit(repo, baseCommit)
-	if err != nil {
-		return err
-	}
-	merged, conflicts, err := repo.MergeCommits(ourCommit, theirCommit)
+	result, conflicts, err := j.mergeSides(ctx, base, ours, theirs)
 	if err != nil {
 		return err
 	}
 	if len(conflicts) > 0 {
 		return conflictIn(w, conflicts)
 	}
-	differences, err := repo.Differences("diff-tree", ourCommit, merged)
-	if err != nil {
-		return err
-	}
-	result := maps.Clone(ours)
-	for _, difference := range differences {
-		result[difference.Path], err = j.keepMerged(repo, difference, theirs[difference.Path])
-		if err != nil {
-			return err
-		}
-	}
 	for name, version := range result {
 		edit := content.Edit{Path: name, Before: base[name], After: version}
-		switch {
-		case version.Kind != content.File:
-		case theirs[name].Kind == content.File:
-			edit.After.Mode = theirs[name].Mode
-		default:
+		if version.Kind == content.File {
 			edit.After.Mode = ours[name].Mode
+			if theirs[name].Kind == content.File {
+				edit.After.Mode = theirs[name].Mode
+			}
 		}
 		j.take(w, edit)
 	}
 	return nil
+}
+
+// mergeSides returns the merged files, or else the paths that conflict. Those that git changed have no mode.
+func (j *joiner) mergeSides(ctx context.Context, base, ours, theirs side) (result side, conflicts []string, err error) {
+	scratch, err := j.home.MakeScratch()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer os.RemoveAll(scratch)
+	repo, err := j.scratchRepo(ctx, scratch)
+	if err != nil {
+		return nil, nil, err
+	}
+	baseCommit, err := base.commit(repo)
+	if err != nil {
+		return nil, nil, err
+	}
+	ourCommit, err := ours.commit(repo, baseCommit)
+	if err != nil {
+		return nil, nil, err
+	}
+	theirCommit, err := theirs.commit(repo, baseCommit)
+	if err != nil {
+		return nil, nil, err
+	}
+	merged, conflicts, err := repo.MergeCommits(ourCommit, theirCommit)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(conflicts) > 0 {
+		return nil, conflicts, nil
+	}
+	differences, err := repo.Differences("diff-tree", ourCommit, merged)
+	if err != nil {
+		return nil, nil, err
+	}
+	result = maps.Clone(ours)
+	for _, difference := range differences {
+		result[difference.Path], err = j.keepMerged(repo, difference, theirs[difference.Path])
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return result, nil, nil
 }
 
 // addedSince returns the files that the checkout has gained since a state, among which git looks for a renamed one.
@@ -110,7 +123,7 @@ func (j *joiner) addedSince(ctx context.Context, base content.State) (side, erro
 		if edit.Before.Kind != content.Absent || isStaged(edit.Path) {
 			continue
 		}
-		added[edit.Path], err = j.current(edit.Path)
+		added[edit.Path], err = j.load(edit.Path)
 		if err != nil {
 			return nil, err
 		}

@@ -8,12 +8,10 @@ package workspace
 import (
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -118,10 +116,11 @@ func (w *Write) plan() error {
 	if err := w.checkEdits(); err != nil {
 		return err
 	}
-	var err error
-	if w.tree, err = newSurvey(w.change); err != nil {
+	tree, err := newSurvey(w.change)
+	if err != nil {
 		return err
 	}
+	w.tree = tree
 	// On a disk that folds names, several edits can lead to one file.
 	byFile := map[string][]content.Edit{}
 	var files []string
@@ -145,70 +144,6 @@ func (w *Write) plan() error {
 		return err
 	}
 	return w.planFolders()
-}
-
-// checkCollisions finds the new files that would be one file, or a file and a folder, on a disk that folds names.
-func (w *Write) checkCollisions() error {
-	folds, err := w.tree.foldsNames()
-	if err != nil || !folds {
-		return err
-	}
-	written := map[string]string{}
-	for _, s := range w.steps {
-		if !s.removes() {
-			written[disk.Fold(s.Path)] = s.Path
-		}
-	}
-	for _, s := range w.steps {
-		for _, name := range append(parents(s.Path), s.Path) {
-			if other, taken := written[disk.Fold(name)]; taken && other != s.Path && !s.removes() {
-				w.blocked = append(w.blocked, fmt.Sprintf(oneFile, name, other))
-			}
-		}
-	}
-	return nil
-}
-
-const oneFile = "%s and %s are one file on this disk"
-
-// checkEdits refuses a change that no work tree could hold, or that reaches where the writer has no business.
-func (w *Write) checkEdits() error {
-	home, holdsHome := disk.Within(w.change.Root, string(w.home.Real()))
-	written := map[string]bool{}
-	for _, edit := range w.change.Edits {
-		name := edit.Path
-		_, repeated := written[name]
-		switch {
-		case name == "." || !filepath.IsLocal(name) || path.Clean(name) != name || strings.Contains(name, "\x00"):
-			return fmt.Errorf("%q is not a path inside the work tree", name)
-		case slices.ContainsFunc(strings.Split(name, "/"), isGitFolder):
-			return fmt.Errorf("%q is among git's own files", name)
-		case holdsHome && strings.HasPrefix(disk.Fold(name)+"/", disk.Fold(home)+"/"):
-			return fmt.Errorf("%q is among perclst's own files", name)
-		case repeated:
-			return fmt.Errorf("the change names %q twice", name)
-		}
-		written[name] = edit.After.Kind != content.Absent
-	}
-	for _, edit := range w.change.Edits {
-		for _, folder := range parents(edit.Path) {
-			if written[edit.Path] && written[folder] {
-				return fmt.Errorf("the change makes %q both a file and a folder", folder)
-			}
-		}
-	}
-	return nil
-}
-
-// isGitFolder also knows the spellings that a Mac's disk takes for .git, which may hold invisible characters.
-func isGitFolder(name string) bool {
-	visible := strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return r
-	}, name)
-	return strings.EqualFold(visible, ".git")
 }
 
 // planFile plans the edits that lead to one file, which is spelled as on the disk.
@@ -284,43 +219,6 @@ func asOneEdit(edits []content.Edit) (content.Edit, bool) {
 func sameBytes(a, b content.Version) bool { return a.Kind == b.Kind && a.Object == b.Object }
 
 func sameCase(a, b string) bool { return norm.NFC.String(a) == norm.NFC.String(b) }
-
-// modeFor returns the permissions that a path gets. A file keeps its own, but for the bits that the edit changes.
-func (w *Write) modeFor(edit content.Edit, found content.Version) fs.FileMode {
-	before, after := edit.Before.Mode&modeBits, edit.After.Mode&modeBits
-	switch {
-	case edit.After.Kind != content.File:
-		return 0
-	case found.Kind != content.File && after == 0 && w.change.undoes == nil:
-		return plainFile
-	case found.Kind != content.File:
-		return after
-	case edit.Before.Kind != content.File && w.change.undoes != nil:
-		return after
-	case w.change.undoes == nil && (after == 0 || before == 0 && edit.Before.Kind == content.File):
-		return found.Mode // the edit does not know the modes
-	case edit.Before.Kind != content.File:
-		before = after&^0o111 | executable(found.Mode)&0o111
-	}
-	if found.Mode == before || found.Mode == after {
-		return after
-	}
-	gained, lost := after&^before, before&^after
-	for _, class := range []fs.FileMode{0o070, 0o007} {
-		if found.Mode&class == 0 { // those who were shut out stay so
-			gained &^= class
-		}
-	}
-	return found.Mode&^lost | gained
-}
-
-// executable returns git's mode for a file with these permissions.
-func executable(mode fs.FileMode) fs.FileMode {
-	if mode&0o100 != 0 {
-		return plainProgram
-	}
-	return plainFile
-}
 
 func (w *Write) add(s step, conflict bool) {
 	w.steps = append(w.steps, s)

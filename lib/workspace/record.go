@@ -211,8 +211,10 @@ func RemoveOldUndos(home home.Dir, age time.Duration) (int64, error) {
 		if disk.Exists(r.file(recordFile)) && time.Since(info.ModTime()) < age {
 			continue
 		}
-		if r.unfinished() && r.load() == nil {
-			_ = r.removeStaged() // the tree may be out of reach by now
+		if r.unfinished() {
+			// A damaged record names no files, and the tree may be out of reach by now.
+			_ = r.load()
+			_ = r.removeStaged()
 		}
 		old = append(old, r.file(recordFile), r.file("")) // the record first, so that half an undo is none
 	}

@@ -81,7 +81,7 @@ func (w *Write) stageLink(s step, from io.Reader, staged string) error {
 }
 
 func (w *Write) stageFile(s step, from io.Reader, staged string) error {
-	followsUmask := w.change.undoes == nil && s.Before.Kind != content.File && s.After.Mode == executable(s.After.Mode)
+	followsUmask := w.change.undoes == nil && s.Before.Kind != content.File && s.After.Mode == gitMode(s.After.Mode)
 	initial := os.FileMode(0o600)
 	if followsUmask {
 		initial = s.After.Mode
@@ -125,7 +125,7 @@ func keepOwner(old string, file *os.File) {
 		return
 	}
 	stat := info.Sys().(*syscall.Stat_t)
-	if file.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+	if err := file.Chown(int(stat.Uid), int(stat.Gid)); err != nil {
 		_ = file.Chown(-1, int(stat.Gid))
 	}
 }
@@ -150,7 +150,8 @@ func readAttribute(call func([]byte) (int, error)) []byte {
 		return nil
 	}
 	value := make([]byte, size)
-	if size, err = call(value); err != nil {
+	size, err = call(value)
+	if err != nil {
 		return nil
 	}
 	return value[:size]

@@ -24,8 +24,8 @@ type extraFile struct {
 	Version content.Version
 }
 
-// addFolder saves all that is in a folder. It reports false, and adds nothing, if some of that cannot be read.
-func (e *extras) addFolder(store *content.Store, root, folder string) bool {
+// addFolder saves all that is in a folder. After an error, it has added nothing.
+func (e *extras) addFolder(store *content.Store, root, folder string) error {
 	added := *e
 	err := filepath.WalkDir(filepath.Join(root, folder), func(full string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -44,10 +44,10 @@ func (e *extras) addFolder(store *content.Store, root, folder string) bool {
 		return err
 	})
 	if err != nil {
-		return false
+		return err
 	}
 	*e = added
-	return true
+	return nil
 }
 
 func (e *extras) addFile(name string, version content.Version) {

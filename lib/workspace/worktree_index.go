@@ -14,9 +14,9 @@ import (
 
 // writeIndex gives a worktree that has its files an index. It stages nothing, so that a task's commit holds only what
 // the task adds.
-func (w *Worktree) writeIndex(ctx context.Context, source string, written map[string]git.Written) error {
+func (w *Worktree) writeIndex(ctx context.Context, source string, written map[string]*git.Written) error {
 	repo := git.Repo{Dir: w.Dir}.Until(ctx)
-	tracked, err := repo.StartIndex(written)
+	known, err := repo.StartIndex(written)
 	if err != nil {
 		return err
 	}
@@ -26,8 +26,9 @@ func (w *Worktree) writeIndex(ctx context.Context, source string, written map[st
 	}
 	var skipped, untracked []string
 	for name, entry := range theirs {
+		_, tracked := known[name]
 		switch {
-		case entry.Skipped && tracked[name]:
+		case entry.Skipped && tracked:
 			skipped = append(skipped, name)
 		case entry.Submodule && !entry.Skipped: // without its folder, a submodule shows as deleted
 			if err := os.MkdirAll(filepath.Join(w.Dir, name), fs.ModePerm); err != nil {
@@ -38,13 +39,20 @@ func (w *Worktree) writeIndex(ctx context.Context, source string, written map[st
 	if err := feedPaths(repo, skipped, "update-index", "--skip-worktree", "-z", "--stdin"); err != nil {
 		return err
 	}
+	allKnown := true
 	for name := range written {
-		if !tracked[name] {
+		isKnown, tracked := known[name]
+		if !tracked {
 			untracked = append(untracked, name)
+		} else if !isKnown {
+			allKnown = false
 		}
 	}
 	if err := keepInView(repo, untracked); err != nil {
 		return err
+	}
+	if allKnown {
+		return nil
 	}
 	// A file that a filter changes differs from its object, and only git can tell that it is unchanged.
 	_, err = repo.Run("update-index", "-q", "--ignore-submodules", "--refresh")

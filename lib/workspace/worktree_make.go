@@ -86,9 +86,9 @@ func (w *Worktree) Resume(ctx context.Context) error {
 	if err := w.register(revision); err != nil {
 		return err
 	}
-	written := map[string]git.Written{}
+	written := map[string]*git.Written{}
 	for _, file := range files {
-		written[file.Path] = git.Written{}
+		written[file.Path] = &git.Written{}
 	}
 	if err := unpackAll(ctx, store, w.Dir, files); err != nil {
 		return err

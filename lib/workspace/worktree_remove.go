@@ -57,7 +57,7 @@ func (w *Worktree) unregister() error {
 
 // removeAll also removes folders that may not be written to, such as those of Go's module cache.
 func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
+	if err := os.RemoveAll(dir); err == nil {
 		return nil
 	}
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {

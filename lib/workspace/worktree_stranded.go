@@ -67,9 +67,12 @@ func (in *inspection) addRepositories() error {
 	for _, name := range slices.Sorted(maps.Keys(repositories)) {
 		in.stranded = append(in.stranded, name+" "+isRepository)
 		// A submodule keeps its commits in git's folder for the worktree, which is not saved.
-		selfContained := isRealFolder(filepath.Join(in.tree.Dir, name, ".git"))
-		if !selfContained || !in.extras.addFolder(in.store, in.tree.Dir, name) {
+		if !isRealFolder(filepath.Join(in.tree.Dir, name, ".git")) {
 			in.partial = true
+			continue
+		}
+		if err := in.extras.addFolder(in.store, in.tree.Dir, name); err != nil {
+			in.partial = true // the folder still has it
 		}
 	}
 	return nil

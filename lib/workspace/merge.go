@@ -109,7 +109,9 @@ func (j *joiner) join(ctx context.Context, w *Worktree) error {
 		if ours.Kind == special {
 			return conflictIn(w, []string{edit.Path})
 		}
-		if !sameBytes(ours, edit.Before) && !sameBytes(ours, edit.After) {
+		changedByBoth := !sameBytes(ours, edit.Before) && !sameBytes(ours, edit.After)
+		modeMayMove := edit.After.Kind == content.Absent && ours.Kind == content.File && ours.Mode != edit.Before.Mode
+		if changedByBoth || modeMayMove {
 			contested = true
 		}
 	}
@@ -130,7 +132,7 @@ func (j *joiner) join(ctx context.Context, w *Worktree) error {
 
 func conflictIn(w *Worktree, files []string) error {
 	return fault.Errorf(fault.Conflict, "the changes of %s conflict in %s", w.Title, listed(files)).
-		WithHint("settle it in " + w.Dir + " and run the same command again")
+		WithHint("undo one of the changes, or make both alike, and run the same command again; this one is in " + w.Dir)
 }
 
 func listed(items []string) string { return text.Head(strings.Join(items, ", "), 2000) }
@@ -169,11 +171,7 @@ func (j *joiner) take(w *Worktree, edit content.Edit) {
 	ours := joined.After
 	joined.After = edit.After
 	if ours.Kind == content.File && edit.After.Kind == content.File {
-		var withheld bool
-		joined.After.Mode, withheld = w.joinModes(ours.Mode, edit)
-		if withheld {
-			w.last.keptPrivate = append(w.last.keptPrivate, edit.Path)
-		}
+		joined.After.Mode = w.takeMode(ours.Mode, edit)
 	}
 	j.edits[edit.Path] = joined
 }

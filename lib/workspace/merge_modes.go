@@ -8,9 +8,9 @@ import (
 	"perclst/lib/content"
 )
 
-// joinModes returns the permissions of a file in the checkout once it has those that an edit changed. It withholds any
-// that open the file to more people if the task may not have meant them, or if someone has closed it meanwhile.
-func (w *Worktree) joinModes(ours fs.FileMode, edit content.Edit) (joined fs.FileMode, withheld bool) {
+// takeMode returns the permissions of a file in the checkout once it has those that an edit changed. It withholds, and notes,
+// any that open the file to more people if the task may not have meant them, or if someone has closed it meanwhile.
+func (w *Worktree) takeMode(ours fs.FileMode, edit content.Edit) fs.FileMode {
 	before, after := edit.Before.Mode, edit.After.Mode
 	if edit.Before.Kind != content.File {
 		before = after&^0o111 | ours&0o111
@@ -20,9 +20,10 @@ func (w *Worktree) joinModes(ours fs.FileMode, edit content.Edit) (joined fs.Fil
 	opening := gained &^ harmless &^ ours
 	closedMeanwhile := before&^ours&0o066 != 0
 	if opening != 0 && (closedMeanwhile || !w.choseMode(edit)) {
-		return ours&^lost | gained&harmless, true
+		w.last.keptPrivate = append(w.last.keptPrivate, edit.Path)
+		return ours&^lost | gained&harmless
 	}
-	return ours&^lost | gained, false
+	return ours&^lost | gained
 }
 
 // choseMode reports whether an edit's mode can only come from a chmod. Git and editors save a file by making a new

@@ -1,8 +1,10 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -39,68 +41,99 @@ func (j *joiner) mergeThreeWays(ctx context.Context, w *Worktree, edits []conten
 		maps.Copy(ours, added)
 	}
 
-	result, conflicts, err := j.mergeSides(ctx, base, ours, theirs)
+	result, err := j.mergeSides(ctx, base, ours, theirs)
 	if err != nil {
 		return err
 	}
-	if len(conflicts) > 0 {
-		return conflictIn(w, conflicts)
+	if len(result.conflicts) > 0 {
+		return conflictIn(w, result.conflicts)
 	}
-	for name, version := range result {
-		edit := content.Edit{Path: name, Before: base[name], After: version}
+	for name, version := range result.files {
 		if version.Kind == content.File {
-			edit.After.Mode = ours[name].Mode
-			if theirs[name].Kind == content.File {
-				edit.After.Mode = theirs[name].Mode
-			}
+			version.Mode = result.modeOf(w, name, base, ours, theirs)
 		}
-		j.take(w, edit)
+		j.edits[name] = content.Edit{Path: name, Before: j.edits[name].Before, After: version}
 	}
 	return nil
 }
 
-// mergeSides returns the merged files, or else the paths that conflict. Those that git changed have no mode.
-func (j *joiner) mergeSides(ctx context.Context, base, ours, theirs side) (result side, conflicts []string, err error) {
+// threeWay is what git made of three sides.
+type threeWay struct {
+	conflicts []string
+	// files have no mode where git changed them.
+	files side
+	// ourRenames and theirRenames give the old path of a renamed file.
+	ourRenames, theirRenames map[string]string
+}
+
+// modeOf joins the permissions of a merged file, which may have another name on each side.
+func (t *threeWay) modeOf(w *Worktree, name string, base, ours, theirs side) fs.FileMode {
+	origin := cmp.Or(t.ourRenames[name], t.theirRenames[name], name)
+	our, their := ours.fileAt(name, origin), theirs.fileAt(name, origin)
+	switch {
+	case their.Kind != content.File:
+		return our.Mode
+	case our.Kind != content.File:
+		return their.Mode
+	default:
+		return w.takeMode(our.Mode, content.Edit{Path: name, Before: base[origin], After: their})
+	}
+}
+
+// fileAt returns a file under its merged name, or else under the one that it had.
+func (s side) fileAt(name, origin string) content.Version {
+	if s[name].Kind == content.File {
+		return s[name]
+	}
+	return s[origin]
+}
+
+func (j *joiner) mergeSides(ctx context.Context, base, ours, theirs side) (*threeWay, error) {
 	scratch, err := j.home.MakeScratch()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer os.RemoveAll(scratch)
 	repo, err := j.scratchRepo(ctx, scratch)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	baseCommit, err := base.commit(repo)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	ourCommit, err := ours.commit(repo, baseCommit)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	theirCommit, err := theirs.commit(repo, baseCommit)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	merged, conflicts, err := repo.MergeCommits(ourCommit, theirCommit)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if len(conflicts) > 0 {
-		return nil, conflicts, nil
+		return &threeWay{conflicts: conflicts}, nil
 	}
 	differences, err := repo.Differences("diff-tree", ourCommit, merged)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	result = maps.Clone(ours)
+	result := &threeWay{files: maps.Clone(ours)}
 	for _, difference := range differences {
-		result[difference.Path], err = j.keepMerged(repo, difference, theirs[difference.Path])
+		result.files[difference.Path], err = j.keepMerged(repo, difference, theirs[difference.Path])
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	return result, nil, nil
+	result.ourRenames, err = repo.Renames(baseCommit, ourCommit)
+	if err != nil {
+		return nil, err
+	}
+	result.theirRenames, err = repo.Renames(baseCommit, theirCommit)
+	return result, err
 }
 
 // addedSince returns the files that the checkout has gained since a state, among which git looks for a renamed one.

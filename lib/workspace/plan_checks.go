@@ -75,4 +75,3 @@ func isGitFolder(name string) bool {
 	}, name)
 	return strings.EqualFold(visible, ".git")
 }
-

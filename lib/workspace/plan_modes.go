@@ -42,4 +42,3 @@ func gitMode(mode fs.FileMode) fs.FileMode {
 	}
 	return plainFile
 }
-

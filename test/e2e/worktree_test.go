@@ -96,6 +96,16 @@ func TestWorktreeMerges(t *testing.T) {
 			tasks: []string{"chmod 644 f; rm g; echo x >g; chmod 646 g"},
 			check: "ls -l f | grep ^-rw-r--r-- && ls -l g | grep ^-rw-r--rw-",
 		},
+		"a chmod and a rename": {
+			setUp: lines + "seq 50 70 >g",
+			tasks: []string{"chmod +x f; mv g g2", "mv f f2; chmod +x g"},
+			check: "[ -x f2 -a -x g2 -a ! -e f -a ! -e g ]",
+		},
+		"a rename of a file that the user closed": {
+			setUp: lines,
+			tasks: []string{`mv f g; chmod 600 "$ROOT/f"`},
+			check: "ls -l g | grep ^-rw-------",
+		},
 		"a chmod of a file that the user closed": {
 			setUp: lines,
 			tasks: []string{`chmod 666 f; chmod 600 "$ROOT/f"`},
@@ -202,6 +212,17 @@ func TestAMergeCanBeUndone(t *testing.T) {
 	w.contains(got.stderr, "To undo: "+undo)
 	w.sh(undo).ok()
 	w.equal([]any{w.read("a"), w.read("untracked"), w.exists("added")}, []any{"old\n", "mine\n", false})
+}
+
+func TestAConflictIsSettledByMakingBothChangesAlike(t *testing.T) {
+	w := newWorld(t)
+	w.write("f", "0\n")
+	w.gitInit()
+	tasks := []string{"echo a >>f", "echo b >>f"}
+	w.runInWorktrees(tasks...).fails(4, "conflict", "in f")
+	w.sh("seq 3 | tee ~/.perclst/worktrees/*/*/f").ok()
+	w.runInWorktrees(tasks...).ok()
+	w.equal(w.read("f"), "1\n2\n3\n")
 }
 
 func TestATasksCommitsStayOnABranch(t *testing.T) {

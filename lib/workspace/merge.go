@@ -132,7 +132,7 @@ func (j *joiner) join(ctx context.Context, w *Worktree) error {
 
 func conflictIn(w *Worktree, files []string) error {
 	return fault.Errorf(fault.Conflict, "the changes of %s conflict in %s", w.Title, listed(files)).
-		WithHint("undo one of the changes, or make both alike, and run the same command again; this one is in " + w.Dir)
+		WithHint("settle it in " + w.Dir + " by undoing a change or making both alike, and run the same command again")
 }
 
 func listed(items []string) string { return text.Head(strings.Join(items, ", "), 2000) }

@@ -10,7 +10,7 @@ import (
 
 // TestModelOfAMerge brings an agent's changes from a worktree into a checkout where the user has gone on working.
 func TestModelOfAMerge(t *testing.T) {
-	runModel(t, 20, []int{24, 181, 320, 562, 730}, func(m *model) job {
+	runModel(t, 20, []int{24, 181, 320, 562, 730, 2137}, func(m *model) job {
 		ctx := context.Background()
 		m.repository()
 		start := scan(m.t, m.root)
@@ -20,9 +20,9 @@ func TestModelOfAMerge(t *testing.T) {
 		must(m.t, worktree.Make(ctx, m.root))
 		before := scan(m.t, spec.Dir)
 		ignored := m.work(spec.Dir)
-		after := scan(m.t, spec.Dir)
 		edits := pick(m.generator, 0, 0, 1, 3)
 		m.changes(m.root, edits)
+		after := scan(m.t, spec.Dir) // the user may have changed it too, through a hard link
 		now := scan(m.t, m.root)
 
 		changed := differing(before.files(), after.files())

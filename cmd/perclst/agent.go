@@ -42,8 +42,9 @@ func (f policyFlags) policy(a *app) (string, error) {
 	return "allow", nil
 }
 
+//nolint:lll // a struct tag cannot be wrapped
 type projectSettingsFlag struct {
-	NoProjectSettings bool `long:"no-project-settings" description:"skip project Claude settings, except denials"`
+	NoProjectSettings bool `long:"no-project-settings" description:"leave out the project's Claude settings, except its deny rules"`
 }
 
 // scopeFlags say what a run takes in from its project, and what it may leave behind.

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"perclst/lib/event"
+	"perclst/lib/session"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
 )
@@ -14,45 +15,58 @@ type analyzeCommand struct {
 	output
 }
 
+// analysisView is an analysis as JSON.
+type analysisView struct {
+	SessionID       string       `json:"session_id"`
+	ClaudeSessionID string       `json:"claude_session_id"`
+	Name            *string      `json:"name"`
+	WorkingDir      string       `json:"working_dir"`
+	Procedure       *string      `json:"procedure"`
+	Status          event.Status `json:"status"`
+	*transcript.Analysis
+	Detail []*transcript.Turn `json:"turns,omitempty"`
+}
+
 func (c *analyzeCommand) run(a *app, args []string) error {
 	record, analysis, err := read(a, args[0], (*transcript.File).Analyze)
 	if err != nil {
 		return err
 	}
-	tree := analysis.Tree
 	if a.json {
-		var turns []*transcript.Turn
-		for _, index := range tree.Indexes() {
-			if !c.Detail {
-				break
-			}
-			turn, err := tree.Turn(index, transcript.Everything)
-			if err != nil {
-				return err
-			}
-			turns = append(turns, turn)
-		}
-		return a.print(struct {
-			SessionID       string       `json:"session_id"`
-			ClaudeSessionID string       `json:"claude_session_id"`
-			Name            *string      `json:"name"`
-			WorkingDir      string       `json:"working_dir"`
-			Procedure       *string      `json:"procedure"`
-			Status          event.Status `json:"status"`
-			*transcript.Analysis
-			Detail []*transcript.Turn `json:"turns,omitempty"`
-		}{record.ID, record.ClaudeSessionID, text.OrNull(record.Name), record.WorkingDir, text.OrNull(record.Procedure), record.Metadata.Status, analysis, turns})
+		return c.printJSON(a, record, analysis)
 	}
 	page, err := a.style.Analysis(analysis)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Printf("%s %s\n%s", a.style.Accent(text.Safe("Session "+record.Title())), text.Safe("("+string(record.Metadata.Status)+") in "+record.WorkingDir), page)
-	if err != nil || !c.Detail {
+	title := a.style.Accent(text.Safe("Session " + record.Title()))
+	about := text.Safe(fmt.Sprintf("(%s) in %s", record.Metadata.Status, record.WorkingDir))
+	if _, err := fmt.Printf("%s %s\n%s", title, about, page); err != nil {
 		return err
 	}
+	if !c.Detail {
+		return nil
+	}
 	fmt.Println()
-	return tree.WriteTurns(os.Stdout, tree.Indexes(), transcript.Everything, func(turn *transcript.Turn) ([]byte, error) {
-		return []byte(a.style.Turn(turn, 0)), nil
-	})
+	format := func(turn *transcript.Turn) ([]byte, error) { return []byte(a.style.Turn(turn, 0)), nil }
+	return analysis.Tree.WriteTurns(os.Stdout, analysis.Tree.Indexes(), transcript.Everything, format)
+}
+
+func (c *analyzeCommand) printJSON(a *app, record *session.Record, analysis *transcript.Analysis) error {
+	view := analysisView{
+		SessionID: record.ID, ClaudeSessionID: record.ClaudeSessionID, Name: text.OrNull(record.Name),
+		WorkingDir: record.WorkingDir, Procedure: text.OrNull(record.Procedure), Status: record.Metadata.Status,
+		Analysis: analysis,
+	}
+	if !c.Detail {
+		return a.print(view)
+	}
+	for _, index := range analysis.Tree.Indexes() {
+		turn, err := analysis.Tree.Turn(index, transcript.Everything)
+		if err != nil {
+			return err
+		}
+		view.Detail = append(view.Detail, turn)
+	}
+	return a.print(view)
 }

@@ -6,6 +6,8 @@ import (
 )
 
 // filterFlags select sessions.
+//
+//nolint:lll // a struct tag cannot be wrapped
 type filterFlags struct {
 	Labels []string `short:"l" long:"label" value-name:"LABEL" description:"only sessions with this label; may be repeated"`
 	Like   string   `long:"like" value-name:"TEXT" description:"only sessions whose name contains TEXT"`

@@ -62,11 +62,15 @@ func (a *app) printSessions(records []*session.Record) error {
 		}
 		return a.print(views)
 	}
-	return table(a, records, []string{"ID", "NAME", "STATUS", "AGE", "PROJECT", "LABELS"}, func(r *session.Record) []string {
+	header := []string{"ID", "NAME", "STATUS", "AGE", "PROJECT", "LABELS"}
+	return table(a, records, header, func(r *session.Record) []string {
 		project := r.Project
 		if a.style.Terminal {
 			project = filepath.Base(project)
 		}
-		return []string{r.ShortID(), cmp.Or(r.Name, "-"), string(r.Metadata.Status), render.Age(r.CreatedAt), project, strings.Join(r.Metadata.Labels, ",")}
+		return []string{
+			r.ShortID(), cmp.Or(r.Name, "-"), string(r.Metadata.Status), render.Age(r.CreatedAt),
+			project, strings.Join(r.Metadata.Labels, ","),
+		}
 	})
 }

@@ -19,7 +19,8 @@ func (c *renameCommand) run(a *app, args []string) error {
 		return err
 	}
 	record, err = a.Store.Update(record.ID, func(r *session.Record) {
-		if r.Name = args[1]; c.Labels != nil {
+		r.Name = args[1]
+		if c.Labels != nil {
 			r.Metadata.Labels = text.Union(c.Labels)
 		}
 	})

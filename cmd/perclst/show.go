@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"io"
 	"os"
 	"slices"
@@ -45,21 +44,35 @@ func (c *showCommand) run(a *app, args []string) error {
 	if !a.json {
 		return tree.WriteTurns(os.Stdout, indexes, transcript.Everything, format)
 	}
-	return a.printStream(func(w io.Writer) error {
-		_, opening := io.WriteString(w, "[")
-		err := tree.WriteTurns(w, indexes, transcript.Everything, func(turn *transcript.Turn) ([]byte, error) {
-			encoded, err := jsonline.Marshal(shortened(turn, int(c.Length)))
-			if encoded = bytes.TrimSpace(encoded); turn.Index != indexes[len(indexes)-1] {
-				encoded = append(encoded, ',')
-			}
-			return encoded, err
-		})
-		_, closing := io.WriteString(w, "]\n")
-		return cmp.Or(opening, err, closing)
-	})
+	return a.printStream(func(w io.Writer) error { return c.writeJSON(w, tree, indexes) })
 }
 
-func shortened(turn *transcript.Turn, length int) *transcript.Turn {
+// writeJSON writes an array one turn at a time, because a transcript may not fit in memory.
+func (c *showCommand) writeJSON(w io.Writer, tree *transcript.Tree, indexes []int) error {
+	if _, err := io.WriteString(w, "["); err != nil {
+		return err
+	}
+	err := tree.WriteTurns(w, indexes, transcript.Everything, func(turn *transcript.Turn) ([]byte, error) {
+		shorten(turn, int(c.Length))
+		encoded, err := jsonline.Marshal(turn)
+		if err != nil {
+			return nil, err
+		}
+		encoded = bytes.TrimSpace(encoded)
+		if turn.Index != indexes[len(indexes)-1] {
+			encoded = append(encoded, ',')
+		}
+		return encoded, nil
+	})
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, "]\n")
+	return err
+}
+
+// shorten cuts each of a turn's texts to length characters, unless that is 0.
+func shorten(turn *transcript.Turn, length int) {
 	texts := []*string{&turn.Prompt, &turn.Answer}
 	for i := range turn.Thinking {
 		texts = append(texts, &turn.Thinking[i])
@@ -72,5 +85,4 @@ func shortened(turn *transcript.Turn, length int) *transcript.Turn {
 			*s = text.Head(*s, length)
 		}
 	}
-	return turn
 }

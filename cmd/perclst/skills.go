@@ -12,7 +12,8 @@ type skillsCommand struct{ output }
 func (c *skillsCommand) run(a *app, args []string) error {
 	file := ""
 	if len(args) > 0 {
-		if file = args[0]; !filepath.IsAbs(file) {
+		file = args[0]
+		if !filepath.IsAbs(file) {
 			file = filepath.Join(a.Dir, file)
 		}
 	}

@@ -25,5 +25,6 @@ func (c *tagCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	return a.report(viewOf(record), "Labels of %s: %s", record.Title(), cmp.Or(strings.Join(record.Metadata.Labels, ", "), "none"))
+	labels := cmp.Or(strings.Join(record.Metadata.Labels, ", "), "none")
+	return a.report(viewOf(record), "Labels of %s: %s", record.Title(), labels)
 }

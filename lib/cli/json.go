@@ -29,7 +29,8 @@ func ReadRequest(r io.Reader, v any) error {
 		return fault.Errorf(fault.InvalidInput, "request, %v", err)
 	}
 	if version := gjson.Get(input, "version"); version.Int() > 1 {
-		return fault.Errorf(fault.InvalidInput, "request version %s is newer than this perclst, which reads version 1", version.Raw)
+		return fault.Errorf(fault.InvalidInput,
+			"request version %s is newer than this perclst, which reads version 1", version.Raw)
 	}
 	decoder := json.NewDecoder(strings.NewReader(input))
 	decoder.DisallowUnknownFields()
@@ -39,7 +40,8 @@ func ReadRequest(r io.Reader, v any) error {
 	}
 	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		key, _ := strconv.Unquote(quoted)
-		return fault.Errorf(fault.InvalidInput, "request: unknown key %s", quoted).WithHint(text.Suggest(key, Keys(reflect.TypeOf(v).Elem())))
+		suggestion := text.Suggest(key, Keys(reflect.TypeOf(v).Elem()))
+		return fault.Errorf(fault.InvalidInput, "request: unknown key %s", quoted).WithHint(suggestion)
 	}
 	return fault.Errorf(fault.InvalidInput, "request: %s", Explain(err))
 }
@@ -47,7 +49,8 @@ func ReadRequest(r io.Reader, v any) error {
 // CheckJSON returns an error that starts with the line number unless document is one JSON object.
 func CheckJSON(document string) error {
 	var raw json.RawMessage
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(document), &raw)); ok {
+	err := json.Unmarshal([]byte(document), &raw)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d: not valid JSON: %w", text.LineAt(document, int(syntax.Offset)-1), syntax)
 	}
 	if raw[0] != '{' {
@@ -64,7 +67,8 @@ func Explain(err error) string {
 	}
 	wanted := map[reflect.Kind]string{
 		reflect.String: "a string", reflect.Bool: "true or false", reflect.Slice: "a list",
-		reflect.Int: "a whole number", reflect.Float64: "a number", reflect.Struct: "an object", reflect.Map: "an object",
+		reflect.Int: "a whole number", reflect.Float64: "a number",
+		reflect.Struct: "an object", reflect.Map: "an object",
 	}[mismatch.Type.Kind()]
 	return strings.TrimSpace(fmt.Sprintf("%s must be %s, not %s", mismatch.Field, wanted, mismatch.Value))
 }

@@ -24,13 +24,16 @@ func Run(program func(*fault.Log) error) (exit int) {
 	}()
 	const closedPipe = 128 + int(syscall.SIGPIPE)
 	err := program(log)
-	switch code, silent := errors.AsType[fault.Exit](err); {
-	case err == nil, silent:
+	if err == nil {
+		return 0
+	}
+	if code, silent := errors.AsType[fault.Exit](err); silent {
 		return int(code)
-	case errors.Is(err, syscall.EPIPE), fault.AsError(err).Exit == closedPipe:
-		return closedPipe
 	}
 	failure := fault.AsError(err)
+	if errors.Is(err, syscall.EPIPE) || failure.Exit == closedPipe {
+		return closedPipe // the reader has all that it wanted
+	}
 	log.Fail(failure)
 	return cmp.Or(failure.Exit, 1)
 }

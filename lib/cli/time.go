@@ -13,9 +13,13 @@ import (
 // In JSON a number is seconds. "off" and -1 make it negative.
 type Duration time.Duration
 
+const (
+	day         = 24 * time.Hour
+	maxDuration = 100 * 365 * day
+)
+
 // ParseDuration reads a Duration.
 func ParseDuration(written string) (Duration, error) {
-	const day = 24 * time.Hour
 	rest := strings.ToLower(strings.Join(strings.Fields(written), ""))
 	switch rest {
 	case "off", "-1":
@@ -24,30 +28,39 @@ func ParseDuration(written string) (Duration, error) {
 		return 0, nil
 	}
 	total := 0.0
-	for first := true; first || rest != ""; first = false {
+	for {
 		afterNumber := strings.TrimLeft(rest, "0123456789.")
 		afterUnit := strings.TrimLeftFunc(afterNumber, unicode.IsLetter)
-		number, err := strconv.ParseFloat(rest[:len(rest)-len(afterNumber)], 64)
-		var unit time.Duration
-		switch afterNumber[:len(afterNumber)-len(afterUnit)] {
-		case "ms":
-			unit = time.Millisecond
-		case "s", "sec", "secs", "second", "seconds":
-			unit = time.Second
-		case "m", "min", "mins", "minute", "minutes":
-			unit = time.Minute
-		case "h", "hr", "hrs", "hour", "hours":
-			unit = time.Hour
-		case "d", "day", "days":
-			unit = day
-		case "w", "week", "weeks":
-			unit = 7 * day
-		}
-		if total, rest = total+number*float64(unit), afterUnit; err != nil || unit == 0 || total > float64(100*365*day) {
+		number, err := strconv.ParseFloat(strings.TrimSuffix(rest, afterNumber), 64)
+		unit := unitOf(strings.TrimSuffix(afterNumber, afterUnit))
+		total += number * float64(unit)
+		if err != nil || unit == 0 || total > float64(maxDuration) {
 			return 0, fmt.Errorf("%q is not a length of time such as 90s, 30m, 12h or 30d", written)
 		}
+		if afterUnit == "" {
+			return Duration(total), nil
+		}
+		rest = afterUnit
 	}
-	return Duration(total), nil
+}
+
+// unitOf returns 0 for a word that is no unit of time.
+func unitOf(word string) time.Duration {
+	switch word {
+	case "ms":
+		return time.Millisecond
+	case "s", "sec", "secs", "second", "seconds":
+		return time.Second
+	case "m", "min", "mins", "minute", "minutes":
+		return time.Minute
+	case "h", "hr", "hrs", "hour", "hours":
+		return time.Hour
+	case "d", "day", "days":
+		return day
+	case "w", "week", "weeks":
+		return 7 * day
+	}
+	return 0
 }
 
 // UnmarshalFlag implements flags.Unmarshaler.
@@ -58,12 +71,16 @@ func (d *Duration) UnmarshalFlag(value string) (err error) {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (d *Duration) UnmarshalJSON(data []byte) error {
-	written := string(data)
-	if json.Unmarshal(data, &written) != nil && written != "-1" {
-		written += "s"
-	}
-	if written == "null" {
+	literal := string(data)
+	switch literal {
+	case "null":
 		return nil
+	case "-1":
+		return d.UnmarshalFlag(literal)
+	}
+	var written string
+	if err := json.Unmarshal(data, &written); err != nil { // not a string, so a number of seconds
+		written = literal + "s"
 	}
 	return d.UnmarshalFlag(written)
 }
@@ -84,8 +101,8 @@ func ParseDay(written string) (time.Time, error) {
 		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2006年1月2日", "2 Jan 2006", "2 January 2006", "2-Jan-2006",
 		"Jan 2 2006", "January 2 2006", "Jan 2, 2006", "January 2, 2006",
 	} {
-		if day, err := time.ParseInLocation(layout, strings.TrimSpace(written), time.Local); err == nil {
-			return day, nil
+		if start, err := time.ParseInLocation(layout, strings.TrimSpace(written), time.Local); err == nil {
+			return start, nil
 		}
 	}
 	return time.Time{}, fmt.Errorf("%q is not a real date, or could mean two; write it as YYYY-MM-DD", written)

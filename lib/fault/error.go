@@ -102,7 +102,9 @@ func (e *Error) WithHint(hint string) *Error {
 
 // Signalled is the error of work that a signal ended.
 func Signalled(signal syscall.Signal) *Error {
-	return &Error{Msg: fmt.Sprintf("interrupted by signal %d (%v)", signal, signal), Exit: 128 + int(signal), Code: Interrupted}
+	failure := Errorf(Interrupted, "interrupted by signal %d (%v)", signal, signal)
+	failure.Exit = 128 + int(signal)
+	return failure
 }
 
 // AsError gives any error a code, keeping the context that wrapping added.

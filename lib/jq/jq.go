@@ -49,8 +49,17 @@ func (f *Flag) UnmarshalFlag(expression string) (err error) {
 // Append runs the query on one line of JSON and appends a line for each result,
 // strings unquoted. Input that is not JSON gives jsonscan's error.
 func (q *Query) Append(out, input []byte) ([]byte, error) {
+	results, err := q.evaluate(out, input, q.need)
+	if fault.Is(err, fault.InvalidInput) && q.need != everything {
+		// The message quotes a value, which must not lack the parts that were left undecoded.
+		return q.evaluate(out, input, everything)
+	}
+	return results, err
+}
+
+func (q *Query) evaluate(out, input []byte, needed *need) ([]byte, error) {
 	d := document{scanner: jsonscan.New(input), input: input}
-	value := d.decode(q.need)
+	value := d.decode(needed)
 	if err := d.scanner.End(); err != nil {
 		return out, err
 	}

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"os/signal"
@@ -23,7 +22,10 @@ func (r *Job) Chat() error {
 	onTerminal := term.IsTerminal(int(os.Stdin.Fd()))
 	err := r.chat(onTerminal)
 	if fault.Is(err, fault.AgentFailed) && !onTerminal { // the conversation is as it was
-		return cmp.Or(r.finish(r.earlierStatus), error(fault.Errorf(fault.NoTerminal, "chat needs a terminal").WithHint("from a script, use: perclst resume")))
+		if err := r.finish(r.earlierStatus); err != nil {
+			return err
+		}
+		return fault.Errorf(fault.NoTerminal, "chat needs a terminal").WithHint("from a script, use: perclst resume")
 	}
 	return r.conclude(new(event.Result), err)
 }

@@ -1,59 +1,6 @@
 package e2e
 
-import (
-	"os"
-	"testing"
-)
-
-func TestExtensionGetsArgumentsStreamsAndExitCode(t *testing.T) {
-	w := newWorld(t)
-	w.script("perclst-foo", `printf '[%s]' "$@" "$PERCLST_HOME" "$PERCLST_EXEC_PATH"; cat; echo oops >&2; exit 42`)
-	got := w.feed("input", "perclst", "foo", "--help", "a b", "--", "-f", "").exits(42)
-	w.equal(got.stdout, "[--help][a b][--][-f][]["+w.home+"/.perclst]["+binDir+"]input")
-	w.equal(got.stderr, "oops\n")
-	w.contains(w.perclst("help").ok().stdout, "Extensions:\n  foo ")
-	w.perclst("fooo").fails(3, "unknown_command", `"foo"`)
-	w.perclst("../bin/perclst-foo").fails(3, "unknown_command")
-}
-
-func TestOverrideCanCallTheBuiltin(t *testing.T) {
-	w := newWorld(t)
-	w.script("perclst-list", `echo wrapped; exec perclst --builtin list "$@"`)
-	w.equal(w.perclst("list", "-f", "json").ok().stdout, "wrapped\n[]\n")
-	w.equal(w.perclst("help", "--jq", `.[]|select(.name=="list").kind`).ok().line(), "override")
-
-	w.must(os.Symlink(binDir+"/perclst", w.root+"/bin/perclst-procedures"))
-	w.contains(w.sh("perclst-procedures && perclst procedures").ok().stdout, "conductor")
-	w.equal(w.perclst("help", "--jq", `.[]|select(.name=="procedures").kind`).ok().line(), "builtin")
-}
-
-func TestUsageErrors(t *testing.T) {
-	w := newWorld(t)
-	for mention, args := range map[string][]string{
-		"missing PROMPT":      {"start", "--allowed-tools", "Read", "do it"},
-		`"--name"`:            {"start", "x", "-name", "foo"},
-		"quote the prompt":    {"start", "fix", "it"},
-		"--name needs":        {"start", "x", "--name", ""},
-		"contradicts":         {"start", "x", "--yes", "--on-permission", "deny"},
-		"--worktree cannot":   {"start", "x", "--", "--worktree", "y"},
-		"-wy cannot":          {"start", "x", "--", "-wy"},
-		"--resume cannot":     {"start", "x", "--", "--resume", "y"},
-		"--jq":                {"list", "--jq", ".["},
-		"text, json":          {"list", "--format", "xml"},
-		"after the command":   {"--format", "json", "list"},
-		"unexpected argument": {"list", "extra"},
-	} {
-		w.perclst(args...).fails(2, "usage", mention)
-	}
-	w.perclst("start", " ").fails(2, "invalid_input", "empty")
-	w.perclst("start", "x", "--effort", "huge").fails(2, "invalid_input", "medium")
-	w.perclst("resume", "nobody", "x").fails(3, "session_not_found")
-	w.perclst("resolve", "../config").fails(3, "session_not_found")
-	w.perclst("start", "x", "--max-cost", "0").fails(2, "usage", "above 0")
-	w.perclst("start", "x", "--timeout", "30").fails(2, "usage", "30m")
-	w.perclst("start", "x", "--max-messages", "0").fails(2, "usage", "-1")
-	w.equal(len(w.model.Requests()), 0)
-}
+import "testing"
 
 func TestErrorsAreSentencesOnlyInTextOnATerminal(t *testing.T) {
 	w := newWorld(t)

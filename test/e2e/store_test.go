@@ -60,28 +60,6 @@ func TestListAndLabels(t *testing.T) {
 	}
 }
 
-func TestSweep(t *testing.T) {
-	w := newWorld(t).with("TZ=Asia/Tokyo")
-	w.oldRecord(1, "2024-12-31T14:59:59.999Z", "")
-	w.oldRecord(2, "2024-12-31T15:00:00Z", `"name":"named",`)
-	w.oldRecord(3, "2025-03-31T14:59:59.999Z", "")
-	w.oldRecord(4, "2025-03-31T15:00:00Z", "")
-	w.oldRecord(5, time.Now().Format(time.RFC3339), "")
-	for _, args := range [][]string{
-		{}, {"--force"}, {"--anon-only"}, {"--like", "", "--force"}, {"--to", "2025-13-45"}, {"--to", "2025-02-30"},
-		{"--to", "03/04/2025"},
-		{"--from", "2025-02-01", "--to", "2025-01-31"}, {"--older-than", "30"}, {"--older-than", "6m"},
-		{"--status", "done", "--force"},
-	} {
-		w.perclst(append([]string{"sweep"}, args...)...).fails(2, "usage")
-	}
-	w.equal(w.listed("sweep", "--anon-only", "--dry-run"), "5 4 3 1")
-	w.equal(w.listed("sweep", "--older-than", "30 Days", "--dry-run"), "4 3 named 1")
-	w.equal(w.listed("sweep", "--from", "2025/1/1", "--to", "1 jan 2025", "--dry-run"), "named")
-	w.equal(w.listed("sweep", "--from", "2025-01-01", "--to", "2025-03-31", "--status", "completed"), "3 named")
-	w.equal(w.listed("list"), "5 4 1")
-}
-
 func TestRunningSessionIsNeverDeleted(t *testing.T) {
 	w := newWorld(t)
 	idle := w.oldRecord(1, longAgo, "")

@@ -37,7 +37,8 @@ func agree(t *testing.T, data []byte) {
 		t.Fatalf("%q: Value says %v, the iterators %v, encoding/json %v", data, err, s.End(), json.Valid(data))
 	}
 	var want string
-	if s = New(data); utf8.Valid(data) && json.Unmarshal(data, &want) == nil && s.Value().String() != want {
+	s = New(data)
+	if utf8.Valid(data) && json.Unmarshal(data, &want) == nil && s.Value().String() != want {
 		t.Fatalf("%q does not decode to %q", data, want)
 	}
 }

@@ -20,7 +20,7 @@ import (
 
 // Server works on the project that holds the working directory.
 type Server struct {
-	ConfigDir string `long:"config-dir" value-name:"DIR" description:"take the config from this project, when working in a worktree of it"`
+	ConfigDir string `long:"config-dir" value-name:"DIR" description:"take the config from this project, when working in a worktree of it"` //nolint:lll // a tag cannot be wrapped
 }
 
 // Serve answers the MCP messages from in until it ends.

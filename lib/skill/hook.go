@@ -19,8 +19,8 @@ import (
 // Hook is perclst-hook.
 type Hook struct {
 	claude.SkillScope
-	Reply      string `long:"reply" value-name:"ID" description:"the model's reply that made this call; its other writes are held too"`
-	MaxContext int    `long:"max-context" value-name:"N" base:"10" description:"hold the call if the rules are longer than this (default 10000)"`
+	Reply      string `long:"reply" value-name:"ID" description:"the model's reply that made this call; its other writes are held too"`           //nolint:lll // a tag cannot be wrapped
+	MaxContext int    `long:"max-context" value-name:"N" base:"10" description:"hold the call if the rules are longer than this (default 10000)"` //nolint:lll // a tag cannot be wrapped
 }
 
 // maxDelivery is how much of the rules goes with one call, leaving room for the words around them.

@@ -63,7 +63,8 @@ func (r *chunker) start(f *File) {
 
 // read fills c with the next chunk, reusing its memory.
 func (r *chunker) read(c *chunk) {
-	data := append(c.data[:0], r.carry...)
+	data := c.data[:0]
+	data = append(data, r.carry...)
 	end := 0 // of the last whole line
 	*c = chunk{offset: r.offset, lines: c.lines[:0]}
 	for end == 0 && !c.last {

@@ -14,7 +14,7 @@ import (
 // Filter selects records. Each kind of condition that is given must hold.
 type Filter struct {
 	Types []string `long:"type" value-name:"TYPE" description:"keep records of this type; may be repeated"`
-	Tools []string `long:"tool" value-name:"NAME" description:"keep the calls of this tool and their results; may be repeated"`
+	Tools []string `long:"tool" value-name:"NAME" description:"keep the calls of this tool and their results; may be repeated"` //nolint:lll // a tag cannot be wrapped
 	JQ    string   `long:"jq" value-name:"EXPR" description:"run this on each record that is kept; strings print raw"`
 }
 

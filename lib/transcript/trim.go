@@ -12,9 +12,9 @@ import (
 
 // Trim makes a transcript smaller.
 type Trim struct {
-	MaxResult int      `long:"max-result" value-name:"N" base:"10" default:"2000" description:"cut tool results to N characters (default 2000; -1 keeps them whole)"`
-	Keep      []string `long:"keep" value-name:"WHAT" choices:"images,thinking,copies" description:"keep images, thinking or copies; may be repeated"`
-	DropUsage bool     `long:"drop-usage" description:"drop token counts, by which claude would still compact the smaller session"`
+	MaxResult int      `long:"max-result" value-name:"N" base:"10" default:"2000" description:"cut tool results to N characters (default 2000; -1 keeps them whole)"` //nolint:lll // a tag cannot be wrapped
+	Keep      []string `long:"keep" value-name:"WHAT" choices:"images,thinking,copies" description:"keep images, thinking or copies; may be repeated"`                //nolint:lll // a tag cannot be wrapped
+	DropUsage bool     `long:"drop-usage" description:"drop token counts, by which claude would still compact the smaller session"`                                   //nolint:lll // a tag cannot be wrapped
 }
 
 // smallCopy is the size up to which a tool's second, structured result is not worth dropping.

@@ -61,7 +61,8 @@ func (r Repo) Differences(command string, args ...string) ([]Difference, error) 
 
 // Renames returns the old path of each file that was renamed between two commits, by its new path.
 func (r Repo) Renames(from, to string) (map[string]string, error) {
-	listing, err := r.Run("diff-tree", "-r", "-z", "--name-status", "--find-renames", "-l0", "--diff-filter=R", from, to)
+	listing, err := r.Run("diff-tree", "-r", "-z", "--name-status",
+		"--find-renames", "-l0", "--diff-filter=R", from, to)
 	renames := map[string]string{}
 	for fields := Fields(listing); len(fields) >= 3; fields = fields[3:] {
 		renames[fields[2]] = fields[1]

@@ -8,8 +8,8 @@ import (
 	"perclst/lib/content"
 )
 
-// takeMode returns the permissions of a file in the checkout once it has those that an edit changed. It withholds, and notes,
-// any that open the file to more people if the task may not have meant them, or if someone has closed it meanwhile.
+// takeMode returns the permissions of a file in the checkout once it has those that an edit changed. Any that open the
+// file to more people are withheld and noted if the task may not have meant them, or if someone has closed it since.
 func (w *Worktree) takeMode(ours fs.FileMode, edit content.Edit) fs.FileMode {
 	before, after := edit.Before.Mode, edit.After.Mode
 	if edit.Before.Kind != content.File {

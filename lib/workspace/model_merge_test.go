@@ -14,7 +14,9 @@ func TestModelOfAMerge(t *testing.T) {
 		ctx := context.Background()
 		m.repository()
 		start := scan(m.t, m.root)
-		spec := workspace.Spec{Dir: m.home.Worktrees() + "/task", Checkout: m.root, Title: "task", Branch: []string{"task"}}
+		spec := workspace.Spec{
+			Dir: m.home.Worktrees() + "/task", Checkout: m.root, Title: "task", Branch: []string{"task"},
+		}
 		worktree, err := workspace.OpenWorktree(m.home, spec)
 		must(m.t, err)
 		must(m.t, worktree.Make(ctx, m.root))

@@ -23,7 +23,7 @@ func (s *Store) Compare(before, after State) (Difference, error) {
 	if err != nil {
 		return Difference{}, err
 	}
-	// The shared pages do not matter: nothing is listed below a folder that neither state looked into.
+	// The shared pages do not matter: nothing is listed below a folder that both states did not look into.
 	was, err := s.readApart(beforePages, afterPages)
 	if err != nil {
 		return Difference{}, err
@@ -45,7 +45,8 @@ func (s *Store) Compare(before, after State) (Difference, error) {
 			difference.Hidden = append(difference.Hidden, Unseen{path, reason})
 			continue
 		}
-		difference.Edits = append(difference.Edits, Edit{Path: path, Before: was[path].version, After: is[path].version})
+		edit := Edit{Path: path, Before: was[path].version, After: is[path].version}
+		difference.Edits = append(difference.Edits, edit)
 	}
 	return difference, nil
 }

@@ -17,7 +17,8 @@ import (
 
 const (
 	conversation = `{"parentUuid":null,"uuid":"u","type":"user","message":{"content":"hi"}}` + "\n"
-	listing      = `{"version":1,"sessions":[{"id":"s","files":["s.jsonl"],"record":{"created_at":"2026-01-01T00:00:00Z","working_dir":"/p",` +
+	listing      = `{"version":1,"sessions":[{"id":"s","files":["s.jsonl"],` +
+		`"record":{"created_at":"2026-01-01T00:00:00Z","working_dir":"/p",` +
 		`"allowed_tools":["Bash"],"always_allowed":["Write"],"claude_session_id":"s"}}]}`
 )
 
@@ -62,7 +63,8 @@ func take(t *testing.T, data []byte) (*session.Store, error) {
 		b.Close()
 	}
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
-		if !entry.IsDir() && (!strings.HasPrefix(path, string(dir)) || strings.HasPrefix(path, dir.Scratch()) || !entry.Type().IsRegular()) {
+		if !entry.IsDir() && (!strings.HasPrefix(path, string(dir)) || strings.HasPrefix(path, dir.Scratch()) ||
+			!entry.Type().IsRegular()) {
 			t.Errorf("the import left %s", path)
 		}
 		return nil
@@ -73,7 +75,8 @@ func take(t *testing.T, data []byte) (*session.Store, error) {
 func TestBadBundlesImportNothing(t *testing.T) {
 	for cause, data := range refused {
 		store, err := take(t, data)
-		if records, _ := store.Select(nil); !fault.Is(err, fault.InvalidInput) || !strings.Contains(err.Error(), cause) || records != nil {
+		if records, _ := store.Select(nil); !fault.Is(err, fault.InvalidInput) ||
+			!strings.Contains(err.Error(), cause) || records != nil {
 			t.Errorf("%s: got %v and %d sessions", cause, err, len(records))
 		}
 	}

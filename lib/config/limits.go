@@ -17,6 +17,8 @@ import (
 )
 
 // Limits end a run early. Zero is "not set here", and a negative value is off.
+//
+//nolint:lll // a tag cannot be wrapped
 type Limits struct {
 	MaxMessages      int          `json:"max_messages,omitempty" long:"max-messages" value-name:"N" base:"10" nonzero:"true" description:"stop and summarise past N messages"`
 	MaxContextTokens int          `json:"max_context_tokens,omitempty" long:"max-context-tokens" value-name:"N" base:"10" nonzero:"true" description:"stop and summarise past N tokens of context"`

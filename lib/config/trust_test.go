@@ -12,7 +12,8 @@ func TestWithTrustedChangesOnlyItsKey(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		space := func() string { return rapid.SampledFrom([]string{"", " ", "\r\n\t"}).Draw(t, "space") }
 		members := rapid.SliceOfN(rapid.SampledFrom([]string{
-			`"model":"{x}"`, `"trusted_projects":null`, `"TRUSTED_projects" : [ "a" ]`, `"display":{"trusted_projects":1}`,
+			`"model":"{x}"`, `"trusted_projects":null`, `"TRUSTED_projects" : [ "a" ]`,
+			`"display":{"trusted_projects":1}`,
 		}), 0, 4).Draw(t, "members")
 		document := space() + "{" + space()
 		for i, member := range members {
@@ -36,7 +37,8 @@ func TestWithTrustedChangesOnlyItsKey(t *testing.T) {
 		if err := json.Unmarshal([]byte(edited), &after); err != nil {
 			t.Fatalf("%q: %v", edited, err)
 		}
-		if !slices.Equal(after.Trusted, entries) || after.Model != before.Model || !slices.Equal(after.Display, before.Display) {
+		if !slices.Equal(after.Trusted, entries) || after.Model != before.Model ||
+			!slices.Equal(after.Display, before.Display) {
 			t.Fatalf("%q became %q", document, edited)
 		}
 	})

@@ -42,7 +42,8 @@ func (s *Store) checkName(r *Record, within scope) error {
 	if len(owners) == 0 {
 		return err
 	}
-	return fault.Errorf(fault.NameTaken, "this project already has a session named %q (%s)", r.Name, owners[0].ShortID()).
+	owner := owners[0].ShortID()
+	return fault.Errorf(fault.NameTaken, "this project already has a session named %q (%s)", r.Name, owner).
 		WithHint("choose another name, or continue it with: perclst resume " + text.ShellQuote(r.Name) + " PROMPT")
 }
 

@@ -196,7 +196,8 @@ func (s *Store) rewrite(id string, change func(*Record) error) (*Record, error) 
 }
 
 func (s *Store) saveDifference(id string, stored, before, after []byte) error {
-	stored, err := splice(bytes.TrimPrefix(stored, byteOrderMark), "", gjson.ParseBytes(before), gjson.ParseBytes(after))
+	stored = bytes.TrimPrefix(stored, byteOrderMark)
+	stored, err := splice(stored, "", gjson.ParseBytes(before), gjson.ParseBytes(after))
 	if err != nil {
 		return err
 	}

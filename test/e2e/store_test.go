@@ -261,3 +261,14 @@ func TestKillsAtRandomMomentsLeaveNothingHalfDone(t *testing.T) {
 		w.equal(w.perclst("show", id, "--jq", "length").ok().line(), "1")
 	}
 }
+
+func TestAnUnbalancedStoredDenialSaysHowToGetOut(t *testing.T) {
+	w := newWorld(t)
+	w.perclst("start", "hi", "--name", "s", "--disallowed-tools", "Bash(rm *)").ok()
+	path := w.path("~/.perclst/sessions/" + w.record("s").Get("id").Str + ".json")
+	sound := w.read(path)
+	w.write(path, strings.Replace(sound, "Bash(rm *)", "Bash(rm *", 1))
+	w.perclst("resume", "s", "again").fails(2, "invalid_input", "unbalanced", "disallowed_tools", path)
+	w.write(path, sound)
+	w.perclst("resume", "s", "again").ok()
+}

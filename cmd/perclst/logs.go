@@ -33,7 +33,8 @@ func (c *logsCommand) run(a *app, args []string) error {
 		return err
 	}
 	defer reader.Close()
-	printer := &logPrinter{a: a, agent: render.NewNarrator(a.style, render.Silence{}), tasks: view.Plain{Style: a.style}}
+	agent := render.NewNarrator(a.style, render.Silence{})
+	printer := &logPrinter{a: a, agent: agent, tasks: view.Plain{Style: a.style}}
 	if c.Follow {
 		return reader.Follow(context.Background(), printer.print)
 	}

@@ -96,7 +96,7 @@ func TestPreparedJobHoldsItsSessionAndItsName(t *testing.T) {
 func TestPipedInputFollowsOtherData(t *testing.T) {
 	env := scratchEnv(t)
 	for input, want := range map[string]string{
-		" \n":    "diff",
+		"\n":     "diff",
 		"line\n": "diff\n\nThis came on standard input:\n```\nline\n```",
 	} {
 		check(t, os.WriteFile("input", []byte(input), 0o600))

@@ -42,7 +42,8 @@ func TestFinderPrefersASessionToAPipelineRun(t *testing.T) {
 			t.Errorf("%s: got %s and %v", reference, got.ID, err)
 		}
 	}
-	for reference, want := range map[string]fault.Code{"several": fault.AmbiguousSession, "none": fault.SessionNotFound} {
+	failures := map[string]fault.Code{"several": fault.AmbiguousSession, "none": fault.SessionNotFound}
+	for reference, want := range failures {
 		if _, err := finder.FindAll([]string{"both", reference}); !fault.Is(err, want) {
 			t.Errorf("%s: got %v", reference, err)
 		}

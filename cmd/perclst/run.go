@@ -14,6 +14,7 @@ import (
 	"perclst/lib/text"
 )
 
+//nolint:lll // a struct tag cannot be wrapped
 type runCommand struct {
 	modelFlags
 	policyFlags

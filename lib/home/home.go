@@ -62,8 +62,11 @@ func (d Dir) Content() string { return d.join("content") }
 // Undos holds the writer's journals, and the files that it replaced.
 func (d Dir) Undos() string { return d.join("undo") }
 
-// Worktrees holds the worktrees that perclst made.
+// Worktrees holds the worktrees of pipeline runs.
 func (d Dir) Worktrees() string { return d.join("worktrees") }
+
+// Workspaces holds the worktrees of sessions, each named by its session's id.
+func (d Dir) Workspaces() string { return d.join("workspaces") }
 
 // Questions holds the questions that wait for perclst approve.
 func (d Dir) Questions() string { return d.join("questions") }

@@ -21,7 +21,7 @@ type snapshots struct {
 // startSnapshot works while claude starts.
 func (r *Job) startSnapshot(ctx context.Context) *snapshots {
 	s := &snapshots{log: r.env.Log, taken: make(chan struct{})}
-	inWorktree := r.Request.Cwd != disk.Real(r.Record.WorkingDir) // a pipeline's, which will be gone
+	inWorktree := r.Request.Cwd != disk.Real(r.env.Store.AgentDir(r.Record)) // a pipeline's, which will be gone
 	if !r.env.Config.Snapshots || inWorktree {
 		close(s.taken)
 		return s

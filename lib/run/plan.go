@@ -83,7 +83,7 @@ func promptHash(systemPrompt string) string {
 func (r *Job) newRequest(p *procedure.Procedure) spawn.Request {
 	o, c, kept := r.options, r.env.Config, r.Record.Settings
 	q := o.Request
-	q.Cwd = cmp.Or(o.Cwd, r.Record.WorkingDir)
+	q.Cwd = cmp.Or(o.Cwd, r.env.Store.AgentDir(r.Record))
 	q.SessionID = r.Record.ClaudeSessionID
 	q.PromptID = uuid.NewString()
 	q.Title = cmp.Or(o.Title, "Session "+r.Record.Title())

@@ -24,6 +24,7 @@ type Options struct {
 	Procedure string
 	Labels    []string // added to the session's
 	Granted   []string // rules for this run alone
+	Worktree  bool     // a new session gets one of its own
 	Detached  bool     // there will be no terminal, so questions wait for perclst approve
 	RunID     string   // of the pipeline that it is a task of
 	// Judge, if set, may fail a run that claude finished.
@@ -67,6 +68,11 @@ func Start(env Env, o Options) (*Job, error) {
 		claim.Release()
 		_ = os.Remove(env.Store.ClaimPath(record.ID)) // an empty file, at worst
 		return nil, err
+	}
+	if o.Worktree {
+		if err := r.makeWorktree(); err != nil {
+			return nil, err
+		}
 	}
 	return r, nil
 }

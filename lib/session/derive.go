@@ -33,13 +33,13 @@ func (s *Store) Rewind(parent *Record, drop int, name string) (*Record, error) {
 
 	// The record comes last: without it the files are no session.
 	if !cut.Empty {
-		if err := cut.Save(r.usualPath()); err != nil {
-			transcript.Remove(r.usualPath())
+		if err := cut.Save(s.usualPath(r)); err != nil {
+			transcript.Remove(s.usualPath(r))
 			return nil, err
 		}
 	}
 	if err := s.Create(r); err != nil {
-		transcript.Remove(r.usualPath())
+		transcript.Remove(s.usualPath(r))
 		return nil, err
 	}
 	s.Keep(r)

@@ -35,6 +35,10 @@ func Decode(id string, data []byte) (*Record, error) {
 			r.Project = s.Value().String()
 		case "workspace":
 			r.Workspace = s.Value().String()
+		case "worktree":
+			r.Worktree = WorktreeState(s.Value().String())
+		case "known_dir":
+			r.KnownDir = s.Value().String()
 		case "metadata":
 			r.Metadata.decode(&s)
 		case "ancestor":

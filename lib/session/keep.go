@@ -13,8 +13,8 @@ import (
 func (s *Store) keptDir(id string) string { return filepath.Join(s.Home.Transcripts(), id) }
 
 // usualPath is where Claude Code looks first for the session's transcript.
-func (r *Record) usualPath() string {
-	return transcript.PathFor(r.ClaudeSessionID, disk.Real(r.WorkingDir))
+func (s *Store) usualPath(r *Record) string {
+	return transcript.PathFor(r.ClaudeSessionID, disk.Real(s.AgentDir(r)))
 }
 
 // KeptPath is where perclst keeps its own copy of a transcript, because Claude Code deletes its one after 30 days.
@@ -25,7 +25,7 @@ func (s *Store) KeptPath(r *Record) string {
 // Keep brings the kept copy up to date with Claude Code's, and returns the path of the conversation that would
 // resume, or "" if there is none. That is Claude Code's file if it has every record: its owner may have redacted it.
 func (s *Store) Keep(r *Record) string {
-	fullest, _ := s.keep(r, transcript.KnownCopies(r.ClaudeSessionID, r.WorkingDir))
+	fullest, _ := s.keep(r, transcript.KnownCopies(r.ClaudeSessionID, s.AgentDir(r)))
 	return fullest
 }
 
@@ -69,7 +69,7 @@ func (s *Store) convert() {
 // carryOutRewind makes the transcript of a rewind that the TypeScript perclst only noted.
 func (s *Store) carryOutRewind(r *Record) string {
 	source := &Record{ID: cmp.Or(r.Metadata.ParentID, r.RewindSource), ClaudeSessionID: r.RewindSource}
-	copies := transcript.Copies(source.ClaudeSessionID, r.WorkingDir)
+	copies := transcript.Copies(source.ClaudeSessionID, s.AgentDir(r))
 	if ValidID(source.ID) && disk.Exists(s.KeptPath(source)) {
 		copies = append(copies, s.KeptPath(source))
 	}
@@ -77,7 +77,7 @@ func (s *Store) carryOutRewind(r *Record) string {
 	if from == "" {
 		return ""
 	}
-	to := r.usualPath()
+	to := s.usualPath(r)
 	if err := transcript.CopyUpTo(from, to, r.RewindTo, s.log); err != nil {
 		s.log.Warn("bad_rewind", "session %s is a rewind that cannot be carried out: %v", r.Title(), err)
 		return ""
@@ -89,13 +89,13 @@ func (s *Store) carryOutRewind(r *Record) string {
 // They may overwrite it, so it is never the kept copy, nor a file that could not be kept.
 func (s *Store) Transcript(r *Record) (string, error) {
 	kept := s.KeptPath(r)
-	copies := transcript.Copies(r.ClaudeSessionID, r.WorkingDir)
+	copies := transcript.Copies(r.ClaudeSessionID, s.AgentDir(r))
 	fullest, safe := s.keep(r, copies)
 	if fullest == "" || safe && fullest != kept {
 		return fullest, nil
 	}
 	if safe && s.Holder(r.ID) == nil { // a running claude's file must not be replaced
-		theirs := transcript.ResumePath(r.ClaudeSessionID, r.WorkingDir, copies)
+		theirs := transcript.ResumePath(r.ClaudeSessionID, s.AgentDir(r), copies)
 		if transcript.Reinstate(kept, fullest, theirs) == nil {
 			return theirs, nil
 		}
@@ -110,12 +110,12 @@ func (s *Store) Transcript(r *Record) (string, error) {
 
 // Reinstate makes sure that claude will find the whole conversation, and reports whether there is one.
 func (s *Store) Reinstate(r *Record) (bool, error) {
-	copies := transcript.Copies(r.ClaudeSessionID, r.WorkingDir)
+	copies := transcript.Copies(r.ClaudeSessionID, s.AgentDir(r))
 	fullest, _ := s.keep(r, copies)
 	if !transcript.HasConversation(fullest) {
 		return false, nil
 	}
-	theirs := transcript.ResumePath(r.ClaudeSessionID, r.WorkingDir, copies)
+	theirs := transcript.ResumePath(r.ClaudeSessionID, s.AgentDir(r), copies)
 	return true, transcript.Reinstate(s.KeptPath(r), fullest, theirs)
 }
 
@@ -124,7 +124,7 @@ func (s *Store) HasConversation(r *Record) bool {
 	if transcript.HasConversation(s.KeptPath(r)) {
 		return true
 	}
-	return slices.ContainsFunc(transcript.Copies(r.ClaudeSessionID, r.WorkingDir), transcript.HasConversation)
+	return slices.ContainsFunc(transcript.Copies(r.ClaudeSessionID, s.AgentDir(r)), transcript.HasConversation)
 }
 
 // NoTranscript is the error for a session whose conversation is nowhere to be found.

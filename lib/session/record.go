@@ -28,6 +28,10 @@ type Record struct {
 	ClaudeSessionID string    `json:"claude_session_id"`
 	WorkingDir      string    `json:"working_dir"`
 	Place
+	// Worktree is empty for a session that never had one of its own. WorkingDir and Place stay the checkout's.
+	Worktree WorktreeState `json:"worktree,omitempty"`
+	// KnownDir is the folder that the agent takes itself to be in. It is empty if that is WorkingDir.
+	KnownDir string   `json:"known_dir,omitempty"`
 	Metadata Metadata `json:"metadata"`
 	Settings
 	// Ancestor is the first session of the line that it was rewound or forked from.
@@ -86,7 +90,10 @@ func (r *Record) Running() bool {
 // An empty dir stands for the session's own directory.
 func (r *Record) In(dir string) *Record {
 	moved := *r
-	moved.WorkingDir = cmp.Or(dir, r.WorkingDir)
+	if dir != "" {
+		moved.WorkingDir = dir
+		moved.Worktree = ""
+	}
 	return &moved
 }
 

@@ -155,7 +155,7 @@ func (s *Store) Abandon(r *Record) error {
 	}
 	defer lock.Close()
 	if r.Metadata.ParentID != "" {
-		transcript.Remove(r.usualPath()) // we wrote it, not claude
+		transcript.Remove(s.usualPath(r)) // we wrote it, not claude
 	}
 	_, err = disk.Remove(s.path(r.ID), s.keptDir(r.ID))
 	return err

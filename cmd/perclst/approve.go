@@ -1,12 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"time"
-
-	"github.com/tidwall/gjson"
 
 	"perclst/lib/claude"
 	"perclst/lib/cli"
@@ -17,7 +13,6 @@ import (
 	"perclst/lib/pipeline/engine"
 	"perclst/lib/proc"
 	"perclst/lib/render"
-	"perclst/lib/run"
 	"perclst/lib/text"
 	"perclst/lib/tty"
 )
@@ -26,7 +21,7 @@ type approveCommand struct {
 	List    bool   `long:"list" description:"list the questions that are waiting"`
 	Allow   string `long:"allow" value-name:"ID" description:"allow exactly this question"`
 	Deny    string `long:"deny" value-name:"ID" description:"deny exactly this question"`
-	Message string `short:"m" long:"message" value-name:"TEXT" description:"why it is denied, or the answer to an AskUserQuestion"`
+	Message string `short:"m" long:"message" value-name:"TEXT" description:"why it is denied, or the answer to a menu"`
 	output
 }
 
@@ -42,7 +37,8 @@ func (c *approveCommand) run(a *app, args []string) error {
 		return a.line.Usagef("give only one of --list, --allow and --deny")
 	}
 	if !c.List && proc.InsideRun() {
-		return fault.Errorf(fault.PermissionRequired, "a question cannot be answered from inside a perclst run").WithHint("answer it from your own terminal")
+		return fault.Errorf(fault.PermissionRequired, "a question cannot be answered from inside a perclst run").
+			WithHint("answer it from your own terminal")
 	}
 	desk := parked.Desk{Home: a.Store.Home}
 	questions, err := waitingQuestions(a, desk, args)
@@ -59,15 +55,27 @@ func (c *approveCommand) run(a *app, args []string) error {
 			return []string{q.ID, q.Title, render.Age(q.Since), claude.ToolLabel(q.ToolName, q.Input)}
 		})
 	}
+	return askEach(a, desk, questions)
+}
+
+// askEach puts the questions on this terminal, one after the other.
+func askEach(a *app, desk parked.Desk, questions []questionView) error {
+	ctx, stop := cli.Interruptible()
+	defer stop(nil)
 	var answered []questionView
 	for _, q := range questions {
-		if q.Behavior, err = ask(a, desk, q.Question); fault.Is(err, fault.NotFound) {
+		decision, err := desk.Relay(ctx, q.Question, func(ctx context.Context) (event.Decision, error) {
+			return tty.Ask(ctx, q.Question.Question, a.Log)
+		})
+		if fault.Is(err, fault.NotFound) {
 			a.Log.Notice("withdrawn", "That question was answered elsewhere, or withdrawn.")
-		} else if err != nil {
-			return err
-		} else {
-			answered = append(answered, q)
+			continue
 		}
+		if err != nil {
+			return err
+		}
+		q.Behavior = decision.Behavior
+		answered = append(answered, q)
 	}
 	if a.json {
 		return a.print(jsonline.List(answered))
@@ -91,16 +99,20 @@ func waitingQuestions(a *app, desk parked.Desk, args []string) (views []question
 		}
 	}
 	sessions, err := a.Store.ByAnyID()
+	if err != nil {
+		return nil, err
+	}
 	for _, q := range desk.List() {
 		view := questionView{Question: q}
 		if r := sessions[q.ClaudeSessionID]; r != nil {
-			view.SessionID, view.Name = r.ID, text.OrNull(r.Name)
+			view.SessionID = r.ID
+			view.Name = text.OrNull(r.Name)
 		}
 		if ids == nil || view.SessionID != "" && slices.Contains(ids, view.SessionID) {
 			views = append(views, view)
 		}
 	}
-	return views, err
+	return views, nil
 }
 
 func (c *approveCommand) answerOne(a *app, desk parked.Desk, questions []questionView) error {
@@ -108,7 +120,8 @@ func (c *approveCommand) answerOne(a *app, desk parked.Desk, questions []questio
 	if i < 0 {
 		return parked.Gone(c.Allow + c.Deny)
 	}
-	q, decision := questions[i], event.Decision{Behavior: event.Deny, Message: c.Message}
+	q := questions[i]
+	decision := event.Decision{Behavior: event.Deny, Message: c.Message}
 	if c.Allow != "" {
 		decision = event.Decision{Behavior: event.Allow, Answers: map[string]string{}}
 	}
@@ -116,8 +129,8 @@ func (c *approveCommand) answerOne(a *app, desk parked.Desk, questions []questio
 		if c.Message == "" {
 			return a.line.Usagef("this question needs an answer: give it with --message")
 		}
-		for _, wording := range gjson.GetBytes(q.Input, "questions.#.question").Array() {
-			decision.Answers[wording.Str] = c.Message
+		for _, menu := range claude.ReadMenus(q.Input) {
+			decision.Answers[menu.Question] = c.Message
 		}
 	}
 	if err := desk.Answer(q.Question, decision); err != nil {
@@ -125,21 +138,4 @@ func (c *approveCommand) answerOne(a *app, desk parked.Desk, questions []questio
 	}
 	q.Behavior = decision.Behavior
 	return a.report(q, "%s: %s", q.Behavior, claude.ToolLabel(q.ToolName, q.Input))
-}
-
-// ask puts a question on this terminal, and takes it back if it stops waiting.
-func ask(a *app, desk parked.Desk, q parked.Question) (behavior event.Behavior, err error) {
-	ctx, withdraw := cli.Interruptible()
-	defer withdraw(nil)
-	go func() {
-		for ctx.Err() == nil && desk.Waiting(q.ID) {
-			time.Sleep(2 * run.PollTime)
-		}
-		withdraw(parked.Gone(q.ID))
-	}()
-	decision, err := tty.Ask(ctx, q.Question, a.Log)
-	if err != nil {
-		return "", cmp.Or(context.Cause(ctx), err)
-	}
-	return decision.Behavior, desk.Answer(q, decision)
 }

@@ -22,12 +22,14 @@ type PermissionRequest struct {
 	suggested []gjson.Result
 }
 
+const suggestedRules = `permission_suggestions.#(type=="addRules")#|#(behavior=="allow")#.rules|@flatten`
+
 func parsePermissionRequest(id string, request gjson.Result) PermissionRequest {
 	r := PermissionRequest{
 		RequestID: id, ToolUseID: request.Get("tool_use_id").Str, Tool: request.Get("tool_name").Str,
 		Input: object(request, "input"), Reason: request.Get("decision_reason").Str,
 		Subagent:  request.Get("agent_id").Exists(),
-		suggested: request.Get(`permission_suggestions.#(type=="addRules")#|#(behavior=="allow")#.rules|@flatten`).Array(),
+		suggested: request.Get(suggestedRules).Array(),
 	}
 	why := request.Get("decision_reason_type").Str
 	r.NeedsPerson = request.Get("requires_user_interaction").Bool() || request.Get("auto_mode_unchecked").Bool() ||

@@ -61,7 +61,8 @@ func (o Options) sessionArgs() []string {
 	add("--disallowedTools", o.DisallowedTools...)
 	add("--json-schema", string(o.JSONSchema))
 	if o.ToolServer != nil { // alwaysLoad spares the model a search for the tools
-		servers, _ := json.Marshal(fields{ServerName: fields{"command": o.ToolServer[0], "args": o.ToolServer[1:], "alwaysLoad": true}}) // strings always encode
+		server := fields{"command": o.ToolServer[0], "args": o.ToolServer[1:], "alwaysLoad": true}
+		servers, _ := json.Marshal(fields{ServerName: server}) // strings always encode
 		add("--mcp-config", `{"mcpServers":`+string(servers)+`}`)
 	}
 	return args
@@ -78,7 +79,8 @@ func (o Options) headlessArgs() []string {
 		limits = append(limits, "--tools", "", "--strict-mcp-config", "--disallowedTools=*", "--max-turns=2")
 	}
 	return slices.Concat(
-		[]string{"-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json", "--permission-prompt-tool=stdio"},
+		[]string{"-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json"},
+		[]string{"--permission-prompt-tool=stdio"},
 		[]string{"--include-hook-events"}, // nothing else shows a hook that runs on after the turn
 		o.sessionArgs(), o.Extra, o.settingsArgs(flagSettings{}), limits)
 }
@@ -106,8 +108,9 @@ func (o Options) InteractiveArgs(promptFile string, promptChanged bool, hook str
 // CheckExtra refuses the user's arguments that would break the protocol or lose the conversation.
 func CheckExtra(extra []string, hasSystemPrompt bool) error {
 	reserved := []string{
-		"--input-format", "--output-format", "--permission-prompt-tool", "--permission-prompts", "--session-id", "--resume", "-r",
-		"--continue", "-c", "--fork-session", "--from-pr", "--no-session-persistence", "--bg", "--background",
+		"--input-format", "--output-format", "--permission-prompt-tool", "--permission-prompts",
+		"--session-id", "--resume", "-r", "--continue", "-c", "--fork-session", "--from-pr",
+		"--no-session-persistence", "--bg", "--background",
 	}
 	if hasSystemPrompt {
 		reserved = append(reserved, "--append-system-prompt", "--append-system-prompt-file")
@@ -117,14 +120,17 @@ func CheckExtra(extra []string, hasSystemPrompt bool) error {
 		if slices.Contains(reserved, flag) {
 			return fault.Errorf(fault.Usage, "%s cannot be passed to claude: perclst controls it in this run", flag)
 		}
-		// Claude would load that folder's settings, which were not checked for trust, and skills and diffs would miss it.
+		// Claude would load that folder's settings, which were not checked for trust.
+		// Skills and diffs would miss it too.
 		if flag == "--worktree" || strings.HasPrefix(flag, "-w") {
-			return fault.Errorf(fault.Usage, "%s cannot be passed to claude: it would work where perclst cannot see", flag).
+			return fault.Errorf(fault.Usage,
+				"%s cannot be passed to claude: it would work where perclst cannot see", flag).
 				WithHint("make the worktree with git worktree add, and run perclst in it")
 		}
 	}
 	if len(extra) > 0 && !strings.HasPrefix(extra[0], "-") {
-		return fault.Errorf(fault.Usage, "%q is not a flag for claude", extra[0]).WithHint("quote the prompt, so that it is one argument")
+		return fault.Errorf(fault.Usage, "%q is not a flag for claude", extra[0]).
+			WithHint("quote the prompt, so that it is one argument")
 	}
 	return nil
 }
@@ -135,7 +141,8 @@ func FlagValues(extra []string, flag string) (values []string) {
 	for _, arg := range extra {
 		switch name, value, attached := strings.Cut(arg, "="); {
 		case name == flag && attached:
-			values, taking = append(values, value), false
+			values = append(values, value)
+			taking = false
 		case strings.HasPrefix(arg, "-"):
 			taking = arg == flag
 		case taking:

@@ -64,11 +64,13 @@ func (e Evidence) judgeCommand(r Result) *fault.Error {
 	case e.command != nil && e.command.Failed:
 		return commandFailure(e.command.Text)
 	case e.modelReplied && r.localCommand == "":
-		return fault.Errorf(fault.AgentFailed, "claude did not say how the turn ended: its result has no terminal_reason")
+		return fault.Errorf(fault.AgentFailed,
+			"claude did not say how the turn ended: its result has no terminal_reason")
 	case r.promptEnding == "" && (e.command != nil || r.localCommand != ""):
 		return nil
 	}
-	return fault.Errorf(fault.AgentFailed, "the prompt never reached the model: %s", cmp.Or(r.Text, "a hook blocked it"))
+	return fault.Errorf(fault.AgentFailed,
+		"the prompt never reached the model: %s", cmp.Or(r.Text, "a hook blocked it"))
 }
 
 // commandFailure goes by the wording, because a failed /command reports its API error in no other form.

@@ -88,13 +88,15 @@ func TestEveryErrorKind(t *testing.T) {
 func TestStartupFailures(t *testing.T) {
 	for reason, code := range map[string]fault.Code{
 		"org_pin_api_key_conflict": fault.AuthFailed, "provider_not_allowed": fault.AuthFailed,
-		"org_verify_failed": fault.AuthFailed, "org_pin_mismatch": fault.AuthFailed, "org_signin_ended": fault.AuthFailed,
+		"org_verify_failed": fault.AuthFailed, "org_pin_mismatch": fault.AuthFailed,
+		"org_signin_ended":        fault.AuthFailed,
 		"gateway_signin_required": fault.AuthFailed, "gateway_access_denied": fault.AuthFailed,
 		"org_config_refused": fault.AuthFailed, "consumer_terms_accept_on_web": fault.AuthFailed,
 		"consumer_terms_review_in_terminal": fault.AuthFailed, "resume_target_not_found": fault.TranscriptNotFound,
 		"session_held_by_background": fault.SessionBusy, "proxy_invalid": fault.AgentFailed, "new": fault.AgentFailed,
 	} {
-		wantCode(t, reason, judge(result(`"subtype":"error_during_execution","startup_failure_reason":"`+reason+`"`)), code)
+		wantCode(t, reason, judge(result(`"subtype":"error_during_execution","startup_failure_reason":"`+reason+`"`)),
+			code)
 	}
 }
 
@@ -107,14 +109,17 @@ func TestResultsWithoutAReason(t *testing.T) {
 		lines []string
 		code  fault.Code
 	}{
-		"nothing ran":            {[]string{success}, fault.AgentFailed},
-		"the model answered":     {[]string{modelReply, success}, fault.AgentFailed},
-		"a command":              {[]string{output(`"local_command_source":"<local-command-stdout>x"`), success}, ""},
-		"a silent command":       {[]string{result(`"subtype":"success","local_command":"clear"`)}, ""},
-		"a failed command":       {[]string{output(`"local_command_source":"<local-command-stderr>x"`), success}, fault.AgentFailed},
-		"an unavailable command": {[]string{output(`"local_command_outcome":{"kind":"unavailable_headless"}`), success}, fault.AgentFailed},
+		"nothing ran":        {[]string{success}, fault.AgentFailed},
+		"the model answered": {[]string{modelReply, success}, fault.AgentFailed},
+		"a command":          {[]string{output(`"local_command_source":"<local-command-stdout>x"`), success}, ""},
+		"a silent command":   {[]string{result(`"subtype":"success","local_command":"clear"`)}, ""},
+		"a failed command": {[]string{output(`"local_command_source":"<local-command-stderr>x"`), success},
+			fault.AgentFailed},
+		"an unavailable command": {[]string{output(`"local_command_outcome":{"kind":"unavailable_headless"}`), success},
+			fault.AgentFailed},
 		"an overloaded compaction": {
-			[]string{`{"type":"system","subtype":"status","compact_result":"failed","compact_error":"API Error: 529 x"}`, success},
+			[]string{`{"type":"system","subtype":"status","compact_result":"failed","compact_error":"API Error: ` +
+				`529 x"}`, success},
 			fault.Overloaded,
 		},
 		"an answer that was cut": {
@@ -141,14 +146,19 @@ func TestEveryMessageType(t *testing.T) {
 	for subtype, message := range map[string]Message{
 		`"init"`: Init{}, `"compact_boundary"`: Compacted{}, `"api_retry"`: Retry{}, `"session_state_changed"`: State{},
 		`"local_command_output"`: CommandOutput{}, `"status","compact_result":"failed"`: CommandOutput{},
-		`"task_started"`: TaskStarted{}, `"task_started","ambient":true`: Progress{}, `"task_notification"`: TaskEnded{},
-		`"task_updated","patch":{"status":"killed"}`:  TaskEnded{},
-		`"session_writes_lost","lost":["transcript"]`: TranscriptLost{}, `"session_writes_lost","lost":["global_config"]`: Warning{},
-		`"model_fallback"`: Warning{}, `"model_refusal_fallback"`: Warning{}, `"model_refusal_no_fallback"`: Warning{},
-		`"hook_started"`: HookStarted{}, `"hook_progress"`: Heartbeat{}, `"hook_response","outcome":"error"`: HookEnded{},
+		`"task_started"`: TaskStarted{}, `"task_started","ambient":true`: Progress{},
+		`"task_notification"`:                            TaskEnded{},
+		`"task_updated","patch":{"status":"killed"}`:     TaskEnded{},
+		`"session_writes_lost","lost":["transcript"]`:    TranscriptLost{},
+		`"session_writes_lost","lost":["global_config"]`: Warning{},
+		`"model_fallback"`:                               Warning{}, `"model_refusal_fallback"`: Warning{},
+		`"model_refusal_no_fallback"`: Warning{},
+		`"hook_started"`:              HookStarted{}, `"hook_progress"`: Heartbeat{},
+		`"hook_response","outcome":"error"`:                             HookEnded{},
 		`"hook_response","hook_event":"SessionStart","outcome":"error"`: Warning{},
 		`"plugin_install","status":"failed"`:                            Warning{},
-		`"worker_shutting_down"`:                                        Warning{}, `"notification","priority":"high"`: Warning{}, `"mirror_error"`: Warning{},
+		`"worker_shutting_down"`:                                        Warning{},
+		`"notification","priority":"high"`:                              Warning{}, `"mirror_error"`: Warning{},
 		`"files_persisted","failed":[{"filename":"a"}]`: Warning{},
 		`"informational","level":"warning"`:             Warning{}, `"informational","level":"notice"`: Notice{},
 	} {

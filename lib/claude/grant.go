@@ -23,7 +23,8 @@ func (r PermissionRequest) Rules() []string {
 	var rules []string
 	for _, suggestion := range r.suggested {
 		content := suggestion.Get("ruleContent").Str
-		if suggestion.Get("toolName").Str != r.Tool || FileOf(r.Tool, r.Input) != "" || content == "" || literal(content, "") != content {
+		if suggestion.Get("toolName").Str != r.Tool || FileOf(r.Tool, r.Input) != "" ||
+			content == "" || literal(content, "") != content {
 			rules = nil
 			break
 		}
@@ -60,7 +61,8 @@ func FileRule(write bool, path string) string {
 		return ""
 	}
 	path = disk.Real(filepath.Clean(path))
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() { // a folder, or a link that leads nowhere yet
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		// It is a folder, or a link that leads nowhere yet.
 		return ""
 	}
 	tool := "Read"

@@ -33,13 +33,17 @@ func TestProjectPowers(t *testing.T) {
 	const settings, agent, skill = ".claude/settings.json", ".claude/agents/team/a.md", ".claude/skills/s/SKILL.md"
 	for _, c := range []struct{ file, content, want string }{
 		{settings, "", ""},
-		{settings, `{"model":"opus","hooks":{"Stop":[ ]},"env":{ },"permissions":{"allow":[],"deny":["Bash"],"ask":["Edit"]}}`, ""},
+		{settings, `{"model":"opus","hooks":{"Stop":[ ]},"env":{ ` +
+			`},"permissions":{"allow":[],"deny":["Bash"],"ask":["Edit"]}}`, ""},
 		{settings, "\uFEFF{\r\n\"apiKeyHelper\":\"x\"}", "apiKeyHelper"},
 		{settings, `{"env":{},"\u0065nv":{"A":""}}`, "env.A"},
-		{settings, `{"awsAuthRefresh":"x","newHelper":"x","new":{"command":"x"}}`, "awsAuthRefresh,newHelper,new.command"},
-		{settings, `{"permissions":{"allow":["Bash"],"additionalDirectories":["/"]}}`, "permissions.allow,permissions.additionalDirectories"},
+		{settings, `{"awsAuthRefresh":"x","newHelper":"x","new":{"command":"x"}}`,
+			"awsAuthRefresh,newHelper,new.command"},
+		{settings, `{"permissions":{"allow":["Bash"],"additionalDirectories":["/"]}}`,
+			"permissions.allow,permissions.additionalDirectories"},
 		{settings, `{"permissions":{"blockReadsOutsideWorkingDirectories":true}}`, ""},
-		{settings, `{"permissions":{"blockReadsOutsideWorkingDirectories":false}}`, "permissions.blockReadsOutsideWorkingDirectories"},
+		{settings, `{"permissions":{"blockReadsOutsideWorkingDirectories":false}}`,
+			"permissions.blockReadsOutsideWorkingDirectories"},
 		{settings, `{"sandbox":{"enabled":false},"disableAllHooks":true}`, "sandbox.enabled,disableAllHooks"},
 		{settings, `{"enabledPlugins":{"a@b":true}}`, "enabledPlugins.a@b"},
 		{settings, `{"hooks":{},}`, unreadable},

@@ -26,6 +26,10 @@ func (p *Process) request(request fields) {
 	p.send(fields{"type": "control_request", "request_id": rand.Text(), "request": request})
 }
 
+func (p *Process) answer(response fields) {
+	p.send(fields{"type": "control_response", "response": response})
+}
+
 // Hook asks for a callback on an event whose subject matches.
 type Hook struct {
 	Matcher   string   `json:"matcher"`
@@ -67,7 +71,8 @@ func WithoutMentions(text string) string { return strings.ReplaceAll(text, "@", 
 
 // Remind starts a turn with words that are not the user's. Newer versions record it as part of the turn before.
 func (p *Process) Remind(uuid, text string) {
-	p.send(fields{"type": "user", "uuid": uuid, "isSynthetic": true, "message": fields{"role": "user", "content": text}})
+	message := fields{"role": "user", "content": text}
+	p.send(fields{"type": "user", "uuid": uuid, "isSynthetic": true, "message": message})
 }
 
 // AskSettings is answered by an InEffect.
@@ -84,12 +89,12 @@ func (p *Process) StopTask(id string) { p.request(fields{"subtype": "stop_task",
 
 // Respond answers a request.
 func (p *Process) Respond(requestID string, response any) {
-	p.send(fields{"type": "control_response", "response": fields{"subtype": "success", "request_id": requestID, "response": response}})
+	p.answer(fields{"subtype": "success", "request_id": requestID, "response": response})
 }
 
 // Refuse answers a request that perclst does not know.
 func (p *Process) Refuse(r UnknownRequest) {
-	p.send(fields{"type": "control_response", "response": fields{"subtype": "error", "request_id": r.RequestID, "error": "unsupported request"}})
+	p.answer(fields{"subtype": "error", "request_id": r.RequestID, "error": "unsupported request"})
 }
 
 // Allow lets a tool run with input, and from now on all that rules cover.
@@ -97,15 +102,17 @@ func (p *Process) Allow(requestID string, input json.RawMessage, rules []string)
 	response := fields{"behavior": "allow", "updatedInput": input}
 	var added []fields
 	for _, rule := range rules {
-		entry := fields{}
 		tool, content := SplitRule(rule)
-		if entry["toolName"] = tool; content != "" {
+		entry := fields{"toolName": tool}
+		if content != "" {
 			entry["ruleContent"] = content
 		}
 		added = append(added, entry)
 	}
 	if added != nil {
-		response["updatedPermissions"] = []fields{{"type": "addRules", "behavior": "allow", "destination": "session", "rules": added}}
+		response["updatedPermissions"] = []fields{
+			{"type": "addRules", "behavior": "allow", "destination": "session", "rules": added},
+		}
 	}
 	p.Respond(requestID, response)
 }

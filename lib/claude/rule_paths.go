@@ -120,7 +120,8 @@ func checkAllowedPath(tool, covering, pattern string) error {
 		return errors.New("claude ends a rule at its inner parenthesis; write ? for each one")
 	// In the project, reading is free and Write can make any edit, so there the covering rule grants no more.
 	case tool != covering && (outside || tool == "NotebookEdit" && !strings.HasSuffix(pattern, ".ipynb")):
-		return fmt.Errorf("claude takes no path for %s; %s(%s) allows it, with the tools like it", tool, covering, pattern)
+		return fmt.Errorf("claude takes no path for %s; %s(%s) allows it, with the tools like it",
+			tool, covering, pattern)
 	}
 	return nil
 }

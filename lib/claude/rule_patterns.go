@@ -94,7 +94,8 @@ func withoutCuts(pattern, wildcard string) string {
 // unquoted drops the quotes around a whole pattern, which claude would look for.
 func unquoted(pattern string) string {
 	for _, quote := range []string{`"`, "'"} {
-		if strings.Count(pattern, quote) == 2 && strings.HasPrefix(pattern, quote) && strings.HasSuffix(pattern, quote) {
+		if strings.Count(pattern, quote) == 2 &&
+			strings.HasPrefix(pattern, quote) && strings.HasSuffix(pattern, quote) {
 			return strings.TrimSpace(pattern[1 : len(pattern)-1])
 		}
 	}

@@ -30,8 +30,10 @@ func TestRulesThatCanHaveNoEffectAreRefused(t *testing.T) {
 
 func TestGoodRulesAreLeftAlone(t *testing.T) {
 	rules := []string{
-		"Task", "MultiEdit", "KillShell", "SomeLaterTool", "Bash(npm run test:*)", "Bash(git commit *)", "Bash(timeout:*)",
-		"Bash(command:*)", "Edit(./**)", "Edit(/src/**)", "Read(~/.ssh/)", "Read(//etc/hosts)", "Skill(a:b)", "Skill(a *)",
+		"Task", "MultiEdit", "KillShell", "SomeLaterTool", "Bash(npm run test:*)", "Bash(git commit *)",
+		"Bash(timeout:*)",
+		"Bash(command:*)", "Edit(./**)", "Edit(/src/**)", "Read(~/.ssh/)", "Read(//etc/hosts)", "Skill(a:b)",
+		"Skill(a *)",
 		"WebFetch(domain:*.example.com)", "Agent(Explore)", "mcp__s", "mcp__s__*", "mcp__my-s__get_*",
 	}
 	if _, err := CleanRules([]string{"Bash(:(){ :|:& };:)"}, true); err != nil {

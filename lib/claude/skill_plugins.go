@@ -39,7 +39,8 @@ func (sc SkillScope) pluginRoots(settings []skillSettings) []SkillRoot {
 		marketDir, entry := marketEntry(markets[marketName], name)
 		dir := sc.installPath(installed[id])
 		// Claude reads a plugin in place if its marketplace is on this machine, or if it has no copy yet.
-		inPlace := dir == "" || slices.Contains([]string{"directory", "file"}, markets[marketName].Get("source.source").Str)
+		source := markets[marketName].Get("source.source").Str
+		inPlace := dir == "" || source == "directory" || source == "file"
 		if source := entry.Get("source").Str; source != "" && inPlace {
 			dir = filepath.Join(marketDir, source)
 		}
@@ -137,7 +138,8 @@ func rootsOfPlugin(dir, name string, listed gjson.Result) []SkillRoot {
 	for _, folder := range folders {
 		root := SkillRoot{Source: "plugin", Dir: folder, Plugin: name, PluginDir: dir}
 		if disk.Exists(filepath.Join(folder, "SKILL.md")) {
-			root.Dir, root.Only = filepath.Dir(folder), filepath.Base(folder)
+			root.Dir = filepath.Dir(folder)
+			root.Only = filepath.Base(folder)
 		}
 		roots = append(roots, root)
 	}

@@ -16,7 +16,7 @@ import (
 
 // SkillScope is what decides which skills a claude process has, beside its environment.
 type SkillScope struct {
-	Dir string `long:"dir" value-name:"DIR" description:"where claude started (default: CLAUDE_PROJECT_DIR, else the input's cwd)"`
+	Dir string `long:"dir" value-name:"DIR" description:"where claude started (default: CLAUDE_PROJECT_DIR or cwd)"`
 
 	AddDirs        []string `long:"add-dir" value-name:"DIR" description:"as given to claude"`
 	PluginDirs     []string `long:"plugin-dir" value-name:"DIR" description:"as given to claude"`

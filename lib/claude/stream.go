@@ -109,7 +109,8 @@ func Parse(line []byte) Message {
 	case "tool_progress", "keep_alive":
 		return Heartbeat{}
 	case "rate_limit_event":
-		if info := event.Get("rate_limit_info"); info.Get("status").Str == "rejected" && info.Get("resetsAt").Int() > 0 {
+		info := event.Get("rate_limit_info")
+		if info.Get("status").Str == "rejected" && info.Get("resetsAt").Int() > 0 {
 			return UsageLimit{time.Unix(info.Get("resetsAt").Int(), 0).UTC()}
 		}
 	}
@@ -128,13 +129,17 @@ func parseReply(event gjson.Result) Reply {
 		case "thinking", "text":
 			reply.Blocks = append(reply.Blocks, Block{Type: kind, Text: block.Get(kind).Str})
 		case "tool_use":
-			reply.Blocks = append(reply.Blocks, Block{Type: kind, ID: strings.Clone(block.Get("id").Str), Name: block.Get("name").Str, Input: object(block, "input")})
+			reply.Blocks = append(reply.Blocks, Block{
+				Type: kind, ID: strings.Clone(block.Get("id").Str),
+				Name: block.Get("name").Str, Input: object(block, "input"),
+			})
 		}
 	}
 	if reply.Synthetic && reply.Error == "" {
 		text := ContentText([]byte(message.Get("content").Raw))
 		// An outcome is given only for a command that did not do its job. Old versions have only the wording.
-		failed := commandOutput(event.Get("local_command_source").Str).Failed || event.Get("local_command_outcome").Exists() ||
+		failed := commandOutput(event.Get("local_command_source").Str).Failed ||
+			event.Get("local_command_outcome").Exists() ||
 			!event.Get("local_command_source").Exists() && strings.HasPrefix(text, "Error")
 		reply.Command = &CommandOutput{Text: text, Failed: failed}
 	}
@@ -145,7 +150,11 @@ func parseUser(event gjson.Result) Message {
 	results := ToolResults{Parent: event.Get("parent_tool_use_id").Str}
 	for _, block := range event.Get("message.content").Array() {
 		if block.Get("type").Str == "tool_result" {
-			results.Results = append(results.Results, ToolResult{block.Get("tool_use_id").Str, ContentText([]byte(block.Get("content").Raw)), block.Get("is_error").Bool()})
+			results.Results = append(results.Results, ToolResult{
+				ID:      block.Get("tool_use_id").Str,
+				Content: ContentText([]byte(block.Get("content").Raw)),
+				IsError: block.Get("is_error").Bool(),
+			})
 		}
 	}
 	if results.Results != nil || results.Parent != "" {
@@ -170,7 +179,10 @@ func parseRequest(id string, request gjson.Result) Message {
 	case "can_use_tool":
 		return parsePermissionRequest(id, request)
 	case "hook_callback":
-		return HookCall{id, request.Get("callback_id").Str, request.Get("input.tool_use_id").Str, object(request, "input")}
+		return HookCall{
+			RequestID: id, Callback: request.Get("callback_id").Str,
+			ToolUseID: request.Get("input.tool_use_id").Str, Input: object(request, "input"),
+		}
 	}
 	return UnknownRequest{id}
 }

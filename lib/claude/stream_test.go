@@ -10,11 +10,15 @@ import (
 
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
-		`{"type":"assistant","message":{"id":"m","content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"ls"}}]}}`,
+		`{"type":"assistant","message":{"id":"m","content":[{"type":"tool_use","id":"t","name":"Bash",` +
+			`"input":{"command":"ls"}}]}}`,
 		`{"type":"user","message":{"content":[{"type":"tool_result","content":[{"type":"image"}]}]}}`,
-		`{"type":"result","subtype":"error","errors":[1],"structured_output":[],"permission_denials":[{"tool_input":3}]}`,
-		`{"type":"control_request","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"a) Bash (*"},` +
-			`"permission_suggestions":[{"type":"addRules","behavior":"allow","rules":[{"toolName":"Bash","ruleContent":"x) Write (y"}]}]}}`,
+		`{"type":"result","subtype":"error","errors":[1],"structured_output":[],` +
+			`"permission_denials":[{"tool_input":3}]}`,
+		`{"type":"control_request","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"a) ` +
+			`Bash (*"},` +
+			`"permission_suggestions":[{"type":"addRules","behavior":"allow","rules":[{"toolName":"Bash",` +
+			`"ruleContent":"x) Write (y"}]}]}}`,
 		`{"type":"result","torn`,
 	} {
 		f.Add([]byte(seed))

@@ -74,7 +74,10 @@ func parseSystem(event gjson.Result) Message {
 		}
 	case "task_started":
 		if !event.Get("ambient").Bool() && !event.Get("skip_transcript").Bool() { // claude's own housekeeping
-			return TaskStarted{field("task_id"), field("tool_use_id"), field("description"), field("task_type") == "local_bash"}
+			return TaskStarted{
+				ID: field("task_id"), ToolUseID: field("tool_use_id"), Description: field("description"),
+				Shell: field("task_type") == "local_bash",
+			}
 		}
 	case "task_notification":
 		return TaskEnded{field("task_id"), field("status") == "stopped"}
@@ -133,7 +136,8 @@ func parseRemark(event gjson.Result) Message {
 			return Notice{field("content")}
 		}
 	case "notification":
-		if field("priority") == "high" { // "immediate" is a passing line of the interface, such as for any Stop hook's feedback
+		// The priority "immediate" is a passing line of the interface, such as for any Stop hook's feedback.
+		if field("priority") == "high" {
 			return Warning{"claude_warning", field("text")}
 		}
 	case "model_fallback", "model_refusal_fallback":
@@ -163,7 +167,8 @@ func loadFailures(init gjson.Result) []Warning {
 		status := server.Get("status").Str
 		// An account's connectors wait for a login until somebody wants them.
 		if status == "failed" || status == "needs-auth" && !strings.HasPrefix(server.Get("name").Str, "claude.ai ") {
-			text := fmt.Sprintf("the MCP server %s did not start (%s), so the agent lacks its tools", server.Get("name").Str, status)
+			text := fmt.Sprintf("the MCP server %s did not start (%s), so the agent lacks its tools",
+				server.Get("name").Str, status)
 			warnings = append(warnings, Warning{"mcp_failed", text})
 		}
 	}

@@ -62,7 +62,9 @@ func WithAnswers(input json.RawMessage, answers map[string]string) json.RawMessa
 
 // ToolLabel names a call by its tool and its main argument.
 func ToolLabel(tool string, input []byte) string {
-	telling := [...]string{"command", "file_path", "notebook_path", "target_file_path", "pattern", "url", "query", "skill", "description"}
+	telling := [...]string{
+		"command", "file_path", "notebook_path", "target_file_path", "pattern", "url", "query", "skill", "description",
+	}
 	var argument jsonscan.Raw
 	best := len(telling)
 	s := jsonscan.New(input)

@@ -91,7 +91,8 @@ func (c *Child) startKeeper(command Command) error {
 			return err
 		}
 		defer writeEnd.Close()
-		c.Output, keeper.Stdout = output, writeEnd
+		c.Output = output
+		keeper.Stdout = writeEnd
 	}
 	keeper.Stderr = command.Stderr
 	if _, isFile := command.Stderr.(*os.File); !isFile && command.Stderr != nil {

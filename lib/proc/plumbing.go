@@ -36,7 +36,8 @@ var Self = sync.OnceValue(func() string {
 
 // Plumbing finds a perclst binary: in PERCLST_EXEC_PATH, beside this one, then on PATH.
 func Plumbing(name string) (string, error) {
-	for _, candidate := range []string{filepath.Join(ExecPath(), name), filepath.Join(filepath.Dir(Self()), name), name} {
+	candidates := []string{filepath.Join(ExecPath(), name), filepath.Join(filepath.Dir(Self()), name), name}
+	for _, candidate := range candidates {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path, nil
 		}
@@ -47,7 +48,9 @@ func Plumbing(name string) (string, error) {
 
 // Call runs a plumbing binary to its end and decodes its output into answer.
 // What it logs goes to onMessage, and its error comes back as it was made.
-func Call(ctx context.Context, name string, args []string, request []byte, answer any, onMessage func(fault.Message)) error {
+func Call(
+	ctx context.Context, name string, args []string, request []byte, answer any, onMessage func(fault.Message),
+) error {
 	path, err := Plumbing(name)
 	if err != nil {
 		return err
@@ -57,7 +60,8 @@ func Call(ctx context.Context, name string, args []string, request []byte, answe
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 2 * time.Second
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), &stderr
+	cmd.Stdin = bytes.NewReader(request)
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		return stderr.Failure(name, err)

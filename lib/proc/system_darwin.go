@@ -34,7 +34,8 @@ func (w *forkWatch) watch(child int, members []process) {
 	for _, p := range members {
 		if p.PID == child || p.PID == p.Session {
 			change := unix.Kevent_t{
-				Ident: uint64(p.PID), Filter: unix.EVFILT_PROC, Flags: unix.EV_ADD | unix.EV_CLEAR, Fflags: unix.NOTE_FORK,
+				Ident: uint64(p.PID), Filter: unix.EVFILT_PROC,
+				Flags: unix.EV_ADD | unix.EV_CLEAR, Fflags: unix.NOTE_FORK,
 			}
 			_, _ = unix.Kevent(w.queue, []unix.Kevent_t{change}, nil, nil) // it may just have exited
 		}

@@ -28,7 +28,8 @@ func MaybeCost(usd *float64) string {
 func Millis(ms int64) string { return Duration(time.Duration(ms) * time.Millisecond) }
 
 func tokenLine(t event.Tokens) string {
-	return fmt.Sprintf("%s in, %s out, %s cache read, %s cache write", Number(t.Input), Number(t.Output), Number(t.CacheRead), Number(t.CacheCreation))
+	return fmt.Sprintf("%s in, %s out, %s cache read, %s cache write",
+		Number(t.Input), Number(t.Output), Number(t.CacheRead), Number(t.CacheCreation))
 }
 
 // Analysis draws why a session took the time and the money that it did.
@@ -39,13 +40,15 @@ func (s Style) Analysis(a *transcript.Analysis) (string, error) {
 	}
 	section := func(name string) { out.WriteString("\n" + s.Accent(name) + "\n") }
 
-	row("turns", "%s, %s, %s", text.Count(a.Turns.Prompts, "prompt"), text.Count(a.Turns.Commands, "command"), text.Count(a.Compactions, "compaction"))
+	row("turns", "%s, %s, %s", text.Count(a.Turns.Prompts, "prompt"),
+		text.Count(a.Turns.Commands, "command"), text.Count(a.Compactions, "compaction"))
 	row("API calls", "%s", Number(a.Turns.APICalls))
 	row("tokens", "%s", tokenLine(event.Tokens(a.Tokens.Totals)))
 	row("cache hits", "%.0f%% of input", 100*a.CacheHitRate)
 	row("context", "%s tokens at the last call", Number(a.Tokens.Context))
 	if sub := a.Subagents; sub.APICalls > 0 {
-		row("subagents", "%s, %s, %d%% of tokens", text.Count(sub.APICalls, "API call"), text.Count(sub.ToolCalls, "tool call"), 100*sub.Tokens.All()/max(1, a.Tokens.All()))
+		row("subagents", "%s, %s, %d%% of tokens", text.Count(sub.APICalls, "API call"),
+			text.Count(sub.ToolCalls, "tool call"), 100*sub.Tokens.All()/max(1, a.Tokens.All()))
 	}
 	row("duration", "%s in turns, %s from first to last", Millis(a.ActiveMS), Millis(a.DurationMS))
 	if a.CostUSD == nil {
@@ -54,19 +57,22 @@ func (s Style) Analysis(a *transcript.Analysis) (string, error) {
 		row("cost", "%s", Cost(*a.CostUSD))
 	}
 	if a.Unfinished > 0 {
-		row("note", "%s recorded before the reply ended, so output may be higher", text.Count(a.Unfinished, "call"))
+		row("note", "%s recorded before the reply ended, so output may be higher",
+			text.Count(a.Unfinished, "call"))
 	}
 
 	if len(a.Models) > 0 {
 		section("Models")
 	}
 	for _, model := range slices.Sorted(maps.Keys(a.Models)) {
-		row(model, "%s: %s", text.Count(a.Models[model].APICalls, "call"), tokenLine(event.Tokens(a.Models[model].Tokens)))
+		use := a.Models[model]
+		row(model, "%s: %s", text.Count(use.APICalls, "call"), tokenLine(event.Tokens(use.Tokens)))
 	}
 	if len(a.Tools) > 0 {
 		section("Tools")
 	}
-	for _, tool := range slices.SortedFunc(maps.Keys(a.Tools), func(x, y string) int { return cmp.Or(a.Tools[y]-a.Tools[x], cmp.Compare(x, y)) }) {
+	mostUsedFirst := func(x, y string) int { return cmp.Or(a.Tools[y]-a.Tools[x], cmp.Compare(x, y)) }
+	for _, tool := range slices.SortedFunc(maps.Keys(a.Tools), mostUsedFirst) {
 		row(tool, "%s, %s", text.Count(a.Tools[tool], "call"), text.Count(a.ErrorsByTool[tool], "error"))
 	}
 	if len(a.LargestResults) > 0 {
@@ -88,10 +94,13 @@ func (s Style) chart(out *strings.Builder, a *transcript.Analysis) error {
 	for _, turn := range a.Growth {
 		largest = max(largest, turn.ContextTokens)
 	}
-	for group := range slices.Chunk(a.Growth, len(a.Growth)/(chartRows+1)+1) {
+	turnsPerBar := len(a.Growth)/(chartRows+1) + 1
+	nameWidth := len(fmt.Sprint(len(a.Growth)))*min(turnsPerBar, 2) + 1
+	for group := range slices.Chunk(a.Growth, turnsPerBar) {
 		var bar transcript.TurnSize
 		for _, turn := range group {
-			bar.ContextTokens, bar.DurationMS = max(bar.ContextTokens, turn.ContextTokens), bar.DurationMS+turn.DurationMS
+			bar.ContextTokens = max(bar.ContextTokens, turn.ContextTokens)
+			bar.DurationMS += turn.DurationMS
 			bar.Compacted = bar.Compacted || turn.Compacted
 		}
 		first, err := a.Tree.Turn(group[0].Index, transcript.PromptOnly)
@@ -107,9 +116,10 @@ func (s Style) chart(out *strings.Builder, a *transcript.Analysis) error {
 		}
 		filled := min(barWidth, max(0, (bar.ContextTokens*barWidth+largest-1)/largest))
 		figures := fmt.Sprintf(" %9s %7s  ", Number(bar.ContextTokens), Millis(bar.DurationMS))
-		lead := fmt.Sprintf("  %*s ", len(fmt.Sprint(len(a.Growth)))*min(len(a.Growth)/(chartRows+1)+1, 2)+1, name)
-		fmt.Fprintln(out, lead+s.Accent(strings.Repeat("█", filled))+s.Dim(strings.Repeat("·", barWidth-filled))+figures+
-			text.Line(note, max(12, min(s.textWidth(), 120)-len(lead)-barWidth-len(figures))))
+		lead := fmt.Sprintf("  %*s ", nameWidth, name)
+		drawn := s.Accent(strings.Repeat("█", filled)) + s.Dim(strings.Repeat("·", barWidth-filled))
+		noteWidth := max(12, min(s.textWidth(), 120)-len(lead)-barWidth-len(figures))
+		fmt.Fprintln(out, lead+drawn+figures+text.Line(note, noteWidth))
 	}
 	return nil
 }

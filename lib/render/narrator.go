@@ -38,7 +38,8 @@ func NewNarrator(style Style, silence Silence) *Narrator {
 func (r *Narrator) Status(width, _ int) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return []string{r.Dim(text.Line(Spinner()+" "+time.Since(r.started).Round(time.Second).String()+" · "+r.activity, width))}
+	elapsed := time.Since(r.started).Round(time.Second)
+	return []string{r.Dim(text.Line(Spinner()+" "+elapsed.String()+" · "+r.activity, width))}
 }
 
 // Spinner returns the frame for this moment.
@@ -64,7 +65,8 @@ func (r *Narrator) Event(e event.Event) string {
 			lines = each(r.Dim, "∴ ", strings.Split(text.Safe(strings.TrimSpace(e.Text)), "\n"))
 		}
 	case event.Text:
-		if lines = strings.Split(text.Safe(e.Text), "\n"); e.Parent == "" {
+		if e.Parent == "" {
+			lines = strings.Split(text.Safe(e.Text), "\n")
 			r.shown += e.Text
 		} else {
 			lines = each(r.Dim, "", excerpt(e.Text, width))
@@ -91,7 +93,8 @@ func (r *Narrator) Event(e event.Event) string {
 		lines = []string{r.Good(note)}
 	case event.Parked:
 		r.activity = "waiting for perclst approve"
-		lines = []string{"  └ waiting; answer with: perclst approve --allow " + text.Line(e.QuestionID, 0) + " (or --deny)"}
+		command := "perclst approve --allow " + text.Line(e.QuestionID, 0)
+		lines = []string{"  └ waiting; answer with: " + command + " (or --deny)"}
 	case event.Wait:
 		r.activity = "waiting until " + e.Until.Local().Format("2006-01-02 15:04:05") + " (" + e.Error + ")"
 		lines = []string{text.Line(r.activity, 0)}
@@ -100,7 +103,8 @@ func (r *Narrator) Event(e event.Event) string {
 		lines = []string{r.Dim(text.Line(r.activity, width))}
 	case event.Retry:
 		wait := Millis(int64(e.DelayMS))
-		r.activity = fmt.Sprintf("API error %d %s: retry %d of %d in %s", e.ErrorStatus, e.Error, e.Attempt, e.MaxRetries, wait)
+		r.activity = fmt.Sprintf("API error %d %s: retry %d of %d in %s",
+			e.ErrorStatus, e.Error, e.Attempt, e.MaxRetries, wait)
 		if !r.Terminal {
 			lines = []string{text.Line(r.activity, 0)}
 		}
@@ -114,7 +118,8 @@ func (r *Narrator) Event(e event.Event) string {
 // each paints lines, with lead before the first and as much space before the rest.
 func each(paint func(string) string, lead string, lines []string) []string {
 	for i, line := range lines {
-		lines[i], lead = paint(lead+line), strings.Repeat(" ", text.Width(lead))
+		lines[i] = paint(lead + line)
+		lead = strings.Repeat(" ", text.Width(lead))
 	}
 	return lines
 }
@@ -151,7 +156,8 @@ func (r *Narrator) Result(result *event.Result) string {
 		out.WriteString(text.Safe(answer) + "\n")
 	}
 	for _, denial := range result.PermissionDenials {
-		out.WriteString(r.Bad("denied: "+text.Line(claude.ToolLabel(denial.ToolName, denial.ToolInput), 500)) + "\n")
+		call := claude.ToolLabel(denial.ToolName, denial.ToolInput)
+		out.WriteString(r.Bad("denied: "+text.Line(call, 500)) + "\n")
 	}
 	if result.StoppedTasks != nil {
 		out.WriteString(r.Bad("stopped: "+text.Line(taskList(result.StoppedTasks), 500)) + "\n")

@@ -46,24 +46,29 @@ func NewScreen(footer Footer) *Screen {
 	if IsTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
 		s.footer = footer
 	}
-	go func() {
-		for open := true; open; {
-			time.Sleep(100 * time.Millisecond)
-			s.mu.Lock()
-			if open = !s.closed; open {
-				s.draw()
-			}
-			s.mu.Unlock()
-		}
-	}()
+	go s.drawUntilClosed()
 	return s
+}
+
+func (s *Screen) drawUntilClosed() {
+	for {
+		time.Sleep(100 * time.Millisecond)
+		s.mu.Lock()
+		if s.closed {
+			s.mu.Unlock()
+			return
+		}
+		s.draw()
+		s.mu.Unlock()
+	}
 }
 
 // Listen passes what is typed to onKeys before each drawing of the footer.
 func (s *Screen) Listen(onKeys func(string)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.keys, s.onKeys = tty.NewKeys(os.Stderr), onKeys
+	s.keys = tty.NewKeys(os.Stderr)
+	s.onKeys = onKeys
 }
 
 // Writer returns a writer of whole lines to file.
@@ -92,7 +97,10 @@ func (w screenWriter) Write(p []byte) (int, error) {
 }
 
 func (s *Screen) draw() {
-	if (s.pending != nil || s.footer != nil) && s.lock.Try() {
+	if s.pending == nil && s.footer == nil {
+		return
+	}
+	if s.lock.Try() {
 		s.flush()
 		s.lock.Release()
 	}
@@ -113,13 +121,15 @@ func (s *Screen) flush() {
 	}
 	s.pending = nil
 	var lines []string
-	if width, height, err := term.GetSize(int(os.Stderr.Fd())); err == nil && s.footer != nil && inForeground(os.Stderr) {
+	width, height, err := term.GetSize(int(os.Stderr.Fd()))
+	if err == nil && s.footer != nil && inForeground(os.Stderr) {
 		if s.keys != nil {
 			s.onKeys(s.keys.Poll())
 		}
 		lines = s.footer(max(width-1, 20), max(height-1, 3))
 	}
-	if s.drawn = len(lines) > 0; !s.drawn {
+	s.drawn = len(lines) > 0
+	if !s.drawn {
 		fmt.Fprint(os.Stderr, erase)
 		return
 	}

@@ -22,7 +22,8 @@ func Clock(t time.Time) string {
 // Turn draws a turn as a run would have, with each text cut to length characters unless that is 0.
 func (s Style) Turn(t *transcript.Turn, length int) string {
 	block := func(paint func(string) string, lead, content string) string {
-		return strings.Join(each(paint, lead, strings.Split(text.Safe(text.Head(strings.TrimSpace(content), length)), "\n")), "\n") + "\n"
+		shown := text.Safe(text.Head(strings.TrimSpace(content), length))
+		return strings.Join(each(paint, lead, strings.Split(shown, "\n")), "\n") + "\n"
 	}
 	plain := func(line string) string { return line }
 	var out strings.Builder
@@ -42,7 +43,8 @@ func (s Style) Turn(t *transcript.Turn, length int) string {
 			out.WriteString(block(plain, "", step.Text))
 		case "tool":
 			out.WriteString(block(plain, "● ", claude.ToolLabel(step.Call.Name, step.Call.Input)))
-			if paint := s.Dim; step.Call.Result != nil {
+			if step.Call.Result != nil {
+				paint := s.Dim
 				if step.Call.IsError {
 					paint = s.Bad
 				}

@@ -105,7 +105,8 @@ func (a *attempt) ask(
 	if err != nil {
 		return event.Decision{}, err
 	}
-	return parked.Desk{Home: home}.Ask(ctx, sessionID, question, func(id string) {
+	waiting := parked.Question{ClaudeSessionID: sessionID, InboxID: cmp.Or(a.inboxID, sessionID), Question: question}
+	return parked.Desk{Home: home}.Ask(ctx, waiting, func(id string) {
 		a.emit(event.Event{
 			Type: event.Parked, QuestionID: id,
 			ToolUseID: request.ToolUseID, ToolName: request.Tool, Input: request.Input,

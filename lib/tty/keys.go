@@ -26,8 +26,9 @@ func (k *Keys) Poll() string {
 		k.found = new(*mode)
 	}
 	mode.Lflag &^= unix.ICANON | unix.ECHO
-	mode.Cc[unix.VMIN], mode.Cc[unix.VTIME] = 0, 0
-	if unix.IoctlSetTermios(k.fd, SetTermios, mode) != nil {
+	mode.Cc[unix.VMIN] = 0
+	mode.Cc[unix.VTIME] = 0
+	if err := unix.IoctlSetTermios(k.fd, SetTermios, mode); err != nil {
 		return ""
 	}
 	var typed [256]byte

@@ -37,8 +37,10 @@ func (l *Lock) set(command int, kind int16) error {
 
 // Wait takes the lock.
 func (l *Lock) Wait() {
-	for err := error(unix.EINTR); errors.Is(err, unix.EINTR); {
-		err = l.set(unix.F_SETLKW, unix.F_WRLCK)
+	for {
+		if err := l.set(unix.F_SETLKW, unix.F_WRLCK); !errors.Is(err, unix.EINTR) {
+			return
+		}
 	}
 }
 

@@ -11,10 +11,14 @@ import (
 )
 
 // Ask has perclst-tty put a question. Ending ctx withdraws it.
-func Ask(ctx context.Context, q event.Question, log *fault.Log) (decision event.Decision, err error) {
+func Ask(ctx context.Context, q event.Question, log *fault.Log) (event.Decision, error) {
 	encoded, err := jsonline.Marshal(q)
-	if err == nil {
-		err = proc.Call(ctx, "perclst-tty", nil, encoded, &decision, log.Send)
+	if err != nil {
+		return event.Decision{}, err
 	}
-	return decision, err
+	var decision event.Decision
+	if err := proc.Call(ctx, "perclst-tty", nil, encoded, &decision, log.Send); err != nil {
+		return event.Decision{}, err
+	}
+	return decision, nil
 }

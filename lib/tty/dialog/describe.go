@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/tidwall/gjson"
 
 	"perclst/lib/claude"
 	"perclst/lib/disk"
@@ -38,48 +37,56 @@ func quote(s string) []string {
 }
 
 // describe returns the lines that show all that a call would do.
-func describe(tool string, raw json.RawMessage) (lines []string, isDiff bool) {
-	input := gjson.ParseBytes(raw)
-	switch tool {
-	case "Bash":
-		lines = quote(input.Get("command").Str)
-		if input.Get("dangerouslyDisableSandbox").Bool() {
+func describe(tool string, input json.RawMessage) (lines []string, isDiff bool) {
+	switch call := claude.ReadCall(tool, input).(type) {
+	case claude.ShellCall:
+		lines = quote(call.Command)
+		if call.LeavesSandbox {
 			lines = append(lines, paint(red, "It would run outside the sandbox.")+"\n")
 		}
 		return lines, false
-	case claude.ExitPlanMode:
-		return quote(cmp.Or(input.Get("plan").Str, "(the agent wrote no plan)")), false
-	case "Write", "Edit", "MultiEdit":
-		return describeChange(tool, input), true
+	case claude.PlanCall:
+		return quote(cmp.Or(call.Plan, "(the agent wrote no plan)")), false
+	case claude.WriteCall:
+		present, heading := readTarget(call.Path)
+		return describeChange(heading, present, call.Content), true
+	case claude.EditCall:
+		present, heading := readTarget(call.Path)
+		before, after := applyEdits(present, call.Replacements)
+		return describeChange(heading, before, after), true
 	}
 	var indented bytes.Buffer
-	_ = json.Indent(&indented, raw, "", "  ") // fails only if there is no input
+	_ = json.Indent(&indented, input, "", "  ") // fails only if there is no input
 	return quote(indented.String()), false
 }
 
-func describeChange(tool string, input gjson.Result) []string {
-	path := input.Get("file_path").Str
-	before, note := "", " (new file)"
-	if info, err := os.Stat(path); err == nil {
-		note = " (its present content cannot be shown)"
-		if info.Mode().IsRegular() {
-			if before, err = text.ReadFile(path, maxDiffedFile); err == nil {
-				note = ""
-			}
-		}
-	}
+// readTarget returns what the file holds now, and its path with all else that a person should know of it.
+func readTarget(path string) (content, heading string) {
+	content, note := readPresent(path)
 	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		note += " (a link to " + disk.Real(path) + ")"
 	}
-	after := input.Get("content").Str
-	if tool != "Write" {
-		edits := input.Get("edits").Array()
-		if tool == "Edit" {
-			edits = []gjson.Result{input}
-		}
-		before, after = applyEdits(before, edits)
+	return content, path + note
+}
+
+func readPresent(path string) (content, note string) {
+	const hidden = " (its present content cannot be shown)"
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", " (new file)"
 	}
-	lines := quote(text.Line(path+note, 0))
+	if !info.Mode().IsRegular() {
+		return "", hidden
+	}
+	content, err = text.ReadFile(path, maxDiffedFile)
+	if err != nil {
+		return "", hidden
+	}
+	return content, ""
+}
+
+func describeChange(heading, before, after string) []string {
+	lines := quote(text.Line(heading, 0))
 	diff := quote(udiff.Unified("", "", before, after))
 	for _, line := range diff[min(2, len(diff)):] { // past the file names
 		switch {
@@ -94,17 +101,17 @@ func describeChange(tool string, input gjson.Result) []string {
 }
 
 // applyEdits returns the file before and after. An edit that does not fit it is shown at its end, as it stands.
-func applyEdits(file string, edits []gjson.Result) (before, after string) {
+func applyEdits(file string, edits []claude.Replacement) (before, after string) {
 	before, after = file, file
 	for _, edit := range edits {
-		old, replacement := edit.Get("old_string").Str, edit.Get("new_string").Str
 		switch {
-		case old == "" || !strings.Contains(after, old):
-			before, after = before+old+"\n", after+replacement+"\n"
-		case edit.Get("replace_all").Bool():
-			after = strings.ReplaceAll(after, old, replacement)
+		case edit.Old == "" || !strings.Contains(after, edit.Old):
+			before += edit.Old + "\n"
+			after += edit.New + "\n"
+		case edit.All:
+			after = strings.ReplaceAll(after, edit.Old, edit.New)
 		default:
-			after = strings.Replace(after, old, replacement, 1)
+			after = strings.Replace(after, edit.Old, edit.New, 1)
 		}
 	}
 	return before, after

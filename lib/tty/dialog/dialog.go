@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"perclst/lib/claude"
 	"perclst/lib/cli"
 	"perclst/lib/event"
@@ -34,9 +32,10 @@ func Serve(in io.Reader, out io.Writer) error {
 	}
 	decision, err := q.ask()
 	if err != nil {
-		decision = event.Decision{Behavior: event.Deny}
+		_ = jsonline.Write(out, event.Decision{Behavior: event.Deny}) // why it could not be asked matters more
+		return err
 	}
-	return cmp.Or(err, jsonline.Write(out, decision))
+	return jsonline.Write(out, decision)
 }
 
 func (q question) ask() (event.Decision, error) {
@@ -64,9 +63,11 @@ func (q question) heading(what string) string {
 }
 
 func (q question) permission(t *terminal) (event.Decision, error) {
-	what, prompt := "wants to use "+q.ToolName, "Allow "+text.Line(q.ToolName, 0)
+	what := "wants to use " + q.ToolName
+	prompt := "Allow " + text.Line(q.ToolName, 0)
 	if q.ToolName == claude.ExitPlanMode {
-		what, prompt = "has a plan", "Carry it out"
+		what = "has a plan"
+		prompt = "Carry it out"
 	}
 	details, isDiff := describe(q.ToolName, q.Input)
 	if len(details) > 20 {
@@ -82,7 +83,8 @@ func (q question) permission(t *terminal) (event.Decision, error) {
 	}
 	shown := details
 	if isDiff && len(details) > shortDiff {
-		shown, keys = details[:shortDiff], keys+fmt.Sprintf("\nv = view the %d lines that are not shown", len(details)-shortDiff)
+		shown = details[:shortDiff]
+		keys += fmt.Sprintf("\nv = view the %d lines that are not shown", len(details)-shortDiff)
 	}
 	if q.Reason != "" {
 		keys = text.Line(q.Reason, 0) + "\n" + keys
@@ -115,24 +117,22 @@ func (q question) permission(t *terminal) (event.Decision, error) {
 // menus asks each question of an AskUserQuestion call.
 func (q question) menus(t *terminal) (event.Decision, error) {
 	answers := map[string]string{}
-	for _, question := range gjson.GetBytes(q.Input, "questions").Array() {
-		wording, several := question.Get("question").Str, question.Get("multiSelect").Bool()
-		menu := q.heading("asks") + strings.Join(quote(wording), "")
-		var labels []string
-		for i, option := range question.Get("options").Array() {
-			labels = append(labels, option.Get("label").Str)
-			menu += fmt.Sprintf("  %d. %s  %s\n", i+1, text.Line(labels[i], 0), paint(dim, text.Line(option.Get("description").Str, 0)))
+	for _, menu := range claude.ReadMenus(q.Input) {
+		shown := q.heading("asks") + strings.Join(quote(menu.Question), "")
+		for i, choice := range menu.Choices {
+			description := paint(dim, text.Line(choice.Description, 0))
+			shown += fmt.Sprintf("  %d. %s  %s\n", i+1, text.Line(choice.Label, 0), description)
 		}
 		prompt := "Type a number or your own answer (Enter skips): "
-		if several {
+		if menu.Several {
 			prompt = "Type numbers such as 1,3 or your own answer (Enter skips): "
 		}
-		line, err := t.ask(menu + prompt)
+		line, err := t.ask(shown + prompt)
 		if err != nil {
 			return event.Decision{}, err
 		}
 		if line != "" {
-			answers[wording] = choose(line, labels, several)
+			answers[menu.Question] = choose(line, menu)
 		}
 	}
 	if len(answers) == 0 {
@@ -142,14 +142,14 @@ func (q question) menus(t *terminal) (event.Decision, error) {
 }
 
 // choose turns option numbers into their labels. Anything else is the user's own answer.
-func choose(line string, labels []string, several bool) string {
+func choose(line string, menu claude.Menu) string {
 	var chosen []string
 	for word := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
 		n, err := strconv.Atoi(word)
-		if err != nil || n < 1 || n > len(labels) || !several && chosen != nil {
+		if err != nil || n < 1 || n > len(menu.Choices) || !menu.Several && chosen != nil {
 			return line
 		}
-		chosen = append(chosen, labels[n-1])
+		chosen = append(chosen, menu.Choices[n-1].Label)
 	}
 	return cmp.Or(strings.Join(chosen, ", "), line)
 }

@@ -35,7 +35,8 @@ func openTerminal() (*terminal, error) {
 	t := &terminal{file: file, lines: bufio.NewReader(file), lock: tty.NewLock()}
 	t.lock.Wait()
 	t.ctx, _ = cli.Interruptible() // until here there was nothing to restore
-	if t.found, err = unix.IoctlGetTermios(int(file.Fd()), tty.GetTermios); err != nil {
+	t.found, err = unix.IoctlGetTermios(int(file.Fd()), tty.GetTermios)
+	if err != nil {
 		return nil, fault.Errorf(fault.NoTerminal, "the terminal cannot be used: %v", err)
 	}
 	cooked := *t.found
@@ -90,14 +91,16 @@ func (t *terminal) read(prompt string) (string, error) {
 		case <-t.ctx.Done():
 			return "", context.Cause(t.ctx)
 		case <-continued: // after Ctrl-Z and fg, nobody should answer blind
-			if t.write(t.question); !strings.HasSuffix(t.question, prompt) {
+			t.write(t.question)
+			if !strings.HasSuffix(t.question, prompt) {
 				t.write("\n" + prompt)
 			}
 		case err := <-done:
 			if err == nil {
 				return strings.TrimSpace(line), nil
 			}
-			if _, gone := t.file.WriteString("\n"); errors.Is(err, io.EOF) && gone == nil {
+			_, gone := t.file.WriteString("\n")
+			if errors.Is(err, io.EOF) && gone == nil {
 				return "", nil
 			}
 			return "", fault.Errorf(fault.NoTerminal, "the terminal is gone: %v", err)

@@ -12,8 +12,9 @@ import (
 func main() {
 	os.Exit(cli.Run(func(*fault.Log) error {
 		command := cli.Command{
-			Name:    "perclst-tty",
-			Summary: `Ask on /dev/tty about the tool call on stdin, {"tool_name":…,"input":{…}}, and print the decision`,
+			Name: "perclst-tty",
+			Summary: `Ask on /dev/tty about the tool call on stdin, {"tool_name":…,"input":{…}}, ` +
+				`and print the decision`,
 		}
 		if _, _, err := command.Parse(os.Args[1:]); err != nil {
 			return err

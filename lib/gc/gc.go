@@ -7,6 +7,7 @@ import (
 
 	"perclst/lib/content"
 	"perclst/lib/fault"
+	"perclst/lib/parked"
 	"perclst/lib/pipeline/engine"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
@@ -22,6 +23,7 @@ type Collected struct {
 // Collect removes the deleted sessions, pipeline runs, snapshots and undos that are older than age.
 // It goes on after one kind fails, since space may be what is lacking, so its result holds with an error too.
 func Collect(store *session.Store, age time.Duration, log *fault.Log) (Collected, error) {
+	parked.Desk{Home: store.Home}.RemoveAbandoned()
 	purged, sessions, sessionsErr := store.Collect(age)
 	runs, runsErr := engine.Collect(store, age, log)
 	snapshots, snapshotsErr := collectSnapshots(store, age)

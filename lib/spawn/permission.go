@@ -196,7 +196,8 @@ func (p *permissions) failure(alreadyAllowed []string) error {
 		switch exact := request.Rules(); {
 		case request.Tool == claude.AskUserQuestion:
 		case request.NeedsPerson:
-			hint = "only a person can allow this: run it on a terminal, or with --on-permission wait and perclst approve"
+			hint = "only a person can allow this: " +
+				"run it on a terminal, or with --on-permission wait and perclst approve"
 			ruleWouldDo = false
 		case request.OnceOnly:
 			ruleWouldDo = false

@@ -14,5 +14,5 @@ const (
 
 // DropTypeAhead discards what was typed and not yet read.
 func DropTypeAhead(terminal *os.File) {
-	_ = unix.IoctlSetPointerInt(int(terminal.Fd()), unix.TIOCFLUSH, unix.TCIFLUSH) // fails only on a terminal that is gone
+	_ = unix.IoctlSetPointerInt(int(terminal.Fd()), unix.TIOCFLUSH, unix.TCIFLUSH) // fails only if it is gone
 }

@@ -65,3 +65,24 @@ func pathIn(file, prefix string) string {
 	}
 	return disk.Real(path)
 }
+
+// Dirs returns the folder with the HEAD and index of the work tree at root, and the one with its objects and branches.
+// Both are "" if root has no repository, or only claims to be a linked worktree or a submodule.
+func Dirs(root string) (own, common string) {
+	dotGit := filepath.Join(root, ".git")
+	if info, err := os.Lstat(dotGit); err == nil && info.IsDir() {
+		return dotGit, dotGit
+	}
+	own = pathIn(dotGit, "gitdir:")
+	if own == "" {
+		return "", ""
+	}
+	if MainCheckout(root) != root {
+		return own, filepath.Dir(filepath.Dir(own))
+	}
+	above, isInside := Root(filepath.Dir(root))
+	if _, within := disk.Within(filepath.Join(above, ".git", "modules"), own); isInside && within {
+		return own, own
+	}
+	return "", ""
+}

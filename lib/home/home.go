@@ -2,6 +2,7 @@
 package home
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,6 +26,12 @@ func Find() (Dir, error) {
 		return "", fault.Errorf(fault.InvalidConfig, "neither PERCLST_HOME nor HOME is set")
 	}
 	return Dir(filepath.Join(user, ".perclst")), nil
+}
+
+// OfClaude is where Claude Code keeps the user's settings, skills and transcripts.
+func OfClaude() string {
+	user, _ := os.UserHomeDir() // without one, nothing is found there
+	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(user, ".claude"))
 }
 
 func (d Dir) join(names ...string) string { return filepath.Join(string(d), filepath.Join(names...)) }
@@ -67,6 +74,9 @@ func (d Dir) Worktrees() string { return d.join("worktrees") }
 
 // Workspaces holds the worktrees of sessions, each named by its session's id.
 func (d Dir) Workspaces() string { return d.join("workspaces") }
+
+// Sandboxes holds the caches, temporary files and commits of each confined workspace.
+func (d Dir) Sandboxes() string { return d.join("sandboxes") }
 
 // Questions holds the questions that wait for perclst approve.
 func (d Dir) Questions() string { return d.join("questions") }

@@ -1,0 +1,65 @@
+package sandbox
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"perclst/lib/git"
+)
+
+// placeholders are the names that the sandbox keeps from being made. On Linux it does so with an empty file,
+// which stands in the working directory while a command runs.
+var placeholders = []string{
+	".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile", ".ripgreprc",
+	".vscode", ".zprofile", ".zshrc", ".claude", ".perclst",
+}
+
+// IsPlaceholder reports whether the file at path is one of the sandbox's: empty, read-only, and so named.
+func IsPlaceholder(path string, info fs.FileInfo) bool {
+	if info.Size() != 0 || !info.Mode().IsRegular() || info.Mode().Perm()&0o333 != 0 {
+		return false
+	}
+	return slices.Contains(placeholders, filepath.Base(path)) || filepath.Base(filepath.Dir(path)) == ".claude"
+}
+
+// excludePlaceholders makes git in the sandbox ignore them, beside what the user ignores everywhere.
+func (p *Policy) excludePlaceholders(repo git.Repo) error {
+	user, _ := os.UserHomeDir() // New has checked it
+	standard := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(user, ".config")), "git", "ignore")
+	path, err := repo.Run("config", "--type=path", "--default="+standard, "core.excludesFile")
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(p.Workspace, path)
+	}
+	var rules []string
+	for _, name := range placeholders {
+		rules = append(rules, p.rulesFor(name)...)
+	}
+	if p.MayRead(path) {
+		ignored, _ := os.ReadFile(path) // git, too, does without one that it cannot read
+		rules = append(rules, strings.TrimPrefix(string(ignored), "\uFEFF"))
+	}
+	excludes := filepath.Join(p.Own, gitExcludes)
+	if err := refresh(excludes, strings.Join(rules, "\n")); err != nil {
+		return err
+	}
+	return refresh(filepath.Join(p.Own, gitConfig), "[core]\n\texcludesFile = "+configValue(excludes)+"\n")
+}
+
+// rulesFor ignores name where a placeholder may stand, unless a real file has that name.
+func (p *Policy) rulesFor(name string) []string {
+	var rules []string
+	for _, dir := range slices.Compact([]string{p.Workspace, p.dir}) {
+		path := filepath.Join(dir, name)
+		if info, err := os.Lstat(path); err != nil || IsPlaceholder(path, info) {
+			rules = append(rules, strings.TrimPrefix(path, p.Workspace))
+		}
+	}
+	return rules
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"syscall"
 
@@ -98,11 +97,7 @@ func (s *spawner) stop() {
 
 // wait returns nil only if the program both said that the run was completed and exited well.
 func (s *spawner) wait(result *event.Result, onEvent func(event.Event)) error {
-	err := readEvents(s.child.Output, result, func(e event.Event) {
-		if !s.line.hear(e) {
-			onEvent(e)
-		}
-	})
+	err := s.readEvents(result, onEvent)
 	if err != nil {
 		s.child.Terminate()
 		return err
@@ -120,18 +115,22 @@ func (s *spawner) wait(result *event.Result, onEvent func(event.Event)) error {
 }
 
 // readEvents passes over a line that is no event, but a result that cannot be read is an error.
-func readEvents(output io.Reader, result *event.Result, onEvent func(event.Event)) error {
-	lines := bufio.NewScanner(output)
+func (s *spawner) readEvents(result *event.Result, onEvent func(event.Event)) error {
+	lines := bufio.NewScanner(s.child.Output)
 	lines.Buffer(make([]byte, 64<<10), claude.MaxLine)
 	for lines.Scan() {
 		if gjson.GetBytes(lines.Bytes(), "type").Str == string(event.Ended) {
+			s.line.stdin.Close() // a filter in front of the program, such as tee, ends only with its input
 			if err := json.Unmarshal(lines.Bytes(), result); err != nil {
 				return err
 			}
 			continue
 		}
 		var e event.Event
-		if err := json.Unmarshal(lines.Bytes(), &e); err == nil {
+		if err := json.Unmarshal(lines.Bytes(), &e); err != nil {
+			continue
+		}
+		if !s.line.hear(e) {
 			onEvent(e)
 		}
 	}

@@ -36,17 +36,34 @@ type Child struct {
 	gone    chan struct{} // closes when the keeper has exited
 	copying sync.WaitGroup
 	outputs []*outputPipe
+	release func()
 }
 
 // Start starts the command.
 func (c Command) Start() (*Child, error) {
-	child := &Child{Done: make(chan struct{}), exited: make(chan struct{}), gone: make(chan struct{})}
+	c, release, err := c.confined()
+	if err != nil {
+		return nil, err
+	}
+	child, err := c.start(release)
+	if err != nil {
+		release()
+	}
+	return child, err
+}
+
+// start calls release when the keeper has exited.
+func (c Command) start(release func()) (*Child, error) {
+	child := &Child{
+		Done: make(chan struct{}), exited: make(chan struct{}), gone: make(chan struct{}), release: release,
+	}
 	child.launch = launch{
 		Argv:       []byte(strings.Join(append([]string{c.Path}, c.Args...), "\x00")),
 		Mark:       rand.Text(),
 		Files:      len(c.Files),
 		Foreground: c.Foreground,
-		Keep:       c.Owner == nil || c.Owner.keep,
+		Keep:       c.Sandbox == nil && (c.Owner == nil || c.Owner.keep),
+		Wrapped:    c.Sandbox != nil && wrapperStays,
 	}
 	if strings.Count(string(child.launch.Argv), "\x00") != len(c.Args) {
 		return nil, fmt.Errorf("start %s: an argument holds a NUL byte", c.Path)
@@ -77,6 +94,9 @@ func (c Command) Start() (*Child, error) {
 func (c *Child) startKeeper(command Command) error {
 	keeper := &exec.Cmd{Path: keeperPath(), Args: []string{keeperName}, Dir: command.Dir}
 	keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: !command.Foreground}
+	if command.Sandbox != nil {
+		keeper.Env = append([]string{}, command.Sandbox.Environ...) // nil would stand for this process's
+	}
 	keeper.Env = append(keeper.Environ(), command.Env...)
 	if command.Owner != nil {
 		keeper.Env = append(keeper.Env, markEntry(c.launch.Mark))
@@ -150,6 +170,7 @@ func (c *Child) abandon() {
 // follow waits for the child, and then for its keeper.
 func (c *Child) follow(reports *json.Decoder, child process) {
 	defer close(c.gone)
+	defer c.release()
 	defer c.orders.Close()
 	defer c.reports.Close()
 	var ended report

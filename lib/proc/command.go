@@ -19,6 +19,8 @@ type Command struct {
 	// Foreground leaves it in this process's session and group, where it has the terminal and gets Ctrl-C.
 	// Otherwise it gets a session of its own, and signals go to its whole group.
 	Foreground bool
+	// Sandbox confines it, unless it is nil. What a confined process starts is never kept.
+	Sandbox *Sandbox
 
 	Stdin  *os.File
 	Stdout *os.File // nil makes it Child.Output

@@ -43,6 +43,7 @@ type launch struct {
 	Files      int
 	Foreground bool
 	Keep       bool
+	Wrapped    bool // the child only waits for the real program
 }
 
 type order struct{ Signal syscall.Signal }
@@ -166,11 +167,24 @@ func (k *keeper) signal(signal syscall.Signal) {
 	if k.child == 0 {
 		return
 	}
+	if k.Wrapped && signal != syscall.SIGKILL {
+		k.signalWrapped(signal)
+		return
+	}
 	target := -k.child
 	if k.Foreground {
 		target = k.child
 	}
 	_ = syscall.Kill(target, signal) // it may just have exited
+}
+
+// signalWrapped spares the wrapper, which would exit at once and leave the program no time to stop in good order.
+func (k *keeper) signalWrapped(signal syscall.Signal) {
+	for _, p := range processTable() {
+		if p.Session == k.child && p.PID != k.child {
+			p.signal(signal)
+		}
+	}
 }
 
 // reap collects the child and the adopted orphans that have exited, and reports whether none is left.

@@ -47,6 +47,20 @@ func ConfigDir() string {
 	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
 }
 
+// OwnFolders returns where Claude Code keeps its settings, transcripts and caches. They need not exist.
+func OwnFolders() []string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return []string{ConfigDir()}
+	}
+	return []string{
+		ConfigDir(),
+		filepath.Join(home, ".claude"),
+		filepath.Join(home, ".cache", "claude-cli-nodejs"),
+		filepath.Join(home, "Library", "Caches", "claude-cli-nodejs"),
+	}
+}
+
 // query returns what claude prints, also if it fails.
 func query(command string, args ...string) ([]byte, error) {
 	path, err := Find(command)

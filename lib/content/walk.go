@@ -59,13 +59,8 @@ type walker struct {
 
 // ownPlaces returns what belongs to perclst and to Claude Code.
 func ownPlaces(more []string) map[fileID]bool {
-	places := append([]string{claude.ConfigDir()}, more...)
-	if user, err := os.UserHomeDir(); err == nil {
-		places = append(places, filepath.Join(user, ".claude"), filepath.Join(user, ".cache", "claude-cli-nodejs"),
-			filepath.Join(user, "Library", "Caches", "claude-cli-nodejs"))
-	}
 	own := map[fileID]bool{}
-	for _, place := range places {
+	for _, place := range append(claude.OwnFolders(), more...) {
 		var stat unix.Stat_t
 		if unix.Stat(place, &stat) == nil {
 			own[stampOf(&stat).id] = true

@@ -42,8 +42,7 @@ func Examine(plumbing []string, log *fault.Log) *Report {
 		report.Config = c
 		report.add("config", fmt.Sprintf("%s (project %s, trusted: %t)", c.UserFile(), c.Checkout, c.Trusted), nil)
 		report.checkStore(env.Store)
-		refusal := env.Admit(env.Dir, run.Options{}) // env has no Ask, so nobody is asked for trust
-		report.checkClaude(c.ClaudeCommand, refusal == nil)
+		report.checkClaude(c.ClaudeCommand, env.WouldAdmit(env.Dir))
 	}
 	for _, name := range plumbing {
 		path, err := proc.Plumbing(name)

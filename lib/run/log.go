@@ -17,15 +17,18 @@ import (
 
 // Log is the events and the result of the last run of a session or a pipeline, for logs and wait.
 type Log struct {
-	dir    string
-	events *os.File
+	dir        string
+	eventsPath string
+	events     *os.File
 }
 
 // LogOf returns the log of the session or pipeline run with this id.
-func LogOf(store *session.Store, id string) *Log { return &Log{dir: store.RunDir(id)} }
+func LogOf(store *session.Store, id string) *Log {
+	return &Log{dir: store.RunDir(id), eventsPath: store.EventLog(id)}
+}
 
 // EventsPath is the file of events, one a line.
-func (l *Log) EventsPath() string { return filepath.Join(l.dir, "events.jsonl") }
+func (l *Log) EventsPath() string { return l.eventsPath }
 
 // StderrPath is where a detached run's warnings go.
 func (l *Log) StderrPath() string { return filepath.Join(l.dir, "stderr.jsonl") }

@@ -30,6 +30,11 @@ func (env Env) Admit(dir string, o Options) error {
 	return err
 }
 
+// WouldAdmit reports whether Admit would let an ordinary run start in dir without asking.
+func (env Env) WouldAdmit(dir string) bool {
+	return len(untrustedPowers(env.Config, disk.Real(dir))) == 0
+}
+
 func (env Env) admit(dir string, o Options) (trustedNow bool, err error) {
 	dir = disk.Real(dir)
 	if o.NoProjectSettings {

@@ -118,7 +118,8 @@ func FuzzHide(f *testing.F) {
 		rest := text
 		for kept := range strings.SplitSeq(hidden, Mark) {
 			var found bool
-			if _, rest, found = strings.Cut(rest, kept); !found {
+			_, rest, found = strings.Cut(rest, kept)
+			if !found {
 				t.Fatalf("%q is not a part of %q", kept, text)
 			}
 		}

@@ -87,7 +87,7 @@ func (s *Store) isDead(id string) bool {
 func (s *Store) oldLogs(age time.Duration) (paths []string) {
 	ids, _ := disk.Names(s.Logs) // absent until something has run
 	for _, id := range ids {
-		if olderThan(filepath.Join(s.RunDir(id), "events.jsonl"), age) && s.Holder(id) == nil {
+		if olderThan(s.EventLog(id), age) && s.Holder(id) == nil {
 			paths = append(paths, s.RunDir(id))
 		}
 	}

@@ -111,6 +111,9 @@ const purging = ".purging"
 // RunDir holds the log of a session's last run.
 func (s *Store) RunDir(id string) string { return filepath.Join(s.Logs, id) }
 
+// EventLog is the file in RunDir that holds the run's events.
+func (s *Store) EventLog(id string) string { return filepath.Join(s.RunDir(id), "events.jsonl") }
+
 // Restore brings a session back from the trash, under another name if one is given.
 func (s *Store) Restore(r *Record, name string) (*Record, error) {
 	lock, err := s.lock()

@@ -21,7 +21,8 @@ func pipelines(b *bench) {
 	for _, count := range []int{1000, 10_000} {
 		scripts := cmd("perclst run",
 			b.write("scripts.yaml", "tasks:\n"+strings.Repeat("- {type: script, command: 'true'}\n", count)))
-		if scripts.share = count; count == 1000 {
+		scripts.share = count
+		if count == 1000 {
 			b.alone("run, each of 1000 script tasks", scripts, 10*time.Millisecond)
 		} else {
 			b.single("run, each of 10000 script tasks", scripts)

@@ -196,7 +196,8 @@ func printVersus(work string, ours sample, peerName string, peer sample, most fl
 	ratio, target := "", ""
 	if peer.time > 0 {
 		times := float64(ours.time) / float64(peer.time)
-		if ratio = fmt.Sprintf("%.3g", times); most > 0 {
+		ratio = fmt.Sprintf("%.3g", times)
+		if most > 0 {
 			target = fmt.Sprintf("%.3g: %s", most, verdict(times <= most))
 		}
 	}

@@ -189,7 +189,8 @@ func TestImportFindsAnyDirectory(t *testing.T) {
 	for _, dir := range []string{"a.b c", "日本語", strings.Repeat("long/", 50)} {
 		there := w.in(dir)
 		id := there.sh(`claude -p "made by hand" --output-format json`).ok().json().Get("session_id").Str
-		if ids = append(ids, id); dir == "a.b c" {
+		ids = append(ids, id)
+		if dir == "a.b c" {
 			continue
 		}
 		w.equal(w.perclst("import", id, "-n", dir[:3], "--label", "x", "y", "--jq", ".working_dir").ok().line(),

@@ -62,15 +62,15 @@ func (a *app) printSessions(records []*session.Record) error {
 		}
 		return a.print(views)
 	}
-	header := []string{"ID", "NAME", "STATUS", "AGE", "PROJECT", "LABELS"}
+	header := []string{"ID", "NAME", "STATUS", "AGE", "WORKSPACE", "LABELS"}
 	return table(a, records, header, func(r *session.Record) []string {
-		project := r.Project
+		workspace := r.Workspace
 		if a.style.Terminal {
-			project = filepath.Base(project)
+			workspace = filepath.Base(workspace)
 		}
 		return []string{
 			r.ShortID(), cmp.Or(r.Name, "-"), string(r.Metadata.Status), render.Age(r.CreatedAt),
-			project, strings.Join(r.Metadata.Labels, ","),
+			workspace, strings.Join(r.Metadata.Labels, ","),
 		}
 	})
 }

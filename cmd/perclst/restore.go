@@ -66,8 +66,8 @@ func (c *restoreCommand) list(a *app) error {
 		a.Log.Notice("no_sessions", "The trash is empty.")
 	}
 	slices.SortStableFunc(views, func(x, y deletedView) int { return y.DeletedAt.Compare(x.DeletedAt) })
-	return table(a, views, []string{"ID", "NAME", "DELETED", "PROJECT"}, func(v deletedView) []string {
-		return []string{v.ID[:min(8, len(v.ID))], *cmp.Or(v.Name, new("-")), render.Clock(v.DeletedAt), v.Project}
+	return table(a, views, []string{"ID", "NAME", "DELETED", "WORKSPACE"}, func(v deletedView) []string {
+		return []string{v.ID[:min(8, len(v.ID))], *cmp.Or(v.Name, new("-")), render.Clock(v.DeletedAt), v.Workspace}
 	})
 }
 

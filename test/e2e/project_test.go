@@ -13,6 +13,7 @@ func TestWorktreesAreOneProject(t *testing.T) {
 	side.perclst("start", "hi", "--name", "impl").ok()
 	w.equal(w.lastRequest().Get("model").Str, "side-model")
 	w.equal(w.record("impl").Get("[project,workspace]").Raw, toJSON([]string{w.dir, side.dir}))
+	w.contains(w.perclst("list").ok().stdout, "\t"+side.dir+"\t")
 	w.perclst("start", "hi", "--name", "impl").fails(4, "name_taken")
 	for _, checkout := range []*world{w, side} {
 		w.equal(checkout.perclst("list", "--here", "--jq", "length").ok().line(), "1")

@@ -37,12 +37,15 @@ func (c *restoreCommand) run(a *app, args []string) error {
 	}
 	found, err := a.Store.Trash().Candidates(args[0], a.Config.Checkout)
 	if fault.Is(err, fault.SessionNotFound) {
-		return fault.Errorf(fault.SessionNotFound, "no session %q in the trash", args[0]).WithHint("see: perclst restore")
+		return fault.Errorf(fault.SessionNotFound, "no session %q in the trash", args[0]).
+			WithHint("see: perclst restore")
 	}
 	if err != nil {
 		return err
 	}
-	latest := slices.MaxFunc(found, func(x, y *session.Record) int { return a.Store.DeletedAt(x.ID).Compare(a.Store.DeletedAt(y.ID)) })
+	latest := slices.MaxFunc(found, func(x, y *session.Record) int {
+		return a.Store.DeletedAt(x.ID).Compare(a.Store.DeletedAt(y.ID))
+	})
 	record, err := a.Store.Restore(latest, c.Name)
 	if err != nil {
 		return err

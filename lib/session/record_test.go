@@ -15,7 +15,7 @@ func TestEveryFieldSurvivesStoring(t *testing.T) {
 	fill = func(value reflect.Value) {
 		for i := range value.NumField() {
 			switch field := value.Field(i); field.Interface().(type) {
-			case string, event.Status:
+			case string, event.Status, WorktreeState:
 				field.SetString(value.Type().Field(i).Name)
 			case []string:
 				field.Set(reflect.ValueOf([]string{"語\"", value.Type().Field(i).Name}))

@@ -47,7 +47,19 @@ var neutral = []string{
 
 // Command prepares a git command. Ctrl-C does not reach it, so that only Until decides what may be cut short.
 func (r Repo) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command("git", slices.Concat(neutral, args)...)
+	if !r.IsExposed() {
+		return r.command(nil, args)
+	}
+	options, env, err := r.disarmed(args)
+	cmd := r.With(env...).command(options, args)
+	if err != nil {
+		cmd.Err = err // it does not start
+	}
+	return cmd
+}
+
+func (r Repo) command(options, args []string) *exec.Cmd {
+	cmd := exec.Command("git", slices.Concat(neutral, options, args)...)
 	cmd.Dir = r.Dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	inherited := without(CleanEnv(os.Environ()), flagOverrides)
@@ -168,4 +180,5 @@ func (r Repo) Borrowing(dirs ...string) Repo {
 // PlainDiff makes a diff the same whatever the user's config says, and run no program that it names.
 var PlainDiff = []string{
 	"--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/",
+	"--submodule=short", "--ignore-submodules=dirty", // to look into a submodule is to run git under its config
 }

@@ -78,6 +78,9 @@ func (d Dir) Workspaces() string { return d.join("workspaces") }
 // Sandboxes holds the caches, temporary files and commits of each confined workspace.
 func (d Dir) Sandboxes() string { return d.join("sandboxes") }
 
+// Exposed holds a mark for each folder in which a confined process could write.
+func (d Dir) Exposed() string { return d.join("exposed") }
+
 // Questions holds the questions that wait for perclst approve.
 func (d Dir) Questions() string { return d.join("questions") }
 

@@ -52,6 +52,14 @@ func (p *Policy) prepare(ctx context.Context) error {
 	if err := os.WriteFile(filepath.Join(p.Own, workspaceNote), []byte(p.Workspace), disk.FileMode); err != nil {
 		return err
 	}
+	for _, dir := range p.Writable {
+		if holds(p.Own, dir) {
+			continue
+		}
+		if err := git.Expose(p.store, dir); err != nil {
+			return err
+		}
+	}
 	if err := refresh(p.EnvFile(), p.envScript()); err != nil {
 		return err
 	}

@@ -34,6 +34,7 @@ type Policy struct {
 	Env     []string
 	Secrets []string
 
+	store      home.Dir
 	dir        string // the working directory
 	repository repository
 	// shielded says that the workspace is a worktree of perclst's, from which the repository cannot be changed.
@@ -80,7 +81,7 @@ func New(store home.Dir, dir string, grants Grants) (*Policy, error) {
 	p := &Policy{
 		Workspace: workspace, Own: own, Temp: filepath.Join(own, "tmp"), Bin: filepath.Join(own, "bin"),
 		Domains: grants.AllowDomains, Secrets: secretNames(os.Environ()),
-		dir: dir, repository: repositoryOf(workspace),
+		store: store, dir: dir, repository: repositoryOf(workspace),
 	}
 	p.shielded = p.repository.linked() && holds(store.Worktrees(), workspace)
 	p.Writable = slices.Concat([]string{workspace, p.Temp, p.cache()}, realPaths("", grants.AllowWrite))

@@ -141,6 +141,9 @@ func changedAmong(repo git.Repo, paths map[string]bool) ([]string, error) {
 
 // isUntouchedSubmodule reports whether a task only checked a submodule out, as a build may need. Any doubt is a no.
 func (w *Worktree) isUntouchedSubmodule(outer git.Repo, name string) bool {
+	if git.InExposedFolder(w.Dir) { // git would run what the submodule's config names
+		return false
+	}
 	inner := outer
 	inner.Dir = filepath.Join(w.Dir, name)
 	recorded, err := outer.Run("rev-parse", "--verify", "--quiet", w.record.Start+":"+name)

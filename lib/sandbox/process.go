@@ -1,0 +1,35 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"perclst/lib/disk"
+	"perclst/lib/proc"
+)
+
+// ForProcess returns the policy as it applies to a script or a check, which may also read the given paths.
+// Prepare must have been called. Such a process has no network, whatever Domains says.
+func (p *Policy) ForProcess(readable ...string) *proc.Sandbox {
+	return &proc.Sandbox{
+		Writable: p.Writable,
+		ReadOnly: slices.Concat(p.ReadOnly, p.otherConfigs()),
+		Hidden:   p.Hidden,
+		Visible:  slices.Concat(p.Visible, readable),
+		Environ:  p.Environ(os.Environ()),
+	}
+}
+
+// otherConfigs are the places in a writable repository through which git finds a config besides the usual one.
+func (p *Policy) otherConfigs() []string {
+	r := p.repository
+	if r.common == "" || p.shielded {
+		return nil
+	}
+	paths := realPaths(r.own, []string{"commondir", "config.worktree"})
+	if submodules := filepath.Join(r.own, "modules"); disk.Exists(submodules) {
+		paths = append(paths, submodules)
+	}
+	return paths
+}

@@ -19,8 +19,13 @@ import (
 )
 
 // Server works on the project that holds the working directory.
+//
+//nolint:lll // a tag cannot be wrapped
 type Server struct {
-	ConfigDir string `long:"config-dir" value-name:"DIR" description:"take the config from this project, when working in a worktree of it"` //nolint:lll // a tag cannot be wrapped
+	ConfigDir string  `long:"config-dir" value-name:"DIR" description:"take the config from this project, when working in a worktree of it"`
+	Sandbox   *string `long:"sandbox" value-name:"JSON" description:"confine the tools, with these grants, such as {}"`
+	// PrintChanges is how the server runs git_pending_changes in a sandbox.
+	PrintChanges bool `long:"print-changes" hidden:"true"`
 }
 
 // Serve answers the MCP messages from in until it ends.
@@ -30,6 +35,13 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		return err
 	}
 	p := project.Project{Root: git.Checkout(dir), Dir: dir, ConfigDir: cmp.Or(s.ConfigDir, dir)}
+	if s.PrintChanges {
+		return printChanges(ctx, p, out)
+	}
+	p.Policy, err = s.policyFor(ctx, dir)
+	if err != nil {
+		return err
+	}
 	server := sdk.NewServer(&sdk.Implementation{Name: "perclst", Version: cli.Version()}, nil)
 	add(server, p, code.PlanTests, tool{
 		name: "ts_test_strategist", readOnly: true,
@@ -45,7 +57,7 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		name: "knowledge_search", readOnly: true,
 		description: "Search the Markdown notes under knowledge/. Spaces or AND join terms, and OR joins groups.",
 	})
-	add(server, p, code.PendingChanges, tool{
+	add(server, p, pendingChanges, tool{
 		name: "git_pending_changes", readOnly: true,
 		description: "Show the staged, unstaged and untracked changes as one diff.",
 	})

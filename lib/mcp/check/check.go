@@ -75,6 +75,10 @@ func Run(ctx context.Context, p project.Project, in Input) (*Output, error) {
 	// Inside a run, what a check leaves running is that run's to end or to keep.
 	owner := proc.NewOwner(proc.InsideRun())
 	defer owner.End()
+	shell := proc.Command{Path: "/bin/sh", Owner: owner, Env: []string{"CI=true", "NO_COLOR=1"}} // no watch mode
+	if p.Policy != nil {
+		shell.Sandbox = p.Policy.ForProcess()
+	}
 	out := new(Output)
 	ran, failed := false, false
 	for _, plan := range []struct {
@@ -91,9 +95,9 @@ func Run(ctx context.Context, p project.Project, in Input) (*Output, error) {
 		script := firstScript(m, plan.scripts)
 		switch {
 		case plan.configured != "":
-			err = plan.result.run(ctx, owner, p.Root, plan.configured)
+			err = plan.result.run(ctx, shell, p.Root, plan.configured)
 		case script != "":
-			err = plan.result.run(ctx, owner, packageDir, packageManager(p, packageDir, m)+" run "+script)
+			err = plan.result.run(ctx, shell, packageDir, packageManager(p, packageDir, m)+" run "+script)
 		default:
 			continue
 		}
@@ -140,13 +144,12 @@ func packageManager(p project.Project, dir string, m project.Manifest) string {
 	return "npm"
 }
 
-func (st *stage) run(ctx context.Context, owner *proc.Owner, dir, command string) error {
+func (st *stage) run(ctx context.Context, shell proc.Command, dir, command string) error {
 	ctx, cancel := context.WithTimeout(ctx, stageTime)
 	defer cancel()
-	child, err := proc.Command{
-		Path: "/bin/sh", Args: []string{"-c", "exec 2>&1\n" + command}, Dir: dir, Owner: owner,
-		Env: []string{"CI=true", "NO_COLOR=1"}, // no watch mode
-	}.Start()
+	shell.Args = []string{"-c", "exec 2>&1\n" + command}
+	shell.Dir = dir
+	child, err := shell.Start()
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"perclst/lib/cli"
 	"perclst/lib/disk"
+	"perclst/lib/sandbox"
 	"perclst/lib/text"
 )
 
@@ -20,6 +22,8 @@ type Project struct {
 	Root      string
 	Dir       string // where the agent works, and so where relative paths start
 	ConfigDir string // where perclst's config is looked for
+	// Policy is the agent's sandbox, which holds for the tools too. It is nil if there is none.
+	Policy *sandbox.Policy
 }
 
 // Resolve returns a path from the model as an absolute one, if it leads to somewhere in the project.
@@ -31,6 +35,9 @@ func (p Project) Resolve(path string) (string, error) {
 	absolute = disk.Real(absolute)
 	if _, inside := disk.Within(p.Root, absolute); !inside {
 		return "", fmt.Errorf("%s is outside the project %s", path, p.Root)
+	}
+	if p.Policy != nil && !p.Policy.MayRead(absolute) {
+		return "", fmt.Errorf("the sandbox does not let %s be read", path)
 	}
 	return absolute, nil
 }
@@ -47,7 +54,7 @@ func (p Project) Read(path string, limit int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	content, err := text.ReadFile(resolved, limit)
+	content, err := p.readInside(resolved, limit)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s: %w", p.Show(resolved), fs.ErrNotExist)
 	}
@@ -55,6 +62,18 @@ func (p Project) Read(path string, limit int) (string, error) {
 		return "", fmt.Errorf("%s: %w", p.Show(resolved), err)
 	}
 	return content, nil
+}
+
+// readInside stays in the project even if a link has been put into the path since it was resolved.
+func (p Project) readInside(resolved string, limit int) (string, error) {
+	relative, _ := disk.Within(p.Root, resolved)
+	file, err := os.OpenInRoot(p.Root, relative)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := text.Read(file, limit)
+	return text.LF(content), err
 }
 
 // Nearest returns the closest folder, from dir up to the project's root, that has one of these files; or "".

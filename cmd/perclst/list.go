@@ -31,24 +31,25 @@ func (c *listCommand) run(a *app, _ []string) error {
 
 // sessionView is a session as commands print it.
 type sessionView struct {
-	ID              string       `json:"id"`
-	Name            *string      `json:"name"`
-	Status          event.Status `json:"status"`
-	Labels          []string     `json:"labels"`
-	WorkingDir      string       `json:"working_dir"`
-	Project         string       `json:"project"`
-	Workspace       string       `json:"workspace"`
-	CreatedAt       time.Time    `json:"created_at"`
-	UpdatedAt       time.Time    `json:"updated_at"`
-	ClaudeSessionID string       `json:"claude_session_id"`
-	ParentID        string       `json:"parent_session_id,omitempty"`
+	ID              string                `json:"id"`
+	Name            *string               `json:"name"`
+	Status          event.Status          `json:"status"`
+	Labels          []string              `json:"labels"`
+	WorkingDir      string                `json:"working_dir"`
+	Project         string                `json:"project"`
+	Workspace       string                `json:"workspace"`
+	Worktree        session.WorktreeState `json:"worktree,omitempty"`
+	CreatedAt       time.Time             `json:"created_at"`
+	UpdatedAt       time.Time             `json:"updated_at"`
+	ClaudeSessionID string                `json:"claude_session_id"`
+	ParentID        string                `json:"parent_session_id,omitempty"`
 	session.Settings
 }
 
 func viewOf(r *session.Record) sessionView {
 	view := sessionView{
 		r.ID, text.OrNull(r.Name), r.Metadata.Status, jsonline.List(r.Metadata.Labels), r.WorkingDir, r.Project,
-		r.Workspace, r.CreatedAt, r.UpdatedAt, r.ClaudeSessionID, r.Metadata.ParentID, r.Settings,
+		r.Workspace, r.Worktree, r.CreatedAt, r.UpdatedAt, r.ClaudeSessionID, r.Metadata.ParentID, r.Settings,
 	}
 	view.FirstPromptHash = ""
 	return view

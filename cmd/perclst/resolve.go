@@ -14,8 +14,13 @@ func (c *resolveCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
+	worktree := ""
+	if record.HasWorktree() {
+		worktree = a.Store.WorktreeDir(record)
+	}
 	return a.print(struct {
 		sessionView
 		TranscriptPath *string `json:"transcript_path"`
-	}{viewOf(record), text.OrNull(path)})
+		WorktreePath   *string `json:"worktree_path"`
+	}{viewOf(record), text.OrNull(path), text.OrNull(worktree)})
 }

@@ -51,7 +51,7 @@ func (c *rewindCommand) run(a *app, args []string) error {
 		return err
 	}
 	ctx := context.Background()
-	if c.Files {
+	if c.Files || parent.HasWorktree() {
 		ctx, _ = cli.Interruptible() // Ctrl-C must reach git, and must not stop a write halfway
 	}
 	options := history.RewindOptions{Drop: drop, Name: c.Name, Files: c.Files, Undo: history.UndoOptions(c.undoFlags)}
@@ -78,7 +78,7 @@ func (c *rewindCommand) list(a *app, reference string) error {
 		return err
 	}
 	err = table(a, points, []string{"N", "TIME", "PROMPT", "ANSWER", "FILES"}, func(point history.Point) []string {
-		files := strings.Join(shortPaths(record.WorkingDir, point.Files), ", ")
+		files := strings.Join(shortPaths(a.Store.AgentDir(record), point.Files), ", ")
 		return []string{strconv.Itoa(point.Index), render.Clock(point.Time), point.Prompt, point.Answer, files}
 	})
 	if err != nil || !a.style.Terminal || a.json {

@@ -83,6 +83,10 @@ func (i *Importer) settle(r *session.Record) error {
 			dir, r.Title(), i.Dir)
 		dir = i.Dir
 	}
+	if r.HasWorktree() {
+		i.Log.Notice("moved", "A bundle holds no worktree, so session %s will run in the checkout.", r.Title())
+	}
+	r.Worktree = ""
 	r.MoveTo(disk.Real(dir))
 	i.apply(r)
 	err := i.Store.CheckNameFree(r)

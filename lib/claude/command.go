@@ -125,7 +125,7 @@ func CheckExtra(extra []string, hasSystemPrompt bool) error {
 		if flag == "--worktree" || strings.HasPrefix(flag, "-w") {
 			return fault.Errorf(fault.Usage,
 				"%s cannot be passed to claude: it would work where perclst cannot see", flag).
-				WithHint("make the worktree with git worktree add, and run perclst in it")
+				WithHint("give the session a worktree with perclst's own flag, before the --: perclst start -w PROMPT")
 		}
 	}
 	if len(extra) > 0 && !strings.HasPrefix(extra[0], "-") {

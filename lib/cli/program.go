@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"sync"
 	"syscall"
 
 	"perclst/lib/fault"
@@ -43,12 +44,38 @@ func Run(program func(*fault.Log) error) (exit int) {
 // sudden death, so that the caller can always clean up.
 func Interruptible() (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := catchInterrupts()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() { cancel(fault.Signalled((<-signals).(syscall.Signal))) }()
+	return ctx, cancel
+}
+
+// Interruptibly gives work a context that a signal ends. Afterwards signals do what they did before.
+func Interruptibly(work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	signals := catchInterrupts()
+	var listener sync.WaitGroup
+	listener.Go(func() {
+		if caught, ok := <-signals; ok {
+			cancel(fault.Signalled(caught.(syscall.Signal)))
+		}
+	})
+	err := work(ctx)
+	signal.Stop(signals)
+	close(signals)
+	listener.Wait()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func catchInterrupts() chan os.Signal {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() { cancel(fault.Signalled((<-signals).(syscall.Signal))) }()
-	return ctx, cancel
+	return signals
 }

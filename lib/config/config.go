@@ -37,6 +37,7 @@ type Config struct {
 	TrustedProjects []string
 	NotifyCommand   string
 	Snapshots       bool
+	WorktreeSetup   string
 	Checks          struct{ Lint, Typecheck, Build, Test string }
 
 	sources map[string][]layer

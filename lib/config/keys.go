@@ -65,6 +65,7 @@ func (c *Config) keys() []key {
 		{name: "logs_dir", value: &c.LogsDir, widens: always, settle: path(&c.LogsDir)},
 		{name: "notify_command", value: &c.NotifyCommand, userOnly: true},
 		{name: "snapshots", value: &c.Snapshots},
+		{name: "worktree.setup", value: &c.WorktreeSetup, widens: always},
 		{name: "checks.lint", value: &c.Checks.Lint, widens: always},
 		{name: "checks.typecheck", value: &c.Checks.Typecheck, widens: always},
 		{name: "checks.build", value: &c.Checks.Build, widens: always},

@@ -18,6 +18,7 @@ const (
 	RetriesExhausted   Code = "retries_exhausted"
 	NoProgress         Code = "no_progress"
 	CheckFailed        Code = "check_failed"
+	SetupFailed        Code = "setup_failed"
 	NotSaved           Code = "not_saved"
 	Failed             Code = "failed"
 	Internal           Code = "internal"

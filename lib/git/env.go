@@ -1,6 +1,7 @@
 package git
 
 import (
+	"os"
 	"slices"
 	"strings"
 )
@@ -26,6 +27,35 @@ var flagOverrides = []string{
 
 // CleanEnv returns env without the variables that git gives to a hook.
 func CleanEnv(env []string) []string { return without(env, hookVariables) }
+
+// HideHookVariables takes from this process what a git hook exported, and returns it. In a worktree, it would point
+// an agent's git at the user's checkout.
+func HideHookVariables() (hidden []string, err error) {
+	if !startedByGit() {
+		return nil, nil
+	}
+	clean := CleanEnv(os.Environ())
+	for _, entry := range os.Environ() {
+		if slices.Contains(clean, entry) {
+			continue
+		}
+		name, _, _ := strings.Cut(entry, "=")
+		if err := os.Unsetenv(name); err != nil {
+			return nil, err
+		}
+		hidden = append(hidden, entry)
+	}
+	return hidden, nil
+}
+
+// startedByGit tells a hook from a user who set only an author or some config, and means it for the tasks.
+func startedByGit() bool {
+	signs := []string{"GIT_PREFIX", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+	return slices.ContainsFunc(signs, func(name string) bool {
+		_, set := os.LookupEnv(name)
+		return set
+	})
+}
 
 func without(env, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {

@@ -81,6 +81,7 @@ func (h History) effectOf(
 		recording, found := snapshots.Load(turn.PromptID)
 		switch {
 		case found:
+			recording.Root = h.rootNow(record, recording.Root)
 			recordings = append(recordings, recording)
 			lastPrompt = turn.PromptID
 		case lastPrompt != "" && recordings[len(recordings)-1].Covers(lastPrompt, turn.PromptID):
@@ -92,6 +93,18 @@ func (h History) effectOf(
 		return nil, noSnapshot(record, oldest)
 	}
 	return snapshots.Effect(ctx, recordings)
+}
+
+// rootNow returns the work tree that stands for the one that a turn ran in. A session takes its files along into a
+// worktree, and back out of one.
+func (h History) rootNow(record *session.Record, root string) string {
+	if record.HasWorktree() {
+		return h.Store.WorktreeDir(record)
+	}
+	if _, inWorktree := disk.Within(h.Store.Home.Real().Workspaces(), root); inWorktree {
+		return record.Workspace
+	}
+	return root
 }
 
 func noSnapshot(record *session.Record, index int) error {

@@ -7,6 +7,7 @@ import (
 
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
+	"perclst/lib/workspace"
 )
 
 // RewindOptions say how far a rewind goes.
@@ -32,8 +33,16 @@ func (h History) Rewind(ctx context.Context, parent *session.Record, options Rew
 	if options.Files {
 		return h.rewindWithFiles(ctx, parent, options)
 	}
-	record, err := h.Store.Rewind(parent, options.Drop, options.Name)
+	record, err := h.derive(ctx, parent, options)
 	return Rewound{Session: record}, err
+}
+
+// derive makes the new session, which never shares its parent's worktree.
+func (h History) derive(ctx context.Context, parent *session.Record, options RewindOptions) (*session.Record, error) {
+	if parent.HasWorktree() {
+		return h.Store.RewindInWorktree(ctx, parent, options.Drop, options.Name)
+	}
+	return h.Store.Rewind(parent, options.Drop, options.Name)
 }
 
 func (h History) rewindWithFiles(ctx context.Context, parent *session.Record, options RewindOptions) (Rewound, error) {
@@ -42,6 +51,11 @@ func (h History) rewindWithFiles(ctx context.Context, parent *session.Record, op
 		return Rewound{}, err
 	}
 	defer claim.Release()
+	if parent.HasWorktree() {
+		if err := h.Store.ResumeWorktree(ctx, parent); err != nil {
+			return Rewound{}, err
+		}
+	}
 	effect, err := h.effectOfDropped(ctx, parent, options.Drop)
 	if err != nil {
 		return Rewound{}, err
@@ -58,15 +72,36 @@ func (h History) rewindWithFiles(ctx context.Context, parent *session.Record, op
 	if options.Undo.DryRun {
 		return Rewound{Undone: undoneBy(write)}, nil
 	}
-	record, err := h.Store.Rewind(parent, options.Drop, options.Name)
+	record, err := h.derive(ctx, parent, options)
 	if err != nil {
 		return Rewound{}, err
 	}
-	undone, err := h.apply(write)
+	var undone *Undone
+	if record.HasWorktree() {
+		undone, err = h.putBackInCopy(ctx, record, change, options.Undo)
+	} else {
+		undone, err = h.apply(write)
+	}
 	if err != nil {
 		return Rewound{}, errors.Join(err, h.Store.Abandon(record))
 	}
 	return Rewound{Session: record, Undone: undone}, nil
+}
+
+// putBackInCopy makes a change that was planned for the parent's worktree in the new session's copy of it.
+func (h History) putBackInCopy(
+	ctx context.Context, record *session.Record, change workspace.Change, options UndoOptions,
+) (*Undone, error) {
+	tree, err := h.Store.OpenWorktree(record)
+	if err != nil {
+		return nil, err
+	}
+	change.Root = tree.Dir
+	undone, err := h.putBack(ctx, change, options)
+	if err != nil {
+		return nil, err
+	}
+	return undone, tree.Save(context.WithoutCancel(ctx))
 }
 
 func (h History) effectOfDropped(ctx context.Context, parent *session.Record, drop int) (*snapshot.Effect, error) {

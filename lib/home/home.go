@@ -3,6 +3,8 @@ package home
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -110,6 +112,12 @@ func (d Dir) Scratch() string { return d.join("tmp") }
 // Inbox holds the orders and answers for the session or pipeline run with this id. It is never with the logs,
 // which a config may move to where an agent can write.
 func (d Dir) Inbox(id string) string { return d.join("tmp", "inbox-"+strings.ReplaceAll(id, "/", "%")) }
+
+// Presence starts the path of each claim that is held while an agent runs in the work tree at root.
+// The id of its session ends it.
+func (d Dir) Presence(root string) string {
+	return d.join("tmp", fmt.Sprintf("agent-%.12x-", sha256.Sum256([]byte(root))))
+}
 
 // MakeScratch makes a private folder in Scratch, which is on the same device as the stores.
 func (d Dir) MakeScratch() (string, error) {

@@ -10,15 +10,17 @@ import (
 
 	"golang.org/x/term"
 
+	"perclst/lib/cli"
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
+	"perclst/lib/workspace"
 )
 
 // Chat hands the terminal to interactive claude in place of running the prompt, and frees the session when it exits.
 func (r *Job) Chat() error {
-	defer r.claim.Release()
+	defer r.release()
 	onTerminal := term.IsTerminal(int(os.Stdin.Fd()))
 	err := r.chat(onTerminal)
 	if fault.Is(err, fault.AgentFailed) && !onTerminal { // the conversation is as it was
@@ -31,6 +33,23 @@ func (r *Job) Chat() error {
 }
 
 func (r *Job) chat(onTerminal bool) error {
+	var tree *workspace.Worktree
+	err := cli.Interruptibly(func(ctx context.Context) (err error) {
+		tree, err = r.setUpWorktree(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer r.saveWork(context.Background(), tree)
+	if note := r.moveNote(); note != "" { // there is no prompt to carry it
+		r.Request.SystemPrompt = withNote(note, r.Request.SystemPrompt)
+		r.Request.SameSystemPrompt = false
+	}
+	return r.handOver(onTerminal)
+}
+
+func (r *Job) handOver(onTerminal bool) error {
 	hook, err := proc.Plumbing("perclst-hook")
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ func (r *Job) Execute(ctx context.Context, onEvent func(event.Event)) *event.Res
 	result := new(event.Result)
 	err := r.perform(ctx, result, onEvent)
 	err = r.conclude(result, err)
-	r.claim.Release()
+	r.release()
 	r.notices.Wait()
 	if !r.isTask() { // a pipeline tells of its own end
 		r.notify(Ending(result.Content, err))
@@ -36,8 +36,14 @@ func (r *Job) perform(ctx context.Context, result *event.Result, onEvent func(ev
 	}
 	ctx, stopClock := r.Request.Limits.Deadline(ctx)
 	defer stopClock()
+	tree, err := r.setUpWorktree(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.saveWork(ctx, tree)
+	r.Request.Data = withNote(r.moveNote(), r.Request.Data)
 	files := r.startSnapshot(ctx)
-	err := r.spawn(ctx, files.taken, result, func(e event.Event) {
+	err = r.spawn(ctx, files.taken, result, func(e event.Event) {
 		if e.Type == event.FollowUp {
 			files.cover(e.PromptID)
 		}
@@ -108,6 +114,7 @@ func (r *Job) remember(e event.Event) {
 		r.keep()
 	case event.Init:
 		r.begun = true
+		r.markTold()
 		if e.SessionID != r.Record.ClaudeSessionID && session.ValidID(e.SessionID) {
 			r.follow(e.SessionID)
 		}
@@ -158,11 +165,13 @@ func (r *Job) update(change func(*session.Record)) {
 
 func (r *Job) finish(status event.Status) error {
 	store := r.env.Store
-	if status != event.Completed && (r.forked && !r.begun || r.Record.Pending && !store.HasConversation(r.Record)) {
+	empty := (r.Record.Pending || r.Record.Unstarted) && !store.HasConversation(r.Record)
+	holdsWork := r.usedTools && r.inOwnWorktree()
+	if status != event.Completed && !holdsWork && (r.forked && !r.begun || r.Record.Pending && empty) {
 		return store.Abandon(r.Record)
 	}
 	r.keep()
-	unstarted := r.Record.Unstarted && !store.HasConversation(r.Record)
+	unstarted := empty && (r.Record.Unstarted || holdsWork)
 	record, err := store.Update(r.Record.ID, func(record *session.Record) {
 		record.Metadata.Status = status
 		record.Pending = false

@@ -23,11 +23,16 @@ func (r *Job) plan(o Options) error {
 	}
 	r.options = o
 	r.keepSettings(p)
-	r.Request = r.newRequest(p)
+	r.procedure = p
 	r.log = LogOf(r.env.Store, r.Record.ID)
 	if _, err := proc.Plumbing("perclst-spawn"); err != nil {
 		return err
 	}
+	return r.settleRequest()
+}
+
+func (r *Job) settleRequest() error {
+	r.Request = r.newRequest(r.procedure)
 	return r.Request.Check()
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"perclst/lib/disk"
 	"perclst/lib/event"
+	"perclst/lib/procedure"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/spawn"
@@ -37,7 +38,8 @@ type Job struct {
 	Request spawn.Request
 
 	env                      Env
-	claim                    *disk.Claim
+	claim, presence          *disk.Claim
+	procedure                *procedure.Procedure
 	options                  Options
 	log                      *Log
 	forked, begun, usedTools bool
@@ -59,6 +61,10 @@ func Start(env Env, o Options) (*Job, error) {
 		return nil, err
 	}
 	record.Metadata = session.Metadata{Status: event.Active, Labels: text.Union(o.Labels)}
+	if o.Worktree {
+		record.Worktree = session.InWorktree
+		record.KnownDir = env.Store.AgentDir(record)
+	}
 	claim, err := env.Store.Claim(record)
 	if err != nil {
 		return nil, err
@@ -71,9 +77,11 @@ func Start(env Env, o Options) (*Job, error) {
 	}
 	if o.Worktree {
 		if err := r.makeWorktree(); err != nil {
-			return nil, err
+			defer claim.Release()
+			return nil, r.conclude(new(event.Result), err)
 		}
 	}
+	r.arrive()
 	return r, nil
 }
 
@@ -108,6 +116,7 @@ func Resume(env Env, record *session.Record, o Options) (*Job, error) {
 		claim.Release()
 		return nil, err
 	}
+	r.arrive()
 	return r, nil
 }
 
@@ -116,6 +125,11 @@ func (r *Job) reopen(id string, o Options) (err error) {
 	r.Record, err = store.Get(id) // the last run may have ended since it was read
 	if err != nil {
 		return err
+	}
+	if r.Record.In(o.Cwd).HasWorktree() {
+		if err := r.resumeWorktree(o); err != nil {
+			return err
+		}
 	}
 	o.Resume, err = store.Reinstate(r.Record.In(o.Cwd))
 	if err != nil {
@@ -151,7 +165,7 @@ func Fork(env Env, parent *session.Record, o Options) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	record, err := env.Store.Rewind(parent, 0, o.Name)
+	record, err := env.copySession(parent, o)
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func (env Env) admit(dir string, o Options) (trustedNow bool, err error) {
 
 // enter admits the next run of a session, and returns the Env with the config of the session's own project.
 func (env Env) enter(record *session.Record, o Options) (Env, error) {
-	dir := record.WorkingDir
+	dir := env.Store.AgentDir(record)
 	if o.Cwd != "" {
 		dir = o.Cwd
 	}

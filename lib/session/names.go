@@ -64,6 +64,9 @@ func (s *Store) checkChange(r, old *Record) error {
 	}
 	to, from := s.place(r), s.place(old)
 	switch {
+	case old.HasWorktree() && !disk.SamePath(to.Workspace, from.Workspace) && disk.Exists(from.Workspace):
+		return fault.Errorf(fault.Conflict, "its worktree belongs to %s", from.Workspace).
+			WithHint("first run perclst merge or perclst discard")
 	case r.Name != old.Name || !disk.SamePath(to.Project, from.Project):
 		return s.checkName(r, inProject)
 	case !disk.SamePath(to.Workspace, from.Workspace):

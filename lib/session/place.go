@@ -20,9 +20,14 @@ func placeOf(checkout string) Place {
 }
 
 // MoveTo makes the session run in dir, as part of the project that holds dir.
+// A worktree belongs to one checkout, so it does not follow the session to another.
 func (r *Record) MoveTo(dir string) {
+	place := placeOf(git.Checkout(dir))
+	if !disk.SamePath(place.Workspace, r.Workspace) {
+		r.Worktree = ""
+	}
 	r.WorkingDir = dir
-	r.Place = placeOf(git.Checkout(dir))
+	r.Place = place
 }
 
 // place returns where a stored session belongs. Older records name no workspace: the first

@@ -149,9 +149,12 @@ func (s *Store) Restore(r *Record, name string) (*Record, error) {
 	return &restored, nil
 }
 
-// Abandon removes a session that was made a moment ago and could not be used, with its transcript.
+// Abandon removes a session that was made a moment ago and could not be used, with its transcript and its worktree.
 // Its log stays until gc.
 func (s *Store) Abandon(r *Record) error {
+	if err := s.removeWorktree(r); err != nil {
+		return err
+	}
 	lock, err := s.lock()
 	if err != nil {
 		return err

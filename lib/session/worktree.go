@@ -1,9 +1,14 @@
 package session
 
 import (
+	"context"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"perclst/lib/disk"
+	"perclst/lib/fault"
+	"perclst/lib/git"
 	"perclst/lib/workspace"
 )
 
@@ -29,6 +34,10 @@ func (s *Store) AgentDir(r *Record) string {
 	if !r.HasWorktree() {
 		return r.WorkingDir
 	}
+	return s.worktreeAgentDir(r)
+}
+
+func (s *Store) worktreeAgentDir(r *Record) string {
 	below, _ := disk.Within(r.Workspace, r.WorkingDir)
 	return filepath.Join(s.WorktreeDir(r), below)
 }
@@ -41,4 +50,59 @@ func (s *Store) OpenWorktree(r *Record) (*workspace.Worktree, error) {
 		Title:    "session " + r.Title(),
 		Branch:   []string{r.Title()},
 	})
+}
+
+// MakeWorktree makes the worktree of a new session. It copies that of parent, which may be nil, or else the checkout.
+func (s *Store) MakeWorktree(ctx context.Context, r, parent *Record) error {
+	if _, inGit := git.Root(r.Workspace); !inGit {
+		return fault.Errorf(fault.InvalidInput, "a worktree needs a git repository, and %s is in none", r.WorkingDir).
+			WithHint("make one with: git init")
+	}
+	tree, err := s.OpenWorktree(r)
+	if err != nil {
+		return err
+	}
+	if err := s.fillWorktree(ctx, tree, parent); err != nil {
+		return err
+	}
+	return os.MkdirAll(s.AgentDir(r), fs.ModePerm) // git has no empty folders
+}
+
+func (s *Store) fillWorktree(ctx context.Context, tree *workspace.Worktree, parent *Record) error {
+	if parent == nil || !parent.HasWorktree() {
+		return tree.Make(ctx, tree.Checkout)
+	}
+	theirs, err := s.OpenWorktree(parent)
+	if err != nil {
+		return err
+	}
+	return tree.MakeFrom(ctx, theirs)
+}
+
+// ResumeWorktree makes the folder of the session's worktree again if it is gone. Call it with the session's Claim.
+func (s *Store) ResumeWorktree(ctx context.Context, r *Record) error {
+	tree, err := s.OpenWorktree(r)
+	if err != nil {
+		return err
+	}
+	if !tree.CanResume() {
+		return tree.Lost().WithHint("to go on in the checkout, first run: perclst discard " + r.ShortID())
+	}
+	if err := tree.Resume(ctx); err != nil {
+		return err
+	}
+	return os.MkdirAll(s.AgentDir(r), fs.ModePerm)
+}
+
+// removeWorktree is for a worktree in which no agent has worked.
+func (s *Store) removeWorktree(r *Record) error {
+	if !r.HasWorktree() {
+		return nil
+	}
+	tree, err := s.OpenWorktree(r)
+	if err != nil {
+		return err
+	}
+	_, err = tree.Remove()
+	return err
 }

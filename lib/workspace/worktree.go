@@ -57,6 +57,10 @@ type worktreeRecord struct {
 	Base   content.State `json:"base"`
 	// Complete is false while the folder is being filled or removed.
 	Complete bool `json:"complete"`
+	// AwaitsSetup is true from when the folder is filled until its setup has succeeded.
+	AwaitsSetup bool `json:"awaits_setup,omitempty"`
+	// Inherited says that it began as a copy of another worktree.
+	Inherited bool `json:"inherited,omitempty"`
 
 	savedWork
 }

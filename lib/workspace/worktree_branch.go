@@ -12,7 +12,7 @@ import (
 	"perclst/lib/git"
 )
 
-// startBranch makes the worktree's branch at source's commit. It is recorded first, so that a kill leaves no stray one.
+// startBranch makes the worktree's branch at source's commit.
 func (w *Worktree) startBranch(ctx context.Context, source string) error {
 	repo := git.Repo{Dir: source}.Until(ctx)
 	start, err := repo.Resolve("HEAD")
@@ -25,6 +25,11 @@ func (w *Worktree) startBranch(ctx context.Context, source string) error {
 			return err
 		}
 	}
+	return w.startBranchAt(repo, start)
+}
+
+// startBranchAt records the branch before it makes it, so that a kill leaves no stray one.
+func (w *Worktree) startBranchAt(repo git.Repo, start string) error {
 	lock, err := w.lockWorktrees()
 	if err != nil {
 		return err

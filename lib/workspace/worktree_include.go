@@ -18,7 +18,7 @@ import (
 
 const includeFile = ".worktreeinclude"
 
-// copyIncluded gives the worktree the ignored files that source says to include.
+// copyIncluded gives the worktree the ignored files that source says to include, and those that claude needs.
 func (w *Worktree) copyIncluded(ctx context.Context, source string) error {
 	included, err := includedFiles(git.Repo{Dir: source}.Until(ctx))
 	if err != nil {
@@ -33,7 +33,7 @@ func (w *Worktree) copyIncluded(ctx context.Context, source string) error {
 			return err
 		}
 	}
-	return nil
+	return w.copyClaudeFiles(git.Repo{Dir: source}.Until(ctx))
 }
 
 // copyFile keeps the file's time, by which a task's change to it is told. One that has gone is left out.

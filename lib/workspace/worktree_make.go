@@ -19,9 +19,22 @@ func (w *Worktree) Make(ctx context.Context, source string) error {
 		return err
 	}
 	defer store.Close()
+	if err := w.fill(ctx, store, source); err != nil {
+		return err
+	}
+	base, err := store.Capture(ctx, w.Dir, content.Options{})
+	if err != nil {
+		return err
+	}
+	return w.recordMade(store, base)
+}
+
+// fill gives the worktree its branch, its folder and the files of the work tree source.
+func (w *Worktree) fill(ctx context.Context, store *content.Store, source string) error {
 	if err := w.startBranch(ctx, source); err != nil {
 		return err
 	}
+	w.record.AwaitsSetup = true
 	if err := w.register(w.record.Branch); err != nil {
 		return err
 	}
@@ -32,14 +45,7 @@ func (w *Worktree) Make(ctx context.Context, source string) error {
 	if err := w.writeIndex(ctx, source, written); err != nil {
 		return err
 	}
-	if err := w.copyIncluded(ctx, source); err != nil {
-		return err
-	}
-	base, err := store.Capture(ctx, w.Dir, content.Options{})
-	if err != nil {
-		return err
-	}
-	return w.recordMade(store, base)
+	return w.copyIncluded(ctx, source)
 }
 
 func (w *Worktree) recordMade(store *content.Store, base content.State) error {
@@ -103,6 +109,7 @@ func (w *Worktree) Resume(ctx context.Context) error {
 		return err
 	}
 	w.record.Complete = true
+	w.record.AwaitsSetup = true
 	return w.writeRecord()
 }
 

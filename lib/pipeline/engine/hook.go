@@ -1,10 +1,6 @@
 package engine
 
 import (
-	"os"
-	"slices"
-	"strings"
-
 	"perclst/lib/git"
 	"perclst/lib/pipeline/spec"
 )
@@ -12,30 +8,10 @@ import (
 // hideHookVariables takes from this process what a git hook exported, if the pipeline has worktrees: there it
 // would point git at the user's checkout. It returns what it took, for the scripts that do run in the checkout.
 func hideHookVariables(p *spec.Pipeline) (hidden []string, err error) {
-	if !usesWorktrees(p) || !startedByGit() {
+	if !usesWorktrees(p) {
 		return nil, nil
 	}
-	clean := git.CleanEnv(os.Environ())
-	for _, entry := range os.Environ() {
-		if slices.Contains(clean, entry) {
-			continue
-		}
-		name, _, _ := strings.Cut(entry, "=")
-		if err := os.Unsetenv(name); err != nil {
-			return nil, err
-		}
-		hidden = append(hidden, entry)
-	}
-	return hidden, nil
-}
-
-// startedByGit tells a hook from a user who set only an author or some config, and means it for the tasks.
-func startedByGit() bool {
-	signs := []string{"GIT_PREFIX", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
-	return slices.ContainsFunc(signs, func(name string) bool {
-		_, set := os.LookupEnv(name)
-		return set
-	})
+	return git.HideHookVariables()
 }
 
 func usesWorktrees(p *spec.Pipeline) bool {

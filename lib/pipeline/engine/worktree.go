@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/git"
@@ -93,6 +95,9 @@ func (r *Runner) workAndMerge(ctx context.Context, group attempt, branches []bra
 		}
 		trees = append(trees, b.tree)
 	}
+	if err := r.setUpWorktrees(ctx, branches); err != nil {
+		return err
+	}
 	if err := r.runParallel(ctx, branches); err != nil {
 		return err
 	}
@@ -101,6 +106,16 @@ func (r *Runner) workAndMerge(ctx context.Context, group attempt, branches []bra
 	}
 	r.warnOfWhatStayed(trees)
 	return nil
+}
+
+func (r *Runner) setUpWorktrees(ctx context.Context, branches []branch) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(r.options.Jobs)
+	for _, b := range branches {
+		log := filepath.Join(r.env.Store.RunDir(r.record.ID), b.key+"-setup.log")
+		group.Go(func() error { return r.env.SetUp(ctx, b.tree, log) })
+	}
+	return group.Wait()
 }
 
 // prepareWorktree goes on with what an unfinished run left. If that is nothing, the branch starts over.

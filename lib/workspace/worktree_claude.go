@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -23,9 +24,24 @@ func (w *Worktree) copyClaudeFiles(source git.Repo) error {
 		return err
 	}
 	for name := range ignored {
-		if err := copyFile(disk.Real(filepath.Join(source.Dir, name)), filepath.Join(w.Dir, name)); err != nil {
+		if err := w.copyOrLink(filepath.Join(source.Dir, name), name); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// copyOrLink neither reads nor writes through a link, which an agent may have pointed at what is closed to it.
+func (w *Worktree) copyOrLink(from, name string) error {
+	to := filepath.Join(w.Dir, name)
+	if _, inside := disk.Within(disk.Real(w.Dir), disk.Real(filepath.Dir(to))); !inside {
+		return nil
+	}
+	if _, err := os.Readlink(from); err != nil {
+		return copyFile(from, to)
+	}
+	if err := os.MkdirAll(filepath.Dir(to), fs.ModePerm); err != nil {
+		return err
+	}
+	return os.Symlink(disk.Real(from), to)
 }

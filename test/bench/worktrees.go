@@ -48,6 +48,9 @@ func worktrees(b *bench) {
 	b.step("making a worktree, 20000 files",
 		func() { must(tree.Remove()) },
 		func() { check(tree.Make(context.Background(), b.dir)) }, add, 1.1)
+	b.patience = 30 * time.Second
+	b.versus("start -w, 20000 files", cmd("perclst start -w hi"),
+		cmd("claude -p hi --worktree").named("claude -p --worktree"), 1.1)
 }
 
 func merge(b *bench) {

@@ -57,11 +57,12 @@ func (s *Store) Capture(ctx context.Context, root string, options Options) (Stat
 	if vouched+len(unknown) > 0 {
 		s.writeCache(root, nodes)
 	}
-	state, err := s.save(entriesOf(nodes))
+	entries := entriesOf(nodes)
+	state, err := s.save(entries)
 	if err != nil {
 		return State{}, err
 	}
-	state.seen = &sighting{began, nodes}
+	state.seen = &sighting{began, nodes, entries}
 	return state, nil
 }
 

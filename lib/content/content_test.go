@@ -162,7 +162,7 @@ func TestCollectKeepsWhatIsHeldOrInUse(t *testing.T) {
 	}
 	p.store.Close()
 	must(Collect(p.home))
-	if _, err := p.store.Unseen(loose); err == nil {
+	if _, err := p.store.Unseen(State{ID: loose.ID}); err == nil {
 		t.Error("a state that nothing holds is kept")
 	}
 	if got := p.describe(must(p.store.Compare(State{}, held))); got != `a - 644:"one\n"` {

@@ -199,11 +199,7 @@ func (c *folderCopy) copyBytes(from, to int, listedSize int64) (string, error) {
 
 // Folders returns the folders that hold a state's files, at any depth.
 func (s *Store) Folders(state State) (map[string]bool, error) {
-	pages, err := s.pagesOf(state)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := s.entriesIn(pages)
+	entries, err := s.allEntries(state)
 	folders := map[string]bool{}
 	for _, e := range entries {
 		path := strings.TrimSuffix(e.path, "/")

@@ -21,8 +21,9 @@ type State struct {
 
 // sighting is what a capture saw beyond the content.
 type sighting struct {
-	began time.Time
-	nodes []*node
+	began   time.Time
+	nodes   []*node
+	entries []entry
 }
 
 // Reason is why a capture did not look at a path.
@@ -131,11 +132,7 @@ func (s *Store) entriesIn(pages []string) ([]entry, error) {
 
 // Unseen returns all that a state did not look at.
 func (s *Store) Unseen(state State) ([]Unseen, error) {
-	pages, err := s.pagesOf(state)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := s.entriesIn(pages)
+	entries, err := s.allEntries(state)
 	var unseen []Unseen
 	for _, e := range entries {
 		if e.reason != "" {
@@ -143,4 +140,16 @@ func (s *Store) Unseen(state State) ([]Unseen, error) {
 		}
 	}
 	return unseen, err
+}
+
+// allEntries lists a state by path. It need not read one that was just captured.
+func (s *Store) allEntries(state State) ([]entry, error) {
+	if state.seen != nil {
+		return state.seen.entries, nil
+	}
+	pages, err := s.pagesOf(state)
+	if err != nil {
+		return nil, err
+	}
+	return s.entriesIn(pages)
 }

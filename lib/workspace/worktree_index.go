@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"perclst/lib/git"
 )
 
@@ -16,12 +18,18 @@ import (
 // the task adds.
 func (w *Worktree) writeIndex(ctx context.Context, source string, written map[string]*git.Written) error {
 	repo := git.Repo{Dir: w.Dir}.Until(ctx)
-	known, err := repo.StartIndex(written)
-	if err != nil {
+	var known map[string]bool
+	var theirs map[string]git.Indexed
+	var both errgroup.Group
+	both.Go(func() (err error) {
+		known, err = repo.StartIndex(written)
 		return err
-	}
-	theirs, err := git.Repo{Dir: source}.Until(ctx).Index()
-	if err != nil {
+	})
+	both.Go(func() (err error) {
+		theirs, err = git.Repo{Dir: source}.Until(ctx).Index()
+		return err
+	})
+	if err := both.Wait(); err != nil {
 		return err
 	}
 	var skipped, untracked []string
@@ -55,7 +63,7 @@ func (w *Worktree) writeIndex(ctx context.Context, source string, written map[st
 		return nil
 	}
 	// A file that a filter changes differs from its object, and only git can tell that it is unchanged.
-	_, err = repo.Run("update-index", "-q", "--ignore-submodules", "--refresh")
+	_, err := repo.Run("update-index", "-q", "--ignore-submodules", "--refresh")
 	return err
 }
 

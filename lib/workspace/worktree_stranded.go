@@ -50,7 +50,7 @@ func (in *inspection) addRepositories() error {
 		return isVacant(filepath.Join(in.tree.Dir, name)) || in.tree.isUntouchedSubmodule(in.repo, name)
 	})
 	// A state does not show that a tracked folder has become a repository.
-	folders, err := in.store.Folders(in.state)
+	folders, err := in.store.Folders(in.captured)
 	if err != nil {
 		return err
 	}

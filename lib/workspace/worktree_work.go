@@ -35,6 +35,8 @@ type inspection struct {
 	tree  *Worktree
 	repo  git.Repo
 	store *content.Store
+	// captured is the state with what its capture saw.
+	captured content.State
 	// unseen is all that the state did not look at. hidden is what differs from the base, and one of them did not see.
 	unseen, hidden []content.Unseen
 }
@@ -57,7 +59,8 @@ func (w *Worktree) inspect(ctx context.Context, store *content.Store) (*work, er
 	}
 	in := &inspection{
 		work: work{state: content.State{ID: state.ID}, edits: diff.Edits},
-		tree: w, repo: git.Repo{Dir: w.Dir}.Until(ctx), store: store, unseen: unseen, hidden: diff.Hidden,
+		tree: w, repo: git.Repo{Dir: w.Dir}.Until(ctx), store: store,
+		captured: state, unseen: unseen, hidden: diff.Hidden,
 	}
 	if err := in.addReclassified(); err != nil {
 		return nil, err

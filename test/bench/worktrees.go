@@ -49,10 +49,9 @@ func worktrees(b *bench) {
 		func() { must(tree.Remove()) },
 		func() { check(tree.Make(context.Background(), b.dir)) }, add, 1.1)
 	b.patience = 30 * time.Second
-	ours, theirs := cmd("perclst start -w hi"), cmd("claude -p hi --worktree").named("claude -p --worktree")
-	ours.before = "rm -rf ~/.perclst/workspaces .claude/worktrees && git worktree prune"
-	theirs.before = ours.before
-	b.versus("start -w, 20000 files", ours, theirs, 1.1)
+	const clean = "rm -rf ~/.perclst/workspaces .claude/worktrees && git worktree prune"
+	b.versus("start -w, 20000 files", cmd("perclst start -w hi").after(clean),
+		cmd("claude -p hi --worktree").named("claude -p --worktree").after(clean), 1.1)
 }
 
 func merge(b *bench) {

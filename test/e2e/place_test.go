@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
+	"time"
 )
 
 // placeWorld is a repository with one committed file, a.
@@ -178,4 +180,38 @@ func TestStartingBesideAnotherAgentSaysSo(t *testing.T) {
 	w.write("~/go", "")
 	w.perclst("wait", "first", "second").ok()
 	w.lacks(w.perclst("start", "hi").ok().stderr, "shared_tree")
+}
+
+func TestChatGoesOnInTheWorktree(t *testing.T) {
+	w := placeWorld(t)
+	w.perclst("start", "-w", "-n", "parent", "EARLIER").ok()
+	w.perclst("rewind", "parent", "0", "-n", "s").ok()
+	tree := w.worktreeOf("s")
+	w.write("~/.perclst/config.json", `{"worktree":{"setup":"touch deps"},"allowed_tools":["Bash"]}`)
+	w.write("~/.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"theme":"dark",
+		"customApiKeyResponses":{"approved":["dummy-key"]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`, w.dir))
+	w.model.On("TYPED", bash("ls deps >chatted"), say("CHAT-ANSWER"))
+	term := w.terminal("perclst chat s --model haiku")
+	term.expect("EARLIER")
+	typeLine := func(line string) {
+		term.send(line)
+		term.expect(line)
+		time.Sleep(300 * time.Millisecond) // an Enter that follows at once counts as pasted
+		term.send("\r")
+	}
+	typeLine("TYPED")
+	term.expect("CHAT-ANSWER")
+	w.contains(w.lastRequest().System(), "You now work in "+tree)
+	typeLine("/exit")
+	term.exits(0)
+	w.must(os.RemoveAll(tree))
+	w.contains(w.ask("s", "back").Conversation(), "CHAT-ANSWER")
+	w.equal([]any{w.read(tree + "/chatted"), w.exists("chatted")}, []any{"deps\n", false})
+}
+
+func TestACommandDoesNotUseUpTheNewsOfAMove(t *testing.T) {
+	w := placeWorld(t)
+	w.perclst("start", "-n", "parent", "hi").ok()
+	w.perclst("fork", "parent", "-w", "-n", "s", "/compact").ok()
+	w.contains(w.ask("s", "hi").Conversation(), "You now work in "+w.worktreeOf("s"))
 }

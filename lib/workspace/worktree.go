@@ -59,7 +59,7 @@ type worktreeRecord struct {
 	Complete bool `json:"complete"`
 	// AwaitsSetup is true from when the folder is filled until its setup has succeeded.
 	AwaitsSetup bool `json:"awaits_setup,omitempty"`
-	// Inherited says that it began as a copy of another worktree.
+	// Inherited says that its folder was filled from another worktree, or from its own saved work.
 	Inherited bool `json:"inherited,omitempty"`
 
 	savedWork

@@ -33,7 +33,7 @@ func (w *Worktree) Lost() *fault.Error {
 		w.Title, w.Dir)
 }
 
-// Inherited reports whether the worktree began with the files of another, which an agent may have written.
+// Inherited reports whether the folder began with files that an agent may have written, and not with the user's.
 func (w *Worktree) Inherited() bool { return w.record.Inherited }
 
 func (w *Worktree) copyFolder(ctx context.Context, store *content.Store, parent *Worktree) error {

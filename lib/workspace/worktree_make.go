@@ -110,6 +110,7 @@ func (w *Worktree) Resume(ctx context.Context) error {
 	}
 	w.record.Complete = true
 	w.record.AwaitsSetup = true
+	w.record.Inherited = true
 	return w.writeRecord()
 }
 

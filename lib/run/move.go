@@ -26,7 +26,8 @@ func (r *Job) moveNote() string {
 		why = "The changes that you made in the earlier folder may not be here."
 	}
 	return fmt.Sprintf("You now work in %s, and no longer in %s. %s "+
-		"Do not use the earlier folder's paths, and read a file again before you change it.", r.Request.Cwd, earlier, why)
+		"Do not use the earlier folder's paths, and read a file again before you change it.",
+		r.Request.Cwd, earlier, why)
 }
 
 // dirToKnow is the record's KnownDir once the agent has been told where it is.

@@ -24,7 +24,8 @@ func (r *Job) arrive() {
 	}
 	if others := r.neighbours(prefix); others != nil {
 		r.env.Log.Warn("shared_tree", "another agent is running in %s (%s), and they can write over each other; "+
-			"-w on start or fork gives an agent a worktree of its own", root, text.Head(strings.Join(others, ", "), 200))
+			"-w on start or fork gives an agent a worktree of its own",
+			root, text.Head(strings.Join(others, ", "), 200))
 	}
 }
 

@@ -66,6 +66,7 @@ type agentFlags struct {
 	NoSkills   bool   `long:"no-skills" description:"inject no skills"`
 	stdinFlags
 	scopeFlags
+	sandboxFlags
 	config.Limits
 	detachFlag
 	render.Silence
@@ -125,7 +126,7 @@ func (f *agentFlags) options(a *app, prompt string, claudeArgs []string) (run.Op
 		PermissionMode: f.PermissionMode, OnPermission: policy,
 		NoSkills: f.NoSkills, NoProjectSettings: f.NoProjectSettings, KeepProcesses: f.KeepProcesses,
 	}
-	return run.Options{Request: request, Name: f.Name, Labels: f.Labels, Detached: f.Detach}, nil
+	return f.confine(a, run.Options{Request: request, Name: f.Name, Labels: f.Labels, Detached: f.Detach})
 }
 
 // readSchema returns the JSON in a file on one line, or nil if path is empty.

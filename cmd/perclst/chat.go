@@ -8,6 +8,7 @@ import (
 type chatCommand struct {
 	modelFlags
 	projectSettingsFlag
+	sandboxFlags
 	output
 }
 
@@ -16,9 +17,13 @@ func (c *chatCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	job, err := run.Resume(a.Env, record, run.Options{Request: spawn.Request{
+	o, err := c.confine(a, run.Options{Request: spawn.Request{
 		Prompt: "(typed in claude)", Model: c.Model, Effort: c.Effort, NoProjectSettings: c.NoProjectSettings,
 	}})
+	if err != nil {
+		return err
+	}
+	job, err := run.Resume(a.Env, record, o)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
+	"perclst/lib/sandbox"
 	"perclst/lib/session"
 	"perclst/lib/transcript"
 )
@@ -43,6 +44,9 @@ func withoutGrants(r *session.Record) *session.Record {
 	bare := *r
 	bare.Version = session.Version
 	bare.AllowedTools, bare.AlwaysAllowed = nil, nil
+	if bare.Sandbox != nil { // it stays confined
+		bare.Sandbox = new(sandbox.Grants)
+	}
 	bare.Foreign = true
 	bare.Pending = false
 	bare.RewindSource, bare.RewindTo = "", ""

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"perclst/lib/event"
 )
 
 // PermissionRequest asks whether a tool may run.
@@ -18,6 +20,11 @@ type PermissionRequest struct {
 	OnceOnly bool
 	// NeedsPerson says that no policy may allow it either.
 	NeedsPerson bool
+	// Demanded says that an ask rule or a hook of the user's is why claude asks.
+	Demanded bool
+	// In a sandbox, Crossing is how the call would leave it, and Confined says that it needs no other permission.
+	Crossing *event.Blocked
+	Confined bool
 
 	suggested []gjson.Result
 }
@@ -38,16 +45,17 @@ func parsePermissionRequest(id string, request gjson.Result) PermissionRequest {
 		strings.HasPrefix(r.Reason, "Dangerous rm") // old versions mark it in no other way
 	// Old versions give no reason, but they suggest no rule where none would count.
 	unexplained := why == "" && !request.Get("permission_suggestions").Exists() && ExactRule(r.Tool, r.Input) != ""
-	demanded := why == "rule" || why == "hook" || request.Get("matched_ask_rule").Exists() || unexplained
-	r.OnceOnly = r.NeedsPerson || demanded || request.Get("suppress_always_allow_rule").Bool()
+	r.Demanded = why == "rule" || why == "hook" || request.Get("matched_ask_rule").Exists()
+	r.OnceOnly = r.NeedsPerson || r.Demanded || unexplained || request.Get("suppress_always_allow_rule").Bool()
 	return r
 }
 
 // InEffect is the part of claude's merged settings that tells why it asks. It answers AskSettings.
 type InEffect struct {
-	askRules  []string
-	sandboxed bool
-	rewaking  []string // the events that have an asyncRewake hook
+	askRules   []string
+	sandboxed  bool
+	sandboxGap string
+	rewaking   []string // the events that have an asyncRewake hook
 }
 
 // MayRewake reports whether a hook of this event may outlast the turn and then start another.
@@ -55,8 +63,8 @@ func (s *InEffect) MayRewake(event string) bool {
 	return s != nil && !preparesSession(event) && slices.Contains(s.rewaking, event)
 }
 
-func parseInEffect(settings gjson.Result) InEffect {
-	s := InEffect{sandboxed: settings.Get("sandbox.enabled").Bool()}
+func parseInEffect(settings, sources gjson.Result) InEffect {
+	s := InEffect{sandboxed: settings.Get("sandbox.enabled").Bool(), sandboxGap: sandboxGap(settings, sources)}
 	for _, rule := range settings.Get("permissions.ask").Array() {
 		s.askRules = append(s.askRules, rule.Str)
 	}
@@ -81,6 +89,7 @@ func (s *InEffect) Complete(r PermissionRequest) PermissionRequest {
 	command := gjson.GetBytes(r.Input, "command").Str
 	if s == nil || slices.ContainsFunc(s.askRules, func(rule string) bool { return mayCover(rule, command) }) {
 		r.OnceOnly = true
+		r.Demanded = true
 	}
 	return r
 }

@@ -10,6 +10,7 @@ import (
 
 	"perclst/lib/fault"
 	"perclst/lib/proc"
+	"perclst/lib/sandbox"
 	"perclst/lib/text"
 )
 
@@ -34,6 +35,8 @@ type Options struct {
 	Extra           []string // the user's own arguments
 	// NoProjectSettings leaves out the project's Claude settings, except for its Restrictions.
 	NoProjectSettings bool
+	// Sandbox, if set, confines its commands. In a headless run a Boundary must judge the other tools.
+	Sandbox *sandbox.Policy
 	// Owner is the run that claude and its tools belong to.
 	Owner *proc.Owner
 }
@@ -93,6 +96,10 @@ func (o Options) InteractiveArgs(promptFile string, promptChanged bool, hook str
 		PreToolUse:   {{Matcher: FileTools, Hooks: run}},
 		SessionStart: {{Matcher: "compact", Hooks: run}},
 	}}
+	if o.Sandbox != nil {
+		o.PermissionMode = "acceptEdits"
+		own.confineTools(o.Sandbox)
+	}
 	args := slices.Concat(o.sessionArgs(), o.settingsArgs(own))
 	if promptFile == "" {
 		return args

@@ -1,6 +1,9 @@
 package claude
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"maps"
+)
 
 // MaxHookContext is how many UTF-16 units of one hook's additionalContext reach the model.
 const MaxHookContext = 10_000
@@ -17,13 +20,14 @@ const (
 
 // HookInput is what claude tells a hook.
 type HookInput struct {
-	Event     string          `json:"hook_event_name"`
-	SessionID string          `json:"session_id"`
-	AgentID   string          `json:"agent_id,omitempty"`
-	Cwd       string          `json:"cwd,omitempty"`
-	Source    string          `json:"source,omitempty"`
-	ToolName  string          `json:"tool_name,omitempty"`
-	ToolInput json.RawMessage `json:"tool_input,omitempty"`
+	Event          string          `json:"hook_event_name"`
+	SessionID      string          `json:"session_id"`
+	AgentID        string          `json:"agent_id,omitempty"`
+	Cwd            string          `json:"cwd,omitempty"`
+	Source         string          `json:"source,omitempty"`
+	PermissionMode string          `json:"permission_mode,omitempty"`
+	ToolName       string          `json:"tool_name,omitempty"`
+	ToolInput      json.RawMessage `json:"tool_input,omitempty"`
 }
 
 // HookOutput is a hook's answer. The zero value is no opinion.
@@ -49,6 +53,11 @@ func Hold(reason string) HookOutput {
 	return HookOutput{HookSpecific{Event: PreToolUse, Decision: "deny", Reason: reason}}
 }
 
+// Demand makes claude ask for permission, although a rule or its mode would allow the call.
+func Demand(reason string) HookOutput {
+	return HookOutput{HookSpecific{Event: PreToolUse, Decision: "ask", Reason: reason}}
+}
+
 // Holds reports whether the answer stops the call.
 func (o HookOutput) Holds() bool { return o.Specific.Decision == "deny" }
 
@@ -62,6 +71,14 @@ func (o HookOutput) Text() string {
 
 // Hooks are the callbacks to ask for, by event.
 type Hooks map[string][]Hook
+
+// WithEveryCall returns the hooks, and one more callback that comes before each tool call.
+func (h Hooks) WithEveryCall(callback string) Hooks {
+	all := Hooks{}
+	maps.Copy(all, h)
+	all[PreToolUse] = append([]Hook{{Matcher: "*", Callbacks: []string{callback}}}, h[PreToolUse]...)
+	return all
+}
 
 // compactSource is the source of the SessionStart event that follows a compaction.
 const compactSource = "compact"

@@ -100,7 +100,7 @@ func Parse(line []byte) Message {
 			return Cost{min(total.Float(), math.MaxFloat32)}
 		}
 		if settings := event.Get("response.response.effective"); settings.Exists() {
-			return parseInEffect(settings)
+			return parseInEffect(settings, event.Get("response.response.sources"))
 		}
 	case "auth_status":
 		if failure := event.Get("error").Str; failure != "" {

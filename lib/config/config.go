@@ -38,6 +38,7 @@ type Config struct {
 	NotifyCommand   string
 	Snapshots       bool
 	WorktreeSetup   string
+	Sandbox         Sandbox
 	Checks          struct{ Lint, Typecheck, Build, Test string }
 
 	sources map[string][]layer

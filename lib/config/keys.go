@@ -32,7 +32,6 @@ type key struct {
 
 func (c *Config) keys() []key {
 	always := func(gjson.Result) bool { return true }
-	notEmpty := func(list gjson.Result) bool { return len(list.Array()) > 0 }
 	path := func(value *string) func(layer) error {
 		return func(from layer) error {
 			*value = disk.Expand(*value, from.base)
@@ -80,7 +79,7 @@ func (c *Config) keys() []key {
 		}},
 		{name: "display.no_color", value: &c.NoColor},
 	}
-	return append(keys, c.Limits.keys()...)
+	return slices.Concat(keys, c.Sandbox.keys(), c.Limits.keys())
 }
 
 func names(keys []key) []string {

@@ -16,6 +16,7 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/git"
+	"perclst/lib/sandbox"
 )
 
 // fileID tells a file from all others, however its path is spelled.
@@ -175,7 +176,11 @@ func (w *walker) read(folder *node) ([]*node, error) {
 			folder.reason = Unreadable
 			return nil, nil
 		}
-		nodes = append(nodes, w.describe(prefix+name, name, stampOf(&stat)))
+		n := w.describe(prefix+name, name, stampOf(&stat))
+		if n.size == 0 && n.indexed == "" && sandbox.IsPlaceholder(filepath.Join(w.repo.Dir, n.path)) {
+			continue
+		}
+		nodes = append(nodes, n)
 	}
 	return nodes, nil
 }

@@ -43,6 +43,7 @@ func Examine(plumbing []string, log *fault.Log) *Report {
 		report.add("config", fmt.Sprintf("%s (project %s, trusted: %t)", c.UserFile(), c.Checkout, c.Trusted), nil)
 		report.checkStore(env.Store)
 		report.checkClaude(c.ClaudeCommand, env.WouldAdmit(env.Dir))
+		report.checkSandbox(c)
 	}
 	for _, name := range plumbing {
 		path, err := proc.Plumbing(name)
@@ -81,6 +82,20 @@ func (r *Report) checkClaude(command string, projectSettings bool) {
 		err = fault.Errorf(fault.AuthFailed, "%v", err)
 	}
 	r.add("login", login, err)
+}
+
+// checkSandbox fails only if the config asks for a sandbox, because perclst works without one.
+func (r *Report) checkSandbox(c *config.Config) {
+	err := claude.CanConfine(c.ClaudeCommand)
+	if err == nil || c.Sandbox.Enabled {
+		r.add("sandbox", "available", err)
+		return
+	}
+	detail := "not available, so --sandbox is refused: " + err.Error()
+	if hint := fault.AsError(err).Hint; hint != "" {
+		detail += "; " + hint
+	}
+	r.add("sandbox", detail, nil)
 }
 
 func (r *Report) checkStore(store *session.Store) {

@@ -22,6 +22,7 @@ type Result struct {
 	Usage             Usage           `json:"usage"`
 	TerminalReason    string          `json:"terminal_reason,omitempty"`
 	Warnings          []fault.Message `json:"warnings,omitempty"`
+	Blocked           []Blocked       `json:"sandbox_blocked,omitempty"`
 	StoppedTasks      []Task          `json:"stopped_tasks,omitempty"`
 	*fault.Error
 }

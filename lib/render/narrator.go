@@ -159,6 +159,12 @@ func (r *Narrator) Result(result *event.Result) string {
 		call := claude.ToolLabel(denial.ToolName, denial.ToolInput)
 		out.WriteString(r.Bad("denied: "+text.Line(call, 500)) + "\n")
 	}
+	for _, blocked := range result.Blocked {
+		out.WriteString(r.Bad("blocked by the sandbox: "+text.Line(blocked.String(), 500)) + "\n")
+		if blocked.Flag != "" {
+			out.WriteString(r.Dim("  allow it with: "+text.Line(blocked.Flag, 0)) + "\n")
+		}
+	}
 	if result.StoppedTasks != nil {
 		out.WriteString(r.Bad("stopped: "+text.Line(taskList(result.StoppedTasks), 500)) + "\n")
 	}

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
+	"perclst/lib/sandbox"
 	"perclst/lib/workspace"
 )
 
@@ -46,10 +48,18 @@ func (r *Job) chat(onTerminal bool) error {
 		r.Request.SystemPrompt = withNote(note, r.Request.SystemPrompt)
 		r.Request.SameSystemPrompt = false
 	}
-	return r.handOver(onTerminal)
+	policy, err := r.Request.OpenSandbox(context.Background())
+	if err != nil {
+		return err
+	}
+	err = r.handOver(onTerminal, policy)
+	if policy == nil {
+		return err
+	}
+	return errors.Join(err, policy.Collect(context.Background()))
 }
 
-func (r *Job) handOver(onTerminal bool) error {
+func (r *Job) handOver(onTerminal bool, policy *sandbox.Policy) error {
 	hook, err := proc.Plumbing("perclst-hook")
 	if err != nil {
 		return err
@@ -67,6 +77,7 @@ func (r *Job) handOver(onTerminal bool) error {
 		}
 	}
 	options := r.Request.ClaudeOptions()
+	options.Sandbox = policy
 	cmd := proc.Command{
 		Path: options.Command, Args: options.InteractiveArgs(promptFile, !r.Request.SameSystemPrompt, hook),
 		Dir: options.Dir, Foreground: true, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,

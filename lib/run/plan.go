@@ -33,6 +33,9 @@ func (r *Job) plan(o Options) error {
 
 func (r *Job) settleRequest() error {
 	r.Request = r.newRequest(r.procedure)
+	if err := r.planSandbox(); err != nil {
+		return err
+	}
 	return r.Request.Check()
 }
 

@@ -11,6 +11,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/procedure"
+	"perclst/lib/sandbox"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/spawn"
@@ -28,6 +29,9 @@ type Options struct {
 	Worktree  bool     // a new session gets one of its own
 	Detached  bool     // there will be no terminal, so questions wait for perclst approve
 	RunID     string   // of the pipeline that it is a task of
+	// Sandboxed, if set, overrides the session and the config. Grants widen the sandbox.
+	Sandboxed *bool
+	Grants    sandbox.Grants
 	// Judge, if set, may fail a run that claude finished.
 	Judge func(*event.Result) error
 }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,11 +18,12 @@ var placeholders = []string{
 }
 
 // IsPlaceholder reports whether the file at path is one of the sandbox's: empty, read-only, and so named.
-func IsPlaceholder(path string, info fs.FileInfo) bool {
-	if info.Size() != 0 || !info.Mode().IsRegular() || info.Mode().Perm()&0o333 != 0 {
+func IsPlaceholder(path string) bool {
+	if !slices.Contains(placeholders, filepath.Base(path)) && filepath.Base(filepath.Dir(path)) != ".claude" {
 		return false
 	}
-	return slices.Contains(placeholders, filepath.Base(path)) || filepath.Base(filepath.Dir(path)) == ".claude"
+	info, err := os.Lstat(path)
+	return err == nil && info.Size() == 0 && info.Mode().IsRegular() && info.Mode().Perm()&0o333 == 0
 }
 
 // excludePlaceholders makes git in the sandbox ignore them, beside what the user ignores everywhere.
@@ -57,7 +57,7 @@ func (p *Policy) rulesFor(name string) []string {
 	var rules []string
 	for _, dir := range slices.Compact([]string{p.Workspace, p.dir}) {
 		path := filepath.Join(dir, name)
-		if info, err := os.Lstat(path); err != nil || IsPlaceholder(path, info) {
+		if _, err := os.Lstat(path); err != nil || IsPlaceholder(path) {
 			rules = append(rules, strings.TrimPrefix(path, p.Workspace))
 		}
 	}

@@ -83,7 +83,7 @@ func New(store home.Dir, dir string, grants Grants) (*Policy, error) {
 		Domains: grants.AllowDomains, Secrets: secretNames(os.Environ()),
 		store: store, dir: dir, repository: repositoryOf(workspace),
 	}
-	p.shielded = p.repository.linked() && holds(store.Worktrees(), workspace)
+	p.shielded = p.repository.linked() && (holds(store.Worktrees(), workspace) || holds(store.Workspaces(), workspace))
 	p.Writable = slices.Concat([]string{workspace, p.Temp, p.cache()}, realPaths("", grants.AllowWrite))
 	p.ReadOnly = slices.Concat(realPaths(workspace, settingsFiles), realPaths(dir, settingsFiles))
 	p.Visible = append(realPaths(home.OfClaude(), claudeExtensions), workspace, own)

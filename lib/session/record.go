@@ -12,6 +12,7 @@ import (
 
 	"perclst/lib/event"
 	"perclst/lib/fault"
+	"perclst/lib/sandbox"
 	"perclst/lib/text"
 )
 
@@ -61,6 +62,8 @@ type Settings struct {
 	AllowedTools    []string `json:"allowed_tools,omitempty"`
 	DisallowedTools []string `json:"disallowed_tools,omitempty"`
 	AlwaysAllowed   []string `json:"always_allowed,omitempty"`
+	// Sandbox is set while the session is confined, and has what its flags have granted.
+	Sandbox *sandbox.Grants `json:"sandbox,omitempty"`
 	// FirstPromptHash identifies the procedure text that claude froze at the first turn.
 	FirstPromptHash string `json:"first_prompt_hash,omitempty"`
 	// Foreign says that a bundle named the procedure, not this user: it grants nothing, and may be missing.

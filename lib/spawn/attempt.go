@@ -24,6 +24,8 @@ type attempt struct {
 
 	skills     skills
 	settings   *claude.InEffect
+	safe       chan struct{} // closes once the sandbox is known to hold
+	planning   bool
 	costBefore *float64
 	idle       *time.Timer
 
@@ -43,7 +45,7 @@ type attempt struct {
 
 // try runs one claude process to its end.
 func (j *job) try(ctx context.Context, request Request) error {
-	a := &attempt{job: j, request: request, work: newBackground(), idle: stoppedTimer()}
+	a := &attempt{job: j, request: request, work: newBackground(), idle: stoppedTimer(), safe: make(chan struct{})}
 	a.ctx, a.stop = context.WithCancelCause(ctx)
 	defer a.stop(nil)
 	j.tally.beginProcess()
@@ -68,6 +70,7 @@ func (j *job) try(ctx context.Context, request Request) error {
 func (a *attempt) start() error {
 	options := a.request.ClaudeOptions()
 	options.Owner = a.owner
+	options.Sandbox = a.boundary.Policy
 	options.DisallowedTools = text.Union(options.DisallowedTools, claude.Schedulers)
 	if budget := float64(a.request.Limits.MaxCost); budget > 0 {
 		options.MaxCostUSD = budget - a.tally.earlier.CostUSD
@@ -78,6 +81,11 @@ func (a *attempt) start() error {
 	hooks, err := a.setUpSkills()
 	if err != nil {
 		return err
+	}
+	if a.confined() {
+		hooks = hooks.WithEveryCall(boundaryCallback)
+	} else {
+		close(a.safe)
 	}
 	a.proof = transcript.NewProof(a.request.SessionID, a.request.Cwd)
 	a.claude, err = a.startClaude(options)
@@ -91,11 +99,13 @@ func (a *attempt) start() error {
 	return nil
 }
 
-// sendPrompt waits until the caller lets the prompt go.
+// sendPrompt waits until the caller lets the prompt go, and the sandbox, if any, is in effect.
 func (a *attempt) sendPrompt() {
-	select {
-	case <-a.input.begun:
-	case <-a.ctx.Done():
+	for _, ready := range []<-chan struct{}{a.input.begun, a.safe} {
+		select {
+		case <-ready:
+		case <-a.ctx.Done():
+		}
 	}
 	if a.ctx.Err() == nil {
 		a.claude.Prompt(a.request.PromptID, a.request.Data, a.request.Prompt)
@@ -169,7 +179,7 @@ func (a *attempt) handle(message claude.Message) {
 	case claude.UnknownRequest:
 		a.claude.Refuse(m)
 	case claude.InEffect:
-		a.settings = &m
+		a.learnSettings(m)
 	case claude.Warning:
 		a.warn(m.Code, m.Text)
 	case claude.Notice:
@@ -255,6 +265,9 @@ func (a *attempt) toolResults(m claude.ToolResults) {
 			Content: result.Content, IsError: result.IsError && !held, Held: held, Parent: m.Parent,
 		})
 		delete(a.skills.parts, result.ID)
+		if a.confined() && answered.tool == "Bash" {
+			a.tally.block(a.boundary.RefusedWrites(result.Content)...)
+		}
 	}
 	if m.Parent == "" {
 		a.work.reportDue = false // reports go to the model beside tool results

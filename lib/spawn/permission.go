@@ -18,9 +18,10 @@ import (
 
 // What the model is told of a denial.
 const (
-	noQuestions = "Nobody answers questions in this run. Use your own judgement, and say what you assumed."
-	deniesAll   = "This run denies every call that needs permission."
-	nobodyToAsk = "This call needs permission, and nobody can be asked. Do not try it again."
+	noQuestions    = "Nobody answers questions in this run. Use your own judgement, and say what you assumed."
+	deniesAll      = "This run denies every call that needs permission."
+	outsideSandbox = "This is outside your sandbox. Do not look for a way round it: go on without it, and say so."
+	nobodyToAsk    = "This call needs permission, and nobody can be asked. Do not try it again."
 )
 
 func denial(message string) event.Decision {
@@ -46,7 +47,7 @@ type answer struct {
 }
 
 func (a *attempt) decide(request claude.PermissionRequest) {
-	a.permissions.queue = append(a.permissions.queue, a.settings.Complete(request))
+	a.permissions.queue = append(a.permissions.queue, a.place(a.settings.Complete(request)))
 	a.askNext()
 }
 
@@ -79,6 +80,10 @@ func (a *attempt) standingAnswer(request claude.PermissionRequest) (decision eve
 			(slices.Contains(a.request.AllowedTools, rule) || slices.Contains(a.permissions.always, rule))
 	}
 	switch policy := a.request.OnPermission; {
+	case request.Confined:
+		return event.Decision{Behavior: event.Allow}, "sandbox"
+	case request.Crossing != nil && policy == "deny":
+		return denial(outsideSandbox), "sandbox"
 	case !request.OnceOnly && granted(claude.ExactRule(request.Tool, request.Input)):
 		return event.Decision{Behavior: event.Allow}, "rule"
 	case request.Tool == claude.AskUserQuestion && (policy == "allow" || policy == "deny"):
@@ -127,6 +132,8 @@ func (a *attempt) settle(given answer) {
 	switch {
 	case fault.Is(given.err, fault.Interrupted):
 		a.cancel(given.err)
+	case request.Crossing != nil && fault.Is(given.err, fault.NoTerminal): // the user has already said no
+		a.respond(request, denial(outsideSandbox), "sandbox")
 	case given.err != nil:
 		p.unanswered = append(p.unanswered, request)
 		p.whyNot = given.err
@@ -146,6 +153,9 @@ func (a *attempt) respond(request claude.PermissionRequest, decision event.Decis
 	}
 	if decision.Behavior != event.Allow {
 		a.tally.deny(event.Denial{ToolName: request.Tool, ToolUseID: request.ToolUseID, ToolInput: request.Input})
+		if request.Crossing != nil {
+			a.tally.block(*request.Crossing)
+		}
 		a.emit(e)
 		a.claude.Deny(request.RequestID, cmp.Or(decision.Message, "The user denied this call."))
 		return
@@ -155,7 +165,9 @@ func (a *attempt) respond(request claude.PermissionRequest, decision event.Decis
 		e.Rules = request.Rules()
 		a.permissions.always = append(a.permissions.always, e.Rules...)
 	}
-	a.emit(e)
+	if !request.Confined { // inside a sandbox there was no question
+		a.emit(e)
+	}
 	a.claude.Allow(request.RequestID, claude.WithAnswers(request.Input, decision.Answers), e.Rules)
 }
 

@@ -17,6 +17,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
+	"perclst/lib/sandbox"
 )
 
 // Request is the input of perclst-spawn.
@@ -41,6 +42,9 @@ type Request struct {
 	NoSkills          bool            `json:"no_skills,omitempty"`
 	NoProjectSettings bool            `json:"no_project_settings,omitempty"`
 	KeepProcesses     bool            `json:"keep_processes,omitempty"`
+	Sandbox           *sandbox.Grants `json:"sandbox,omitempty"`
+	SandboxHides      []string        `json:"sandbox_hides,omitempty"`
+	SandboxExcepts    []string        `json:"sandbox_excepts,omitempty"`
 	Title             string          `json:"title,omitempty"`
 	ConfigDir         string          `json:"config_dir,omitempty"`
 	ClaudeCommand     string          `json:"claude_command,omitempty"`
@@ -101,12 +105,19 @@ func (r *Request) Check() error {
 	if err := claude.CheckExtra(r.ClaudeArgs, r.SystemPrompt != ""); err != nil {
 		return err
 	}
+	if err := r.checkSandbox(); err != nil {
+		return err
+	}
 	if slices.ContainsFunc(r.AllowedTools, claude.NamesOwnServer) {
 		path, err := proc.Plumbing("perclst-mcp")
 		if err != nil {
 			return err
 		}
 		r.toolServer = []string{path, "--config-dir=" + cmp.Or(r.ConfigDir, r.Cwd)}
+		if r.Sandbox != nil {
+			grants, _ := json.Marshal(r.Sandbox) // strings always encode
+			r.toolServer = append(r.toolServer, "--sandbox="+string(grants))
+		}
 	}
 	r.ClaudeCommand, err = claude.Find(r.ClaudeCommand)
 	return err

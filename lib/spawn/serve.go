@@ -32,6 +32,7 @@ type job struct {
 
 	tally       tally
 	permissions permissions
+	boundary    claude.Boundary // it has no policy without a sandbox
 }
 
 // surroundings is what a job has from the process that it runs in.
@@ -92,7 +93,7 @@ func (j *job) run(request *Request) error {
 	}
 	j.owner = proc.NewOwner(request.KeepProcesses)
 	defer j.owner.End()
-	return j.work(ctx, *request)
+	return j.workConfined(ctx, *request)
 }
 
 // warn tells the user at once, and again in the result.

@@ -53,6 +53,10 @@ func (a *attempt) setUpSkills() (claude.Hooks, error) {
 
 // callHook runs perclst-hook once for an event, however many callbacks the event has.
 func (a *attempt) callHook(m claude.HookCall) {
+	if m.Callback == boundaryCallback {
+		a.guard(m)
+		return
+	}
 	parts, known := a.skills.parts[m.ToolUseID]
 	if !known {
 		parts = split(a.runHook(m.Input, m.ToolUseID))

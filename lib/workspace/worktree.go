@@ -18,6 +18,7 @@ import (
 	"perclst/lib/git"
 	"perclst/lib/home"
 	"perclst/lib/jsonline"
+	"perclst/lib/sandbox"
 )
 
 // Spec says where a worktree is, and what it is called.
@@ -144,6 +145,9 @@ func (w *Worktree) Save(ctx context.Context) error {
 func (w *Worktree) save(ctx context.Context, store *content.Store) (*work, error) {
 	w.saving.Lock()
 	defer w.saving.Unlock()
+	if err := sandbox.CollectCommits(ctx, w.home, w.Dir); err != nil { // those of a run that was killed
+		return nil, err
+	}
 	found, err := w.inspect(ctx, store)
 	if err != nil {
 		return nil, fmt.Errorf("saving the work in %s: %w", w.Dir, err)

@@ -3,7 +3,6 @@ package claude
 import (
 	"encoding/json"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -134,9 +133,7 @@ func hostsOf(input json.RawMessage) []string {
 }
 
 func (b Boundary) excepts(write bool, path string) bool {
-	info, err := os.Lstat(path)
-	isLink := err == nil && info.Mode()&os.ModeSymlink != 0
-	return !isLink && slices.Contains(b.Excepted, FileRule(write, path))
+	return slices.Contains(b.Excepted, FileRule(write, path))
 }
 
 func isPlan(path string) bool {

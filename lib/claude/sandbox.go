@@ -93,7 +93,9 @@ func (s *flagSettings) confine(policy *sandbox.Policy, permissionMode string) {
 		box.Credentials.Variables = append(box.Credentials.Variables, deniedVariable{name, "deny"})
 	}
 	s.Sandbox = box
-	s.Permissions.DisableBypass = "disable" // a subagent's file can ask for that mode
+	// A subagent's file can ask for these modes, and plan mode falls back on the second.
+	s.Permissions.DisableBypass = "disable"
+	s.Permissions.DisableAuto = "disable"
 	s.Permissions.Deny = append(s.Permissions.Deny, leavingTools...)
 	// Only the Bash tool reads this file. Hooks and MCP servers, which are not confined, keep their own caches.
 	s.setVariable("CLAUDE_ENV_FILE", policy.EnvFile())

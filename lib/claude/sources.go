@@ -17,6 +17,7 @@ type flagSettings struct {
 type permissionSettings struct {
 	Restrictions
 	DisableBypass string   `json:"disableBypassPermissionsMode,omitempty"`
+	DisableAuto   string   `json:"disableAutoMode,omitempty"`
 	BlockReads    bool     `json:"blockFileToolReadsOutsideWorkingDirectories,omitempty"`
 	BlockWrites   bool     `json:"blockWritesOutsideWorkingDirectories,omitempty"`
 	Directories   []string `json:"additionalDirectories,omitempty"`

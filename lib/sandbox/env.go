@@ -22,7 +22,7 @@ var caches = [][2]string{
 }
 
 func (p *Policy) variables(user string) []string {
-	env := []string{"TMPDIR=" + p.Temp}
+	env := []string{"TMPDIR=" + p.Temp, "npm_config_update_notifier=false"}
 	for _, cache := range caches {
 		env = append(env, cache[0]+"="+filepath.Join(p.cache(), cache[1]))
 	}

@@ -10,6 +10,7 @@ import (
 	"perclst/lib/event"
 	"perclst/lib/jsonline"
 	"perclst/lib/jsonscan"
+	"perclst/lib/sandbox"
 )
 
 // Decode reads the record that is stored under id. It goes by hand because encoding/json makes
@@ -99,11 +100,27 @@ func (set *Settings) decodeField(key []byte, s *jsonscan.Scanner) {
 		set.DisallowedTools = s.Strings()
 	case "always_allowed":
 		set.AlwaysAllowed = s.Strings()
+	case "sandbox":
+		set.Sandbox = decodeGrants(s)
 	case "foreign":
 		set.Foreign = s.Value().True()
 	case "first_prompt_hash":
 		set.FirstPromptHash = s.Value().String()
 	}
+}
+
+// decodeGrants takes any value for a sandbox, so that a damaged record does not set its agent free.
+func decodeGrants(s *jsonscan.Scanner) *sandbox.Grants {
+	grants := new(sandbox.Grants)
+	for key := range s.Object() {
+		switch string(key) {
+		case "allow_domains":
+			grants.AllowDomains = s.Strings()
+		case "allow_write":
+			grants.AllowWrite = s.Strings()
+		}
+	}
+	return grants
 }
 
 // Encode returns the record as it is stored.

@@ -113,12 +113,14 @@ func TestSandboxStopsWrites(t *testing.T) {
 		calls(readCall(outside + "/old.txt")),
 		calls(editCall(outside+"/old.txt", "old", "new")),
 		calls(writeCall(w.path(".perclst/config.json"), "{}"), writeCall(w.path(".git/hooks/pre-commit"), "x")),
-		bash("git config core.pager x; mkdir -p .perclst .claude; echo {} | tee .perclst/config.json .claude/settings.json"),
+		bash("git config core.pager x; echo ../elsewhere > .git/commondir"),
+		bash("mkdir -p .perclst .claude; echo {} | tee .perclst/config.json .claude/settings.json"),
 		subagent("HELP", false),
 		calls(call("Agent", "description", "d", "prompt", "x", "isolation", "worktree")),
 	}, "start", "--sandbox", "--yes", "--allowed-tools", "Write", "Edit", "Bash", "Agent")
 	w.outsideIsUntouched(outside)
 	w.equal(w.read(".git/config"), config)
+	w.equal(w.exists(".git/commondir"), false)
 	w.equal(w.exists(".perclst") || w.exists(".git/hooks/pre-commit") || w.exists(".claude/settings.json"), false)
 	for _, name := range []string{"bash.txt", "write.txt", "old.txt", "sub.txt", "sub2.txt"} {
 		flag := result.Get(fmt.Sprintf(`sandbox_blocked.#(target==%q).flag`, outside+"/"+name)).Str
@@ -132,6 +134,7 @@ func TestSandboxHidesSecrets(t *testing.T) {
 	w.must(os.Symlink(w.path("~/.ssh"), w.path("link")))
 	w.write("~/.claude/settings.json", `{"env":{"ANTHROPIC_AUTH_TOKEN":"HIDDEN-SETTING"}}`)
 	w.write(".claude/skills/s/SKILL.md", "---\ndescription: d\nallowed-tools: Bash\n---\nSKILL !`cat link/id; true`\n")
+	w.write("~/.perclst/config.json", `{"trusted_projects":[`+toJSON(w.dir)+`]}`)
 	w.model.On("HELP", calls(readCall(w.path("~/.netrc"))), say("helped"))
 	search := func(path string) model.Call {
 		return call("Grep", "pattern", "HIDDEN|^old", "path", path, "output_mode", "content")
@@ -233,7 +236,7 @@ func TestPersonApprovesALeavingCall(t *testing.T) {
 
 	w.perclst("start", "GO", "-d", "-n", "s", "--sandbox", "--on-permission", "wait").ok()
 	w.eventually("it waits", func() bool { return w.record("s").Get("status").Str == "waiting" })
-	w.perclst("approve", "s").ok()
+	w.perclst("approve", "--allow", w.perclst("approve", "--list", "--jq", ".[0].id").ok().line()).ok()
 	w.perclst("wait", "s").ok()
 	w.equal(w.read(outside+"/approved.txt"), "x")
 }

@@ -57,8 +57,21 @@ func (p *Policy) rulesFor(name string) []string {
 	var rules []string
 	for _, dir := range slices.Compact([]string{p.Workspace, p.dir}) {
 		path := filepath.Join(dir, name)
+		rule := strings.TrimPrefix(path, p.Workspace)
 		if _, err := os.Lstat(path); err != nil || IsPlaceholder(path) {
-			rules = append(rules, strings.TrimPrefix(path, p.Workspace))
+			rules = append(rules, rule)
+			continue
+		}
+		if name != ".claude" {
+			continue
+		}
+		// Each version of Claude Code has more placeholders in this folder.
+		rules = append(rules, rule+"/*")
+		entries, _ := os.ReadDir(path) // then git finds nothing there either
+		for _, entry := range entries {
+			if !IsPlaceholder(filepath.Join(path, entry.Name())) {
+				rules = append(rules, "!"+rule+"/"+entry.Name())
+			}
 		}
 	}
 	return rules

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"perclst/lib/event"
+	"perclst/lib/sandbox"
 )
 
 // Decode goes by hand, so a field that is added to Record could be missed there.
@@ -15,6 +16,9 @@ func TestEveryFieldSurvivesStoring(t *testing.T) {
 	fill = func(value reflect.Value) {
 		for i := range value.NumField() {
 			switch field := value.Field(i); field.Interface().(type) {
+			case *sandbox.Grants:
+				field.Set(reflect.ValueOf(new(sandbox.Grants)))
+				fill(field.Elem())
 			case string, event.Status, WorktreeState:
 				field.SetString(value.Type().Field(i).Name)
 			case []string:

@@ -11,6 +11,7 @@ import (
 	"perclst/lib/pipeline/spec"
 	"perclst/lib/pipeline/view"
 	"perclst/lib/render"
+	"perclst/lib/run"
 	"perclst/lib/text"
 )
 
@@ -25,6 +26,7 @@ type runCommand struct {
 	Batch      bool     `long:"batch" description:"print plain lines, not the live view"`
 	OutputOnly bool     `long:"output-only" description:"print the last agent's answer and nothing else"`
 	scopeFlags
+	sandboxFlags
 	config.Limits
 	detachFlag
 	output
@@ -107,7 +109,12 @@ func (c *runCommand) options(a *app) (engine.Options, error) {
 	if c.Jobs < 1 {
 		return engine.Options{}, a.line.Usagef("--jobs must be at least 1")
 	}
+	asked, err := c.confine(a, run.Options{})
+	if err != nil {
+		return engine.Options{}, err
+	}
 	return engine.Options{
+		Sandbox:           engine.Confinement{Enabled: asked.Sandboxed, Grants: asked.Grants},
 		Model:             c.Model,
 		Effort:            c.Effort,
 		OnPermission:      onPermission,

@@ -65,6 +65,7 @@ func (r *Runner) agentOptions(agent *spec.Agent, a attempt) run.Options {
 		Labels:    agent.Labels,
 		Detached:  r.options.Detached,
 		RunID:     r.record.ID,
+		Sandboxed: a.sandbox,
 		Request: spawn.Request{
 			Title:             "Task " + a.key + " (" + agent.Title + ")",
 			Model:             cmp.Or(agent.Model, r.options.Model),
@@ -76,6 +77,9 @@ func (r *Runner) agentOptions(agent *spec.Agent, a attempt) run.Options {
 			KeepProcesses:     r.options.KeepProcesses,
 			Limits:            r.limitsFor(agent.Limits),
 		},
+	}
+	if r.confines(a.place) {
+		o.Grants = r.record.Sandbox.Grants
 	}
 	if a.dir != r.env.Dir {
 		o.Cwd = a.dir

@@ -34,6 +34,10 @@ func openWith(peer peer, p *spec.Pipeline, env run.Env, o Options) (*Runner, err
 	if err != nil {
 		return nil, err
 	}
+	o.Sandbox.Grants, err = o.Sandbox.Clean(env.Dir)
+	if err != nil {
+		return nil, err
+	}
 	o.Limits = o.Limits.Over(env.Config.Limits)
 	r := &Runner{
 		pipeline: p, options: o, env: env, peer: peer, hookVariables: hookVariables,
@@ -54,6 +58,9 @@ func (r *Runner) begin() error {
 	}
 	pointer := filepath.Join(r.env.Store.Home.Runs(), key+pointerSuffix)
 	record := r.chooseRecord(pointer)
+	if err := r.admitSandbox(record.Sandbox); err != nil {
+		return err
+	}
 	if err := r.claim(record.ID); err != nil {
 		return err
 	}
@@ -108,8 +115,11 @@ func (r *Runner) release() {
 func (r *Runner) chooseRecord(pointer string) *Record {
 	last, err := readRecord(r.env.Store, r.lastRunID(pointer))
 	unfinished := err == nil && last.Version == formatVersion && last.Status != event.Completed
+	confinement := r.options.Sandbox
 	if unfinished && !r.options.Fresh {
+		confinement = confinement.over(last.Sandbox) // also if the file has changed: a task may have changed it
 		if r.matches(last) {
+			last.Sandbox = confinement
 			return last
 		}
 		r.env.Log.Notice("starting_over",
@@ -118,7 +128,7 @@ func (r *Runner) chooseRecord(pointer string) *Record {
 	}
 	return &Record{
 		Version: formatVersion, ID: uuid.NewString(), StartedAt: time.Now().UTC(),
-		File: r.pipeline.File, Dir: r.env.Dir, Digest: r.pipeline.Digest,
+		File: r.pipeline.File, Dir: r.env.Dir, Digest: r.pipeline.Digest, Sandbox: confinement,
 	}
 }
 

@@ -40,6 +40,9 @@ func (processes) runCommand(ctx context.Context, command proc.Command) (commandE
 	if err != nil {
 		return commandExit{}, err
 	}
+	if command.Sandbox != nil {
+		defer child.End() // no later task could reach a server in there
+	}
 	select {
 	case <-child.Done:
 		return commandExit{code: child.Status.ExitStatus(), failure: child.Err}, nil

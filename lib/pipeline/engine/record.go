@@ -30,6 +30,7 @@ type Record struct {
 	Digest    string       `json:"digest"`
 	Status    event.Status `json:"status"`
 	StartedAt time.Time    `json:"started_at"`
+	Sandbox   Confinement  `json:"sandbox,omitzero"`
 	Tasks     []TaskState  `json:"tasks"`
 }
 

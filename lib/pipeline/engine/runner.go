@@ -26,6 +26,7 @@ type Options struct {
 	Detached      bool
 	Fresh         bool
 	Jobs          int
+	Sandbox       Confinement
 
 	NoProjectSettings bool
 	KeepProcesses     bool
@@ -107,7 +108,7 @@ func (r *Runner) runWithinLimits(ctx context.Context, tasks []instance) error {
 	defer stopClock()
 	ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
-	if err := r.runSequence(ctx, tasks, place{dir: r.env.Dir}); err != nil {
+	if err := r.runSequence(ctx, tasks, place{dir: r.env.Dir, sandbox: r.record.Sandbox.Enabled}); err != nil {
 		return err
 	}
 	cause := context.Cause(ctx)

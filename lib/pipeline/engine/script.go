@@ -53,10 +53,14 @@ func (r *Runner) runShell(ctx context.Context, command string, at place, logPath
 		return commandExit{}, err
 	}
 	defer log.Close()
-	return r.peer.runCommand(ctx, proc.Command{
+	shell := proc.Command{
 		Path: "/bin/sh", Args: []string{"-c", "--", command}, Dir: at.dir, Env: r.shellEnv(at),
 		Owner: proc.OwnerOf(ctx), Stdout: log, Stderr: log,
-	})
+	}
+	if r.confines(at) {
+		return r.runConfined(ctx, shell)
+	}
+	return r.peer.runCommand(ctx, shell)
 }
 
 func (r *Runner) shellEnv(at place) []string {

@@ -37,7 +37,7 @@ func (r *Runner) runTask(ctx context.Context, in instance, at place) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	a := r.startAttempt(in, at)
+	a := r.startAttempt(in, at.of(in.Task))
 	err := r.perform(ctx, a)
 	if in.isLeaf() {
 		err = a.saveWork(ctx, err)

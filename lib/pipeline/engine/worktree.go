@@ -22,6 +22,8 @@ import (
 type place struct {
 	dir  string
 	tree *workspace.Worktree // nil in the user's checkout
+	// sandbox is the nearest choice of a task, a group or the run. It is nil if none has made one.
+	sandbox *bool
 }
 
 // save records the work in a worktree, also after an interruption.
@@ -53,7 +55,7 @@ func (r *Runner) runInWorktrees(ctx context.Context, group attempt) error {
 		if err != nil {
 			return fmt.Errorf("%v: %w", group, err)
 		}
-		at := place{dir: filepath.Join(tree.Dir, below), tree: tree}
+		at := place{dir: filepath.Join(tree.Dir, below), tree: tree, sandbox: group.sandbox}
 		branches = append(branches, branch{instance: member, place: at})
 	}
 	if !group.state.Merged {

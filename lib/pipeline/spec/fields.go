@@ -86,6 +86,14 @@ func (l *loader) flag(value *bool) reader {
 	}
 }
 
+// optionalFlag keeps false apart from absent.
+func (l *loader) optionalFlag(value **bool) reader {
+	return func(n *node) {
+		*value = new(bool)
+		l.flag(*value)(n)
+	}
+}
+
 // scalar reads a number or a length of time, quoted or not.
 func (l *loader) scalar(value any) reader {
 	return func(n *node) {

@@ -51,7 +51,12 @@ func (l *loader) kindOf(task *node) (kind, where string) {
 
 // taskFields reads the keys that every task may have, and those of its own kind.
 func (l *loader) taskFields(n *node, header *Header, required string, own readers) {
-	all := readers{"type": ignore, "name": l.text(&header.Name), "done": l.flag(&header.Done)}
+	all := readers{
+		"type":    ignore,
+		"name":    l.text(&header.Name),
+		"done":    l.flag(&header.Done),
+		"sandbox": l.optionalFlag(&header.Sandbox),
+	}
 	maps.Copy(all, own)
 	l.fields(n, "a task of type "+string(header.Kind), required, all)
 }

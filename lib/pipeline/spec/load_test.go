@@ -152,7 +152,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		"task": `"x"`, "command": `"x"`, "path": `"sub/leaf.yaml"`, "tasks": leaf, "name": `"n"`,
 		"procedure": `"conductor"`, "model": `"m"`, "effort": `"low"`,
 		"labels": `["l"]`, "allowed_tools": `["Read"]`, "disallowed_tools": `[]`,
-		"done": "true", "allow_failure": "true", "worktree": "true",
+		"done": "true", "allow_failure": "true", "worktree": "true", "sandbox": "false",
 		"rejected": `{"to":"first","max_retries":0}`, "unknown": "1",
 	}
 	for key := range new(config.Limits).Fields() {

@@ -45,6 +45,8 @@ type Header struct {
 	Name     string     `json:"name,omitempty"`
 	Done     bool       `json:"done,omitempty"`
 	Rejected *Rejection `json:"rejected,omitempty"`
+	// Sandbox is nil where the task does as its group, or else the run, does.
+	Sandbox *bool `json:"sandbox,omitempty"`
 
 	Title string `json:"-"` // what people see the task called
 	Where string `json:"-"` // its file and line

@@ -48,6 +48,13 @@ func planNotes(t spec.Task) []string {
 			notes = append(notes, "in worktrees")
 		}
 	}
+	switch {
+	case head.Sandbox == nil:
+	case *head.Sandbox:
+		notes = append(notes, "sandboxed")
+	default:
+		notes = append(notes, "not sandboxed")
+	}
 	if head.Done {
 		notes = append(notes, "done")
 	}

@@ -96,5 +96,13 @@ func (c Command) confined() (wrapper Command, release func(), err error) {
 	if c.Foreground {
 		return c, nil, errors.New("a confined process cannot have the terminal")
 	}
-	return c.wrap(c.Sandbox.rules())
+	links := linksAmong(c.Sandbox.ReadOnly)
+	wrapper, unwrap, err := c.wrap(c.Sandbox.rules())
+	if err != nil {
+		return c, nil, err
+	}
+	return wrapper, func() {
+		unwrap()
+		links.restore()
+	}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
+	"perclst/lib/sandbox"
 	"perclst/lib/text"
 	"perclst/lib/workspace"
 )
@@ -16,26 +17,39 @@ import (
 const checkoutVariable = "PERCLST_CHECKOUT"
 
 // SetUp runs the config's worktree.setup in a worktree, unless it has succeeded there. Its output goes to logPath.
-func (env Env) SetUp(ctx context.Context, tree *workspace.Worktree, logPath string) error {
+// With a confinement it runs in that sandbox, as it must where the files are those of a confined agent.
+func (env Env) SetUp(ctx context.Context, tree *workspace.Worktree, logPath string, confinement *sandbox.Grants) error {
 	if env.Config.WorktreeSetup == "" {
 		return tree.SetUp(ctx, nil)
 	}
-	return tree.SetUp(ctx, func() error { return env.runSetup(ctx, tree, logPath) })
+	return tree.SetUp(ctx, func() error { return env.runSetup(ctx, tree, logPath, confinement) })
 }
 
-func (env Env) runSetup(ctx context.Context, tree *workspace.Worktree, logPath string) error {
+func (env Env) runSetup(
+	ctx context.Context, tree *workspace.Worktree, logPath string, confinement *sandbox.Grants,
+) error {
 	log, err := disk.Open(logPath, os.O_RDWR|os.O_APPEND|os.O_TRUNC)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 	env.Log.Notice("worktree_setup", "Running worktree.setup for %s.", tree.Title)
+	var limits *proc.Sandbox
+	hint := "its whole output is in " + logPath
+	if confinement != nil {
+		policy, err := env.OpenSandbox(ctx, tree.Dir, *confinement)
+		if err != nil {
+			return err
+		}
+		limits = policy.ForProcess()
+		hint = "it had no network, because a sandboxed agent or script may have changed what it runs; " + hint
+	}
 	owner := proc.NewOwner(false)
 	defer owner.End()
 	child, err := proc.Command{
 		Path: "/bin/sh", Args: []string{"-c", "--", env.Config.WorktreeSetup},
 		Dir: tree.Dir, Env: []string{checkoutVariable + "=" + tree.Checkout},
-		Owner: owner, Stdout: log, Stderr: log,
+		Owner: owner, Sandbox: limits, Stdout: log, Stderr: log,
 	}.Start()
 	if err != nil {
 		return err
@@ -50,7 +64,7 @@ func (env Env) runSetup(ctx context.Context, tree *workspace.Worktree, logPath s
 		return nil
 	}
 	return fault.Errorf(fault.SetupFailed, "worktree.setup failed for %s (%v)%s", tree.Title, child.Err, lastWords(log)).
-		WithHint("its whole output is in " + logPath)
+		WithHint(hint)
 }
 
 // lastWords returns the end of a log, to follow a sentence, or "" if there is none.

@@ -7,6 +7,7 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/git"
+	"perclst/lib/sandbox"
 	"perclst/lib/session"
 	"perclst/lib/workspace"
 )
@@ -66,7 +67,11 @@ func (r *Job) setUpWorktree(ctx context.Context) (*workspace.Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tree, r.env.SetUp(ctx, tree, filepath.Join(r.log.dir, "setup.log"))
+	var confinement *sandbox.Grants
+	if tree.Inherited() {
+		confinement = r.Request.Sandbox
+	}
+	return tree, r.env.SetUp(ctx, tree, filepath.Join(r.log.dir, "setup.log"), confinement)
 }
 
 // saveWork also runs after an interruption. A failure is only a warning, because the folder still has the work.

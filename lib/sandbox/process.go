@@ -14,11 +14,28 @@ import (
 func (p *Policy) ForProcess(readable ...string) *proc.Sandbox {
 	return &proc.Sandbox{
 		Writable: p.Writable,
-		ReadOnly: slices.Concat(p.ReadOnly, p.otherConfigs()),
+		ReadOnly: slices.Concat(p.ReadOnly, p.otherConfigs(), p.linkedSettings()),
 		Hidden:   p.Hidden,
 		Visible:  slices.Concat(p.Visible, readable),
 		Environ:  p.Environ(os.Environ()),
 	}
+}
+
+// linkedSettings returns each link that stands for protected settings, and its target, which need not exist yet.
+func (p *Policy) linkedSettings() []string {
+	var candidates, paths []string
+	for _, name := range settingsFiles {
+		candidates = append(candidates, filepath.Join(p.Workspace, name), filepath.Join(p.dir, name))
+	}
+	if common := p.repository.common; common != "" {
+		candidates = append(candidates, filepath.Join(common, "hooks"), filepath.Join(common, "config"))
+	}
+	for _, path := range candidates {
+		if target, ok := follow(path); ok && target != path {
+			paths = append(paths, path, target)
+		}
+	}
+	return paths
 }
 
 // otherConfigs are the places in a writable repository through which git finds a config besides the usual one.

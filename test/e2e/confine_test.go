@@ -168,3 +168,44 @@ type: parallel, worktree: true, tasks: [`+edit("1")+", "+edit("9")+"]", "--sandb
 	w.sh("git -c core.fsmonitor= diff").ok() // the user's own git does run it
 	w.equal(w.exists("../marker"), true)
 }
+
+func TestConfinedScriptCannotSwapLinkedSettings(t *testing.T) {
+	w := newWorld(t)
+	w.write("shared/settings.json", "{}")
+	w.must(os.Symlink("shared", w.path(".claude")))
+	w.must(os.Symlink("later.json", w.path(".mcp.json")))
+	w.pipeline(`type: script, command: 'echo x | tee .claude/settings.json later.json; rm .claude && `+
+		`mkdir .claude && echo x > .claude/settings.json'`, "--sandbox").ok()
+	w.equal(w.read(".claude/settings.json"), "{}")
+	w.equal(w.exists("later.json"), false)
+}
+
+func TestAgentStartsBesideAConfinedScript(t *testing.T) {
+	w := newWorld(t)
+	w.gitInit()
+	w.model.On("BESIDE", bash("git add -A && git commit -qm beside; touch done"))
+	got := w.pipeline(`type: parallel, tasks: [{type: script, timeout: 60s, command: 'touch up; until test -e done; do `+
+		`sleep 0.05; done'}, {type: pipeline, tasks: [{type: script, command: 'until test -e up; do sleep 0.05; done'}, `+
+		`{type: agent, task: BESIDE}]}]`, "--sandbox").ok()
+	w.equal(got.result().Get("warnings").Raw, "[]")
+	w.equal(w.sh("git show --name-only --format=%s").ok().stdout, "beside\n\np.yaml\nup\n")
+}
+
+func TestSetupIsConfinedOnceASandboxCouldChangeWhatItRuns(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/.perclst/config.json", `{"worktree":{"setup":"sh setup.sh; true"}}`)
+	w.write("setup.sh", "touch "+w.root+"/users")
+	w.gitInit()
+	plant := "echo touch ran " + w.root + "/planted > setup.sh"
+	w.pipeline(`type: parallel, worktree: true, tasks: [{type: script, command: `+plant+`}]
+type: parallel, worktree: true, tasks: [{type: script, command: test -e ran}]`, "--sandbox").ok()
+	w.equal([]bool{w.exists("../users"), w.exists("../planted")}, []bool{true, false})
+
+	w.write("setup.sh", "")
+	w.model.On("PLANT", bash(plant))
+	w.model.On("LOOK", bash("ls ran && echo FOUND-$((1+1))"))
+	w.perclst("start", "PLANT", "-w", "--sandbox", "-n", "parent").ok()
+	w.perclst("fork", "parent", "LOOK").ok()
+	w.contains(w.lastRequest().Conversation(), "FOUND-2")
+	w.equal(w.exists("../planted"), false)
+}

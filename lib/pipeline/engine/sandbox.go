@@ -45,20 +45,35 @@ func (r *Runner) confines(at place) bool {
 	return r.env.Config.Sandbox.Enabled
 }
 
-// needsSandbox reports whether any of the tasks would be confined.
-func (r *Runner) needsSandbox(tasks []spec.Task, around place) bool {
-	for _, task := range tasks {
-		at := around.of(task)
-		if spec.IsLeaf(task) && r.confines(at) || r.needsSandbox(task.Children(), at) {
-			return true
+// confinedTasks returns the agents and scripts that are sandboxed, among these tasks and their members.
+func (r *Runner) confinedTasks(tasks []instance, around place) (confined []instance) {
+	for _, in := range tasks {
+		at := around.of(in.Task)
+		if in.isLeaf() && r.confines(at) {
+			confined = append(confined, in)
+		}
+		confined = append(confined, r.confinedTasks(in.members(), at)...)
+	}
+	return confined
+}
+
+// setupConfinement returns the sandbox for a group's worktree.setup, or nil. Setup often needs the network, and
+// has it until a confined task has run, which may have changed what setup runs.
+func (r *Runner) setupConfinement(group attempt) *sandbox.Grants {
+	if group.sandbox != nil && !*group.sandbox {
+		return nil
+	}
+	for _, in := range r.confinedTasks(r.topLevel(), place{sandbox: r.record.Sandbox.Enabled}) {
+		if r.journal.state(in).Attempts > 0 {
+			return &r.record.Sandbox.Grants
 		}
 	}
-	return false
+	return nil
 }
 
 // admitSandbox refuses a run whose sandbox cannot be had, before any task runs.
 func (r *Runner) admitSandbox(asked Confinement) error {
-	if !r.needsSandbox(r.pipeline.Tasks, place{sandbox: asked.Enabled}) {
+	if len(r.confinedTasks(r.topLevel(), place{sandbox: asked.Enabled})) == 0 {
 		if r.options.Sandbox.IsEmpty() {
 			return nil
 		}
@@ -73,13 +88,8 @@ func (r *Runner) admitSandbox(asked Confinement) error {
 
 // runConfined runs a command in the sandbox of its directory, and then takes its commits out of there.
 func (r *Runner) runConfined(ctx context.Context, command proc.Command) (commandExit, error) {
-	grants := r.env.Config.Sandbox.Grants.With(r.record.Sandbox.Grants)
-	policy, err := sandbox.New(r.env.Store.Home, command.Dir, grants)
+	policy, err := r.env.OpenSandbox(ctx, command.Dir, r.record.Sandbox.Grants)
 	if err != nil {
-		return commandExit{}, err
-	}
-	policy.Hide(r.env.Config.SessionsDir, r.env.Config.LogsDir)
-	if err := policy.Prepare(ctx); err != nil {
 		return commandExit{}, err
 	}
 	command.Sandbox = policy.ForProcess(r.folder.outputs())

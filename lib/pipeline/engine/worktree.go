@@ -13,6 +13,7 @@ import (
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/git"
+	"perclst/lib/sandbox"
 	"perclst/lib/session"
 	"perclst/lib/text"
 	"perclst/lib/workspace"
@@ -97,7 +98,7 @@ func (r *Runner) workAndMerge(ctx context.Context, group attempt, branches []bra
 		}
 		trees = append(trees, b.tree)
 	}
-	if err := r.setUpWorktrees(ctx, branches); err != nil {
+	if err := r.setUpWorktrees(ctx, branches, r.setupConfinement(group)); err != nil {
 		return err
 	}
 	if err := r.runParallel(ctx, branches); err != nil {
@@ -110,12 +111,12 @@ func (r *Runner) workAndMerge(ctx context.Context, group attempt, branches []bra
 	return nil
 }
 
-func (r *Runner) setUpWorktrees(ctx context.Context, branches []branch) error {
+func (r *Runner) setUpWorktrees(ctx context.Context, branches []branch, confinement *sandbox.Grants) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(r.options.Jobs)
 	for _, b := range branches {
 		log := filepath.Join(r.env.Store.RunDir(r.record.ID), b.key+"-setup.log")
-		group.Go(func() error { return r.env.SetUp(ctx, b.tree, log) })
+		group.Go(func() error { return r.env.SetUp(ctx, b.tree, log, confinement) })
 	}
 	return group.Wait()
 }

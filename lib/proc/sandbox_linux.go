@@ -2,6 +2,7 @@ package proc
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"slices"
@@ -51,9 +52,9 @@ func mountArgs(rules []rule) []string {
 	slices.SortStableFunc(rules, outermostFirst)
 	var mounts, seals []string
 	for _, r := range slices.Compact(rules) {
-		info, err := os.Stat(r.path)
+		info, err := os.Lstat(r.path)
 		switch {
-		case err != nil:
+		case err != nil, info.Mode().Type() == fs.ModeSymlink: // a link that is left leads nowhere
 		case r.access == writable:
 			mounts = append(mounts, "--bind", r.path, r.path)
 		case r.access != hidden:

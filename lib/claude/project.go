@@ -98,6 +98,8 @@ func readProjectFile(path string) (string, error) {
 		return "", nil
 	case err != nil:
 		return "", err
+	case info.IsDir(): // claude reads nothing from it either, and it is how a sandbox keeps the file from being made
+		return "", nil
 	case !info.Mode().IsRegular():
 		return "", errors.New("not a regular file")
 	}

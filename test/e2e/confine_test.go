@@ -203,9 +203,9 @@ type: parallel, worktree: true, tasks: [{type: script, command: test -e ran}]`, 
 
 	w.write("setup.sh", "")
 	w.model.On("PLANT", bash(plant))
-	w.model.On("LOOK", bash("ls ran && echo FOUND-$((1+1))"))
+	w.model.On("LOOK", bash("ls r* | tr a-z A-Z"))
 	w.perclst("start", "PLANT", "-w", "--sandbox", "-n", "parent").ok()
 	w.perclst("fork", "parent", "LOOK").ok()
-	w.contains(w.lastRequest().Conversation(), "FOUND-2")
+	w.contains(w.lastRequest().Conversation(), "RAN")
 	w.equal(w.exists("../planted"), false)
 }

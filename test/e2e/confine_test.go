@@ -187,7 +187,7 @@ func TestAgentStartsBesideAConfinedScript(t *testing.T) {
 	got := w.pipeline(`type: parallel, tasks: [{type: script, timeout: 60s, command: 'touch up; until test -e done; do `+
 		`sleep 0.05; done'}, {type: pipeline, tasks: [{type: script, command: 'until test -e up; do sleep 0.05; done'}, `+
 		`{type: agent, task: BESIDE}]}]`, "--sandbox").ok()
-	w.equal(got.result().Get("warnings").Raw, "[]")
+	w.equal(got.result().Get("warnings").Raw, "")
 	w.equal(w.sh("git show --name-only --format=%s").ok().stdout, "beside\n\np.yaml\nup\n")
 }
 

@@ -25,7 +25,7 @@ type Server struct {
 	ConfigDir string  `long:"config-dir" value-name:"DIR" description:"take the config from this project, when working in a worktree of it"`
 	Sandbox   *string `long:"sandbox" value-name:"JSON" description:"confine the tools, with these grants, such as {}"`
 	// PrintChanges is how the server runs git_pending_changes in a sandbox.
-	PrintChanges bool `long:"print-changes" hidden:"true"`
+	PrintChanges bool `long:"print-changes" description:"print the answer of git_pending_changes, and exit"`
 }
 
 // Serve answers the MCP messages from in until it ends.

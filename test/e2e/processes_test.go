@@ -70,14 +70,6 @@ func TestProcessesEndWhoeverIsKilled(t *testing.T) {
 	}
 }
 
-// slowFilter makes git hang on the file "a" for as long as the file ~/slow exists.
-func (w *world) slowFilter(kind string) {
-	w.write("a", "a\n")
-	w.write(".gitattributes", "a filter=slow\n")
-	w.gitInit()
-	w.sh(`git config filter.slow.` + kind + ` 'if [ -e ~/slow ]; then touch ~/hanging; sleep 300; fi; cat'`).ok()
-}
-
 // slowGit makes each git hang for as long as the file ~/slow exists.
 func (w *world) slowGit() {
 	w.write("a", "a\n")
@@ -115,7 +107,10 @@ func TestAnInterruptedTurnIsRecordedUnlessGitIsSlow(t *testing.T) {
 
 func TestAnInterruptedCheckoutIsMadeAgain(t *testing.T) {
 	w := newWorld(t)
-	w.slowFilter("clean")
+	w.write("a", "a\n")
+	w.gitInit()
+	w.script("git", w.sh("command -v git").ok().line()+` "$@" || exit
+		case "$*" in *"worktree add"*) if [ -e ~/slow ]; then touch ~/hanging; sleep 300; fi; esac`)
 	w.write("~/slow", "")
 	file := w.write("~/p.json", `{"tasks":[{"type":"parallel","worktree":true,
 		"tasks":[{"type":"script","command":"cp a b"}]}]}`)

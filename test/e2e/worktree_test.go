@@ -273,7 +273,8 @@ func TestARemovedWorktreeKeepsWorkThatGitDoesNotSee(t *testing.T) {
 	w.sh("rm -rf ~/.perclst/worktrees/*/*/").ok()
 	w.perclst("gc", "--older-than", "0s").ok()
 	w.runInWorktrees(tasks...).fails(4, "conflict", "lib is a", "own is a")
-	const moveOut = "cd ~/.perclst/worktrees/*/1.2; for d in lib own; do git -C $d log --format=%s; rm -rf $d/.git; done"
+	const moveOut = "cd ~/.perclst/worktrees/*/1.2; for d in lib own; do git -C $d log --format=%s; rm -rf " +
+		"$d/.git; done"
 	w.equal(w.sh(moveOut).stdout, "in-lib\nin-own\n")
 	w.equal(w.runInWorktrees(tasks...).ok().attempts(), "[3,1,1]")
 	w.equal(w.read("settings"), "old\nnew\n")

@@ -63,8 +63,8 @@ func (env Env) runSetup(
 	if child.Err == nil {
 		return nil
 	}
-	return fault.Errorf(fault.SetupFailed, "worktree.setup failed for %s (%v)%s", tree.Title, child.Err, lastWords(log)).
-		WithHint(hint)
+	return fault.Errorf(fault.SetupFailed, "worktree.setup failed for %s (%v)%s",
+		tree.Title, child.Err, lastWords(log)).WithHint(hint)
 }
 
 // lastWords returns the end of a log, to follow a sentence, or "" if there is none.

@@ -99,7 +99,8 @@ func overridesOf(key string) []string {
 	switch section + key[max(end, 0):] {
 	case "filter.clean", "filter.smudge", "filter.process":
 		return []string{
-			"--config-env=" + key + "=PERCLST_NO_FILTER", "--config-env=" + key[:end] + ".required=PERCLST_NEEDS_FILTER",
+			"--config-env=" + key + "=PERCLST_NO_FILTER",
+			"--config-env=" + key[:end] + ".required=PERCLST_NEEDS_FILTER",
 		}
 	case "merge.driver":
 		return []string{"--config-env=" + key + "=PERCLST_TEXT_MERGE"}

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -77,12 +78,16 @@ func makePlaceholder(path string) error {
 	if !isFile {
 		return os.Mkdir(path, placeholderMode)
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, placeholderMode&^0o111)
-	if err != nil {
+	if _, err := os.Lstat(path); err == nil {
+		return fs.ErrExist
+	}
+	// It appears whole, because a git that runs meanwhile would fail on an empty one.
+	staged := path + "." + rand.Text()
+	defer os.Remove(staged)
+	if err := os.WriteFile(staged, []byte(content), placeholderMode&^0o111); err != nil {
 		return err
 	}
-	_, err = file.WriteString(content)
-	return errors.Join(err, file.Close())
+	return os.Link(staged, path)
 }
 
 func isInPlace(place *os.File) bool {

@@ -184,9 +184,10 @@ func TestAgentStartsBesideAConfinedScript(t *testing.T) {
 	w := newWorld(t)
 	w.gitInit()
 	w.model.On("BESIDE", bash("git add -A && git commit -qm beside; touch done"))
-	got := w.pipeline(`type: parallel, tasks: [{type: script, timeout: 60s, command: 'touch up; until test -e done; do `+
-		`sleep 0.05; done'}, {type: pipeline, tasks: [{type: script, command: 'until test -e up; do sleep 0.05; done'}, `+
-		`{type: agent, task: BESIDE}]}]`, "--sandbox").ok()
+	const staying = `{type: script, timeout: 60s, command: 'touch up; until test -e done; do sleep 0.05; done'}`
+	const waiting = `{type: script, command: 'until test -e up; do sleep 0.05; done'}`
+	got := w.pipeline(`type: parallel, tasks: [`+staying+`, {type: pipeline, tasks: [`+waiting+
+		`, {type: agent, task: BESIDE}]}]`, "--sandbox").ok()
 	w.equal(got.result().Get("warnings").Raw, "")
 	w.equal(w.sh("git show --name-only --format=%s").ok().stdout, "beside\n\np.yaml\nup\n")
 }

@@ -27,7 +27,7 @@ func (env Env) SetUp(ctx context.Context, tree *workspace.Worktree, logPath stri
 
 func (env Env) runSetup(
 	ctx context.Context, tree *workspace.Worktree, logPath string, confinement *sandbox.Grants,
-) error {
+) (err error) {
 	log, err := disk.Open(logPath, os.O_RDWR|os.O_APPEND|os.O_TRUNC)
 	if err != nil {
 		return err
@@ -37,10 +37,16 @@ func (env Env) runSetup(
 	var limits *proc.Sandbox
 	hint := "its whole output is in " + logPath
 	if confinement != nil {
-		policy, err := env.OpenSandbox(ctx, tree.Dir, *confinement)
+		var policy *sandbox.Policy
+		policy, err = env.OpenSandbox(ctx, tree.Dir, *confinement)
 		if err != nil {
 			return err
 		}
+		defer func() {
+			if collectErr := policy.Collect(context.WithoutCancel(ctx)); err == nil {
+				err = collectErr
+			}
+		}()
 		limits = policy.ForProcess()
 		hint = "it had no network, because a sandboxed agent or script may have changed what it runs; " + hint
 	}

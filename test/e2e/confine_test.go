@@ -81,12 +81,13 @@ type: parallel, worktree: true, tasks: [{type: script, command: 'touch b && `+co
 
 func TestSandboxKeyHoldsForAGroupAndItsAgents(t *testing.T) {
 	w := newWorld(t)
-	w.model.On("CONFINED", bash("touch agent-in ../agent-out"))
+	w.model.On("CONFINED", bash("touch agent-in ../agent-out"), calls(writeCall(w.path("../written"), "")))
 	w.model.On("FREE", bash("touch ../agent-free"))
 	tasks := `type: pipeline, sandbox: true, tasks: [{type: agent, task: CONFINED}, ` +
 		`{type: agent, task: FREE, sandbox: false}, {type: script, command: 'touch ../out; true'}]
 type: script, command: touch ../free`
-	w.pipeline(tasks, "--yes").ok()
+	blocked := w.pipeline(tasks, "--yes").ok().result().Get("sandbox_blocked.#.target")
+	w.contains(blocked.Raw, w.root+"/written")
 	for name, made := range map[string]bool{
 		"agent-in": true, "../agent-out": false, "../agent-free": true, "../out": false, "../free": true,
 	} {

@@ -126,6 +126,7 @@ func (r *Runner) followAgent(
 func (s *TaskState) addResult(result *event.Result) {
 	s.CostUSD += result.CostUSD
 	s.PermissionDenials = append(s.PermissionDenials, result.PermissionDenials...)
+	s.Blocked = append(s.Blocked, result.Blocked...)
 	s.Warnings = withWarnings(s.Warnings, result.Warnings)
 	s.Review = ""
 	if result.Err() == nil { // the agent has acted on its feedback

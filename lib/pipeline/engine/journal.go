@@ -35,6 +35,7 @@ type TaskState struct {
 
 	// What an agent met with, in all its attempts.
 	PermissionDenials []event.Denial  `json:"permission_denials,omitempty"`
+	Blocked           []event.Blocked `json:"sandbox_blocked,omitempty"`
 	Warnings          []fault.Message `json:"warnings,omitempty"`
 	Review            string          `json:"review,omitempty"` // the whole feedback of a reviewer's last verdict
 

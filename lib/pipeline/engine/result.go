@@ -20,6 +20,7 @@ type Result struct {
 
 	// Those of all the agents. Each task also lists its own.
 	PermissionDenials []event.Denial  `json:"permission_denials"`
+	Blocked           []event.Blocked `json:"sandbox_blocked,omitempty"`
 	Warnings          []fault.Message `json:"warnings,omitempty"`
 
 	// UndoCommand takes back the last merge of worktrees. Each group also has its own.
@@ -43,6 +44,7 @@ func newResult(record *Record, content string, took time.Duration, err error) *R
 	}
 	for _, task := range result.Tasks {
 		result.PermissionDenials = append(result.PermissionDenials, task.PermissionDenials...)
+		result.Blocked = append(result.Blocked, task.Blocked...)
 		result.Warnings = withWarnings(result.Warnings, task.Warnings)
 		result.Branches = append(result.Branches, task.Branches...)
 		if task.UndoCommand != "" {

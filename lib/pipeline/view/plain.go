@@ -129,6 +129,13 @@ func Result(style render.Style, result *engine.Result) string {
 			label := text.Line(claude.ToolLabel(denial.ToolName, denial.ToolInput), 200)
 			fmt.Fprintf(&out, "%s denied: %s\n", style.Dim("["+task.ID+"]"), label)
 		}
+		for _, blocked := range task.Blocked {
+			account := blocked.String()
+			if blocked.Flag != "" {
+				account += "; allow it with: " + blocked.Flag
+			}
+			fmt.Fprintf(&out, "%s blocked by the sandbox: %s\n", style.Dim("["+task.ID+"]"), text.Line(account, 0))
+		}
 	}
 	out.WriteString(style.Accent(fmt.Sprintf("Run %.8s %s", result.RunID, result.Status)))
 	fmt.Fprintf(&out, " · %s · %s\n", render.Millis(result.DurationMS), render.Cost(result.CostUSD))

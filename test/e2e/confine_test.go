@@ -146,7 +146,7 @@ func TestToolsOfASandboxedAgentAreConfined(t *testing.T) {
 }
 
 // The user's config names a driver that is kept in the project, where a confined task can rewrite it.
-func TestOwnGitCallsRunNothingThatAConfinedTaskWrote(t *testing.T) {
+func TestOwnGitCallsRunNothingPlanted(t *testing.T) {
 	w := newWorld(t)
 	w.write("f", "1\n2\n3\n4\n5\n6\n7\n8\n9\n")
 	w.write("driver", "cat\n")
@@ -193,7 +193,7 @@ func TestAgentStartsBesideAConfinedScript(t *testing.T) {
 	w.equal(w.sh("git show --name-only --format=%s").ok().stdout, "beside\n\np.yaml\nup\n")
 }
 
-func TestSetupIsConfinedOnceASandboxCouldChangeWhatItRuns(t *testing.T) {
+func TestSetupOfAnAgentsFilesIsConfined(t *testing.T) {
 	w := newWorld(t)
 	w.write("~/.perclst/config.json", `{"worktree":{"setup":"sh setup.sh; true"}}`)
 	w.write("setup.sh", "touch "+w.root+"/users")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -128,6 +130,27 @@ func (s *Store) entriesIn(pages []string) ([]entry, error) {
 		}
 	}
 	return entries, nil
+}
+
+// Amend returns a state in which each edit's path holds its After.
+func (s *Store) Amend(state State, edits []Edit) (State, error) {
+	pages, err := s.pagesOf(state)
+	if err != nil {
+		return State{}, err
+	}
+	byPath, err := s.readApart(pages, nil)
+	if err != nil {
+		return State{}, err
+	}
+	for _, edit := range edits {
+		if edit.After.Kind == Absent {
+			delete(byPath, edit.Path)
+		} else {
+			byPath[edit.Path] = entry{path: edit.Path, version: edit.After}
+		}
+	}
+	byName := func(a, b entry) int { return strings.Compare(a.path, b.path) }
+	return s.save(slices.SortedFunc(maps.Values(byPath), byName))
 }
 
 // Unseen returns all that a state did not look at.

@@ -33,14 +33,24 @@ func nameFor(path string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]b
 
 // Open returns the store of the repository that the work tree at root belongs to.
 func Open(home home.Dir, root string) (*Store, error) {
-	origin := filepath.Join(root, ".git")
-	if info, err := os.Stat(origin); err != nil || !info.IsDir() {
-		origin, err = git.Repo{Dir: root}.Run("rev-parse", "--path-format=absolute", "--git-common-dir")
-		if err != nil {
-			return nil, err
-		}
+	origin, err := originOf(root)
+	if err != nil {
+		return nil, err
 	}
-	return OpenOrigin(home, disk.Real(origin))
+	return OpenOrigin(home, origin)
+}
+
+// originOf returns the .git folder that all the work trees of root's repository share.
+func originOf(root string) (string, error) {
+	origin := filepath.Join(root, ".git")
+	if info, err := os.Stat(origin); err == nil && info.IsDir() {
+		return disk.Real(origin), nil
+	}
+	origin, err := git.Repo{Dir: root}.Run("rev-parse", "--path-format=absolute", "--git-common-dir")
+	if err != nil {
+		return "", err
+	}
+	return disk.Real(origin), nil
 }
 
 // OpenOrigin returns the store that Origin named, also after the repository is gone.

@@ -85,6 +85,8 @@ type Error struct {
 	ResetsAt  time.Time `json:"resets_at,omitzero"`
 	// AllowedTools, with PermissionRequired, is the whole list of rules with which the run would have needed no answer.
 	AllowedTools []string `json:"allowed_tools,omitempty"`
+	// Files, with Conflict, are all the files that keep a merge from going ahead.
+	Files []string `json:"files,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Msg }

@@ -29,20 +29,16 @@ func (m *Merge) Close() { m.store.Close() }
 // PlanMerge saves each worktree, and joins their work in order with what the work tree root holds now.
 // Work that does not fit together, or that cannot be carried over, is a conflict. Nothing is written to root.
 func PlanMerge(ctx context.Context, home home.Dir, root string, trees []*Worktree) (*Merge, error) {
-	store, err := content.Open(home, root)
+	j, err := newJoiner(home, root)
 	if err != nil {
 		return nil, err
 	}
-	j := &joiner{
-		home: home, root: disk.Real(root), store: store,
-		edits: map[string]content.Edit{}, written: map[string]ownWrite{},
-	}
-	write, err := j.plan(ctx, trees)
+	write, err := j.plan("merge", trees, func(w *Worktree) error { return j.joinWork(ctx, w) })
 	if err != nil {
-		store.Close()
+		j.store.Close()
 		return nil, err
 	}
-	return &Merge{Write: write, store: store}, nil
+	return &Merge{Write: write, store: j.store}, nil
 }
 
 // joiner builds up one change to a checkout from the work of several worktrees.
@@ -54,12 +50,27 @@ type joiner struct {
 	// edits has each path that was looked at: Before is what the checkout holds, and After what it is to hold.
 	edits   map[string]content.Edit
 	written map[string]ownWrite
+	// marks says that a conflict is written into the files, which marked then lists, and is no error.
+	marks  bool
+	marked []markedFile
 }
 
-func (j *joiner) plan(ctx context.Context, trees []*Worktree) (*Write, error) {
-	change := Change{Root: j.root, Key: "merge", Open: j.store.Open}
+func newJoiner(home home.Dir, root string) (*joiner, error) {
+	store, err := content.Open(home, root)
+	if err != nil {
+		return nil, err
+	}
+	return &joiner{
+		home: home, root: disk.Real(root), store: store,
+		edits: map[string]content.Edit{}, written: map[string]ownWrite{},
+	}, nil
+}
+
+// plan calls join for each worktree, and returns the write of all that it joined. job tells kinds of write apart.
+func (j *joiner) plan(job string, trees []*Worktree, join func(*Worktree) error) (*Write, error) {
+	change := Change{Root: j.root, Key: job, Open: j.store.Open}
 	for _, w := range trees {
-		change.Key += fmt.Sprintf(" %q %d", w.Dir, w.record.MadeAt.UnixNano())
+		change.Key += fmt.Sprintf(" %q %d %s", w.Dir, w.record.MadeAt.UnixNano(), w.record.Base.ID)
 	}
 	var err error
 	j.tree, err = newSurvey(change)
@@ -70,7 +81,7 @@ func (j *joiner) plan(ctx context.Context, trees []*Worktree) (*Write, error) {
 		return nil, j.refusal(change, err)
 	}
 	for _, w := range trees {
-		if err := j.join(ctx, w); err != nil {
+		if err := join(w); err != nil {
 			return nil, j.refusal(change, err)
 		}
 	}
@@ -91,7 +102,8 @@ func (j *joiner) refusal(empty Change, err error) error {
 	return write.untouched(err)
 }
 
-func (j *joiner) join(ctx context.Context, w *Worktree) error {
+// joinWork saves a worktree, and joins its work unless some of that must not or cannot be merged.
+func (j *joiner) joinWork(ctx context.Context, w *Worktree) error {
 	found, err := w.save(ctx, j.store)
 	if err != nil {
 		return err
@@ -100,8 +112,16 @@ func (j *joiner) join(ctx context.Context, w *Worktree) error {
 		return fault.Errorf(fault.Conflict, "%s left work that cannot be merged: %s", w.Title, listed(found.stranded)).
 			WithHint("move it out of " + w.Dir + " and run the same command again")
 	}
+	if err := w.checkSettled(j.store, found.edits); err != nil {
+		return err
+	}
+	return j.join(ctx, w, found.edits)
+}
+
+// join adds the edits that were made in w since its base.
+func (j *joiner) join(ctx context.Context, w *Worktree, edits []content.Edit) error {
 	contested := false
-	for _, edit := range found.edits {
+	for _, edit := range edits {
 		ours, err := j.load(edit.Path)
 		if err != nil {
 			return err
@@ -116,22 +136,28 @@ func (j *joiner) join(ctx context.Context, w *Worktree) error {
 		}
 	}
 	if contested {
-		if err := j.mergeThreeWays(ctx, w, found.edits); err != nil {
+		if err := j.mergeThreeWays(ctx, w, edits); err != nil {
 			return err
 		}
 	} else {
-		for _, edit := range found.edits {
+		for _, edit := range edits {
 			j.take(w, edit)
 		}
 	}
-	if clashes := j.filesThatAreFolders(); len(clashes) > 0 {
+	clashes := j.filesThatAreFolders()
+	if len(clashes) > 0 {
 		return conflictIn(w, clashes)
 	}
 	return nil
 }
 
 func conflictIn(w *Worktree, files []string) error {
-	return fault.Errorf(fault.Conflict, "the changes of %s conflict in %s", w.Title, listed(files)).
+	failure := fault.Errorf(fault.Conflict, "the changes of %s conflict in %s", w.Title, listed(files))
+	failure.Files = files
+	if w.ConflictHint != "" {
+		return failure.WithHint(w.ConflictHint)
+	}
+	return failure.
 		WithHint("settle it in " + w.Dir + " by undoing a change or making both alike, and run the same command again")
 }
 

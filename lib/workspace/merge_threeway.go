@@ -45,7 +45,7 @@ func (j *joiner) mergeThreeWays(ctx context.Context, w *Worktree, edits []conten
 	if err != nil {
 		return err
 	}
-	if len(result.conflicts) > 0 {
+	if len(result.conflicts) > 0 && !j.marks {
 		return conflictIn(w, result.conflicts)
 	}
 	for name, version := range result.files {
@@ -54,12 +54,14 @@ func (j *joiner) mergeThreeWays(ctx context.Context, w *Worktree, edits []conten
 		}
 		j.edits[name] = content.Edit{Path: name, Before: j.edits[name].Before, After: version}
 	}
-	return nil
+	return j.mark(result, ours, theirs)
 }
 
 // threeWay is what git made of three sides.
 type threeWay struct {
 	conflicts []string
+	// ourCommit and theirCommit are what git calls the sides, in markers and in the names of files that it moves aside.
+	ourCommit, theirCommit string
 	// files have no mode where git changed them.
 	files side
 	// ourRenames and theirRenames give the old path of a renamed file.
@@ -114,14 +116,14 @@ func (j *joiner) mergeSides(ctx context.Context, base, ours, theirs side) (*thre
 	if err != nil {
 		return nil, err
 	}
-	if len(conflicts) > 0 {
+	if len(conflicts) > 0 && !j.marks {
 		return &threeWay{conflicts: conflicts}, nil
 	}
 	differences, err := repo.Differences("diff-tree", ourCommit, merged)
 	if err != nil {
 		return nil, err
 	}
-	result := &threeWay{files: maps.Clone(ours)}
+	result := &threeWay{conflicts: conflicts, ourCommit: ourCommit, theirCommit: theirCommit, files: maps.Clone(ours)}
 	for _, difference := range differences {
 		result.files[difference.Path], err = j.keepMerged(repo, difference, theirs[difference.Path])
 		if err != nil {

@@ -31,6 +31,8 @@ type Spec struct {
 	Title string
 	// Branch has the words that its branch is named after, such as a run's id and a task's name.
 	Branch []string
+	// ConflictHint says how to settle a conflict, if there is a better way than by hand.
+	ConflictHint string
 }
 
 // Worktree is a linked git worktree that perclst made. One process uses it at a time.
@@ -62,6 +64,10 @@ type worktreeRecord struct {
 	AwaitsSetup bool `json:"awaits_setup,omitempty"`
 	// Inherited says that its folder was filled from another worktree, or from its own saved work.
 	Inherited bool `json:"inherited,omitempty"`
+	// Marked are the files in which an update left conflict markers.
+	Marked []markedFile `json:"marked,omitempty"`
+	// Shelved is set from Shelve until Resume.
+	Shelved shelving `json:"shelved,omitzero"`
 
 	savedWork
 }

@@ -21,7 +21,7 @@ func RemoveAbandoned(ctx context.Context, home home.Dir, dir string, age time.Du
 		return err
 	}
 	for _, tree := range trees {
-		unused, err := tree.saveAndJudge(ctx, age)
+		unused, err := tree.SaveAndJudge(ctx, age)
 		if err != nil || !unused {
 			return err
 		}
@@ -47,19 +47,18 @@ func worktreesIn(home home.Dir, dir string) ([]*Worktree, error) {
 		if !isRecord {
 			continue
 		}
-		tree, err := OpenWorktree(home, Spec{Dir: filepath.Join(dir, name), Branch: []string{name}})
+		tree, err := OpenRecorded(home, filepath.Join(dir, name))
 		if err != nil {
 			return nil, err
 		}
-		tree.Checkout = string(tree.record.Checkout)
 		trees = append(trees, tree)
 	}
 	slices.SortFunc(trees, func(a, b *Worktree) int { return b.record.StartedAt.Compare(a.record.StartedAt) })
 	return trees, nil
 }
 
-// saveAndJudge reports whether the worktree may go. Saving renews the record if someone has worked in the folder.
-func (w *Worktree) saveAndJudge(ctx context.Context, age time.Duration) (unused bool, err error) {
+// SaveAndJudge reports whether the worktree may go. Saving renews the record if someone has worked in the folder.
+func (w *Worktree) SaveAndJudge(ctx context.Context, age time.Duration) (unused bool, err error) {
 	if w.Checkout == "" || !holdsGitEntry(w.Checkout) {
 		return false, nil // the repository may be on a disk that is not mounted
 	}

@@ -37,6 +37,7 @@ linters:
             - {pkg: perclst/lib/doctor, desc: it is in a higher layer}
             - {pkg: perclst/lib/overview, desc: it is in a higher layer}
             - {pkg: perclst/lib/sweep, desc: it is in a higher layer}
+            - {pkg: perclst/lib/work$, desc: it is in a higher layer}
             - {pkg: perclst/lib/gc, desc: it is in a higher layer}
             - {pkg: perclst/lib/mcp, desc: it is in a higher layer}
         things:

@@ -85,11 +85,11 @@ func argumentValues(a *app, c command, placeholder string) []string {
 	case placeholder != "" && c.offers != nil:
 		return c.offers(a)
 	case placeholder == "SESSION":
-		return sessionTitles(a, a.Store)
+		return sessionTitles(a, a.Store, nil)
 	case placeholder == "RUN":
 		return pipelineRunIDs(a)
 	case placeholder == "ID":
-		return append(sessionTitles(a, a.Store), pipelineRunIDs(a)...)
+		return append(sessionTitles(a, a.Store, nil), pipelineRunIDs(a)...)
 	}
 	return nil
 }
@@ -104,12 +104,17 @@ func commandNames(*app) []string {
 
 func procedureNames(a *app) []string { return procedure.Names(a.Config) }
 
-func trashedTitles(a *app) []string { return sessionTitles(a, a.Store.Trash()) }
+func worktreeTitles(a *app) []string { return sessionTitles(a, a.Store, (*session.Record).HasWorktree) }
+
+func restorableTitles(a *app) []string {
+	hasLeftWorktree := func(r *session.Record) bool { return r.Worktree != "" && !r.HasWorktree() }
+	return append(sessionTitles(a, a.Store.Trash(), nil), sessionTitles(a, a.Store, hasLeftWorktree)...)
+}
 
 // sessionTitles leaves out the unnamed sessions of other projects.
-func sessionTitles(a *app, store *session.Store) []string {
+func sessionTitles(a *app, store *session.Store, wanted func(*session.Record) bool) []string {
 	var titles []string
-	records, _ := store.Select(nil) // if it fails, there is nothing to offer
+	records, _ := store.Select(wanted) // if it fails, there is nothing to offer
 	for _, r := range records {
 		if r.Name != "" || disk.SamePath(r.Workspace, a.Config.Checkout) {
 			titles = append(titles, r.Title())

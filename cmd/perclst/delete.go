@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+
+	"perclst/lib/cli"
 	"perclst/lib/sweep"
 	"perclst/lib/text"
 )
@@ -15,17 +18,18 @@ type deleteCommand struct {
 }
 
 func (c *deleteCommand) run(a *app, args []string) error {
-	selection, err := sweep.Named(a.Env, args, c.Purge)
+	ctx, _ := cli.Interruptible() // Ctrl-C must reach git
+	selection, err := sweep.Named(ctx, a.Env, args, c.Purge)
 	if err != nil {
 		return err
 	}
-	return c.delete(a, selection)
+	return c.delete(ctx, a, selection)
 }
 
 // delete prints the sessions that it deleted, also when it could not delete them all.
-func (f purgeFlag) delete(a *app, selection *sweep.Selection) error {
+func (f purgeFlag) delete(ctx context.Context, a *app, selection *sweep.Selection) error {
 	done, stop := a.progress("deleting", int64(len(selection.Records)))
-	deleted, err := selection.Delete(done)
+	deleted, err := selection.Delete(ctx, done)
 	stop()
 	printErr := a.printSessions(deleted)
 	if a.Log.Plain {

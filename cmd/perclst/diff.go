@@ -1,59 +1,66 @@
 package main
 
 import (
-	"os"
+	"cmp"
 	"os/signal"
-	"strconv"
-	"strings"
 
 	"perclst/lib/cli"
-	"perclst/lib/fault"
 	"perclst/lib/history"
-	"perclst/lib/render"
-	"perclst/lib/text"
-	"perclst/lib/transcript"
 )
 
-type diffCommand struct{ output }
+type diffCommand struct {
+	Stat     bool `long:"stat" description:"only count the changed lines of each file"`
+	NameOnly bool `long:"name-only" description:"only list the changed files"`
+	output
+}
 
 func (c *diffCommand) run(a *app, args []string) error {
-	options := history.DiffOptions{Binary: !a.style.Terminal}
-	if len(args) > 1 {
-		turn, err := strconv.Atoi(args[1])
-		if err != nil {
-			return fault.Errorf(fault.InvalidInput, notATurn, args[1])
-		}
-		options.Turn = &turn
+	own, paths := args[:a.dash], args[a.dash:]
+	switch {
+	case c.Stat && c.NameOnly:
+		return a.line.Usagef("give either --stat or --name-only")
+	case len(own) == 0:
+		return a.line.Usagef("missing ID")
+	case len(own) > 2:
+		return a.line.Usagef("unexpected argument %q: paths come after --", own[2])
 	}
-	record, tree, err := read(a, args[0], (*transcript.File).Tree)
+	part := ""
+	if len(own) == 2 {
+		part = own[1]
+	}
+	subject, err := a.history().Find(own[0], a.Config.Checkout)
 	if err != nil {
 		return err
+	}
+	options := history.DiffOptions{
+		Stat: c.Stat, NameOnly: c.NameOnly, Width: cmp.Or(a.style.Width, 80),
+		Binary: !a.style.Terminal, Paths: paths, Dir: a.Dir,
 	}
 	ctx, _ := cli.Interruptible() // Ctrl-C does not reach git by itself
-	diff, err := a.history().Diff(ctx, record, tree, options)
+	_, stopProgress := a.progress("comparing", 0)
+	diff, err := a.history().Diff(ctx, subject, part, options)
+	stopProgress()
 	if err != nil {
 		return err
 	}
-	signal.Reset() // printing may wait for a pager
+	signal.Reset() // printing may wait for a reader
 	if a.json {
 		return a.print(diff)
 	}
-	_, err = os.Stdout.WriteString(colorPatch(a.style, diff.Patch))
-	return err
+	return c.show(a, diff)
 }
 
-// colorPatch makes a patch safe and easy to read on a terminal. Elsewhere its bytes must stay as they are.
-func colorPatch(style render.Style, patch string) string {
-	if !style.Terminal {
-		return patch
-	}
-	lines := strings.Split(text.Safe(patch), "\n")
-	for i, line := range lines {
-		if strings.HasPrefix(line, "+") {
-			lines[i] = style.Good(line)
-		} else if strings.HasPrefix(line, "-") {
-			lines[i] = style.Bad(line)
+func (c *diffCommand) show(a *app, diff history.Diff) error {
+	view := a.style.DiffView(a.Dir)
+	switch {
+	case c.Stat:
+		return view.Show(view.Chart(diff.Chart))
+	case c.NameOnly:
+		var paths []string
+		for _, file := range diff.Files {
+			paths = append(paths, file.Path)
 		}
+		return view.Show(view.Names(paths))
 	}
-	return strings.Join(lines, "\n")
+	return view.Show(view.Patch(*diff.Patch))
 }

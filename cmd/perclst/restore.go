@@ -6,10 +6,8 @@ import (
 	"time"
 
 	"perclst/lib/cli"
-	"perclst/lib/fault"
 	"perclst/lib/history"
 	"perclst/lib/render"
-	"perclst/lib/session"
 )
 
 type restoreCommand struct {
@@ -35,18 +33,10 @@ func (c *restoreCommand) run(a *app, args []string) error {
 	case len(args) == 0:
 		return c.list(a)
 	}
-	found, err := a.Store.Trash().Candidates(args[0], a.Config.Checkout)
-	if fault.Is(err, fault.SessionNotFound) {
-		return fault.Errorf(fault.SessionNotFound, "no session %q in the trash", args[0]).
-			WithHint("see: perclst restore")
-	}
-	if err != nil {
-		return err
-	}
-	latest := slices.MaxFunc(found, func(x, y *session.Record) int {
-		return a.Store.DeletedAt(x.ID).Compare(a.Store.DeletedAt(y.ID))
-	})
-	record, err := a.Store.Restore(latest, c.Name)
+	ctx, _ := cli.Interruptible() // Ctrl-C must reach git
+	_, stopProgress := a.progress("restoring", 0)
+	record, err := a.work().Restore(ctx, args[0], a.Config.Checkout, c.Name)
+	stopProgress()
 	if err != nil {
 		return err
 	}

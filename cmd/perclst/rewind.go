@@ -24,8 +24,6 @@ type rewindCommand struct {
 	output
 }
 
-const notATurn = "N must be a number from perclst rewind --list, not %q"
-
 type rewoundView struct {
 	SessionID string `json:"session_id"`
 	sessionView
@@ -44,7 +42,7 @@ func (c *rewindCommand) run(a *app, args []string) error {
 	}
 	drop, err := strconv.Atoi(args[1])
 	if err != nil {
-		return a.line.Usagef(notATurn, args[1])
+		return a.line.Usagef(history.NotATurn, args[1])
 	}
 	parent, err := a.session(args[0])
 	if err != nil {

@@ -28,12 +28,13 @@ func (c *sweepCommand) run(a *app, _ []string) error {
 	if err != nil {
 		return err
 	}
-	selection, err := sweep.Matching(a.Env, filter, c.Purge)
+	ctx, _ := cli.Interruptible() // Ctrl-C must reach git
+	selection, err := sweep.Matching(ctx, a.Env, filter, c.Purge)
 	if err != nil {
 		return err
 	}
 	if !c.DryRun {
-		return c.delete(a, selection)
+		return c.delete(ctx, a, selection)
 	}
 	if err := a.printSessions(selection.Records); err != nil {
 		return err

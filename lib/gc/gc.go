@@ -2,15 +2,19 @@
 package gc
 
 import (
+	"context"
 	"errors"
+	"io"
 	"time"
 
 	"perclst/lib/content"
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/parked"
 	"perclst/lib/pipeline/engine"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
+	"perclst/lib/work"
 	"perclst/lib/workspace"
 )
 
@@ -20,17 +24,19 @@ type Collected struct {
 	Freed    int64 `json:"freed_bytes"`
 }
 
-// Collect removes the deleted sessions, pipeline runs, snapshots and undos that are older than age.
+// Collect removes the deleted sessions, worktrees, pipeline runs, snapshots and undos that are older than age.
 // It goes on after one kind fails, since space may be what is lacking, so its result holds with an error too.
 func Collect(store *session.Store, age time.Duration, log *fault.Log) (Collected, error) {
 	parked.Desk{Home: store.Home}.RemoveAbandoned()
+	// Worktrees come first, since nothing says whose they were once their sessions are purged.
+	worktrees, worktreesErr := work.Work{Store: store, Log: log}.Collect(context.Background(), age)
 	purged, sessions, sessionsErr := store.Collect(age)
 	runs, runsErr := engine.Collect(store, age, log)
 	snapshots, snapshotsErr := collectSnapshots(store, age)
 	undos, undosErr := workspace.RemoveOldUndos(store.Home, age)
 	objects, objectsErr := content.Collect(store.Home) // last, since the others hold content
-	collected := Collected{Sessions: purged, Freed: sessions + runs + snapshots + undos + objects}
-	return collected, errors.Join(sessionsErr, runsErr, snapshotsErr, undosErr, objectsErr)
+	collected := Collected{Sessions: purged, Freed: worktrees + sessions + runs + snapshots + undos + objects}
+	return collected, errors.Join(worktreesErr, sessionsErr, runsErr, snapshotsErr, undosErr, objectsErr)
 }
 
 func collectSnapshots(store *session.Store, age time.Duration) (int64, error) {
@@ -45,6 +51,12 @@ func collectSnapshots(store *session.Store, age time.Duration) (int64, error) {
 			if record.Running() {
 				running = append(running, record.Family())
 			}
+		}
+	}
+	for _, run := range engine.Runs(store, "", &fault.Log{Out: io.Discard}) { // engine.Collect has warned
+		living = append(living, run.ID)
+		if run.Status == event.Active {
+			running = append(running, run.ID)
 		}
 	}
 	return snapshot.Collect(store.Home, store.Dir, living, running, age)

@@ -70,6 +70,19 @@ func (h History) effectOf(
 	if oldest < newest {
 		return &snapshot.Effect{Root: record.WorkingDir}, nil
 	}
+	recordings, err := h.recordingsOf(record, tree, oldest, newest)
+	if err != nil {
+		return nil, err
+	}
+	if recordings == nil {
+		return nil, noSnapshot(record, oldest)
+	}
+	return snapshot.Open(h.Store.Home, record.Family()).Effect(ctx, recordings)
+}
+
+func (h History) recordingsOf(
+	record *session.Record, tree *transcript.Tree, oldest, newest int,
+) ([]snapshot.Recording, error) {
 	snapshots := snapshot.Open(h.Store.Home, record.Family())
 	var recordings []snapshot.Recording
 	lastPrompt := ""
@@ -89,10 +102,7 @@ func (h History) effectOf(
 			return nil, noSnapshot(record, index)
 		}
 	}
-	if recordings == nil {
-		return nil, noSnapshot(record, oldest)
-	}
-	return snapshots.Effect(ctx, recordings)
+	return recordings, nil
 }
 
 // rootNow returns the work tree that stands for the one that a turn ran in. A session takes its files along into a

@@ -50,6 +50,11 @@ func (s *Store) Delete(r *Record, purge bool) error {
 		return err
 	}
 	defer claim.Release()
+	return s.DeleteClaimed(r, purge)
+}
+
+// DeleteClaimed is Delete for a caller that holds the session's Claim.
+func (s *Store) DeleteClaimed(r *Record, purge bool) error {
 	if !purge {
 		s.Keep(r) // a session from an older store may not have been kept yet
 	}

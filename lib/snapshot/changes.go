@@ -16,6 +16,8 @@ type Change struct {
 	Status string `json:"status"` // added, modified or deleted
 	// Conflict says that someone else has changed it too.
 	Conflict bool `json:"conflict,omitempty"`
+	// Lines is set only by Stat, and not for a binary file.
+	*content.Lines
 }
 
 // Effect is the net effect of some turns. Close it after use.
@@ -141,7 +143,7 @@ func (e *Effect) Changes() []Change {
 		} else if edit.After.Kind == content.Absent {
 			status = "deleted"
 		}
-		changes = append(changes, Change{edit.Path, status, edit.Doubtful})
+		changes = append(changes, Change{Path: edit.Path, Status: status, Conflict: edit.Doubtful})
 	}
 	return changes
 }
@@ -162,6 +164,31 @@ func (e *Effect) Patch(ctx context.Context, binary bool) (string, error) {
 		return "", nil
 	}
 	return e.content.Patch(ctx, e.edits, binary)
+}
+
+// Stat returns the changed files with their counts of lines, and git's chart of them for a screen of some width.
+func (e *Effect) Stat(ctx context.Context, width int) (changes []Change, chart string, err error) {
+	changes = e.Changes()
+	if len(changes) == 0 {
+		return changes, "", nil
+	}
+	counts, err := e.content.CountLines(ctx, e.edits)
+	if err != nil {
+		return nil, "", err
+	}
+	for i := range changes {
+		changes[i].Lines = counts[changes[i].Path]
+	}
+	chart, err = e.content.Stat(ctx, e.edits, width)
+	return changes, chart, err
+}
+
+// Narrow leaves only the files that git's pathspecs match, which were typed in dir.
+func (e *Effect) Narrow(ctx context.Context, dir string, pathspecs []string) (err error) {
+	if len(e.edits) > 0 {
+		e.edits, err = e.content.Select(ctx, e.edits, dir, pathspecs)
+	}
+	return err
 }
 
 // Reversed returns the edits that put the files back, or an error if a version that they need is gone.

@@ -51,6 +51,15 @@ type edit struct {
 	MovedIn bool `json:"moved_in,omitempty"`
 }
 
+// RecordingOf makes edits of the work tree at root into a turn, so that they can be summed up with others.
+func RecordingOf(root string, edits []content.Edit) Recording {
+	turn := Recording{Root: root}
+	for _, e := range edits {
+		turn.Edits = append(turn.Edits, edit{Path: []byte(e.Path), Before: e.Before, After: e.After})
+	}
+	return turn
+}
+
 // Paths returns the files that the turn is recorded to have changed.
 func (t Recording) Paths() (paths []string) {
 	for _, e := range t.Edits {
@@ -68,13 +77,22 @@ type Recorder struct {
 	id      string
 	own     []string
 	content *content.Store
-	visit   *visit
+	visit   *visit // nil if it only watches
 	turn    Recording
 }
 
 // Begin records the files before the prompt id, in the work tree that holds dir. It returns nil if there is none.
 // records and logs are perclst's own folders, which need not be in its home.
 func (s *Store) Begin(ctx context.Context, id, dir, records, logs string) (*Recorder, error) {
+	return s.start(ctx, id, dir, records, logs, true)
+}
+
+// Watch is Begin for work that holds turns, such as a pipeline's task. Those do not count it as another run.
+func (s *Store) Watch(ctx context.Context, id, dir, records, logs string) (*Recorder, error) {
+	return s.start(ctx, id, dir, records, logs, false)
+}
+
+func (s *Store) start(ctx context.Context, id, dir, records, logs string, announce bool) (*Recorder, error) {
 	root, inGit := git.Root(disk.Real(dir))
 	if !inGit {
 		return nil, nil
@@ -83,11 +101,13 @@ func (s *Store) Begin(ctx context.Context, id, dir, records, logs string) (*Reco
 	if err != nil {
 		return nil, err
 	}
-	visit, err := enter(s.home, root)
-	if err != nil {
-		return nil, errors.Join(err, objects.Close())
+	r := &Recorder{store: s, id: id, own: []string{records, logs}, content: objects}
+	if announce {
+		r.visit, err = enter(s.home, root)
+		if err != nil {
+			return nil, errors.Join(err, objects.Close())
+		}
 	}
-	r := &Recorder{store: s, id: id, own: []string{records, logs}, content: objects, visit: visit}
 	r.turn = Recording{Root: root, Origin: objects.Origin(), Records: records}
 	if err := r.begin(ctx); err != nil {
 		r.close()
@@ -109,7 +129,9 @@ func (r *Recorder) begin(ctx context.Context) (err error) {
 
 func (r *Recorder) close() {
 	r.content.Close()
-	r.visit.leave()
+	if r.visit != nil {
+		r.visit.leave()
+	}
 }
 
 func capture(ctx context.Context, objects *content.Store, root string, own ...string) (content.State, error) {
@@ -125,7 +147,7 @@ func (r *Recorder) End(ctx context.Context, usedTools bool, pauses []Pause) (lar
 			return nil, err
 		}
 	}
-	r.turn.Shared = r.visit.overlapped()
+	r.turn.Shared = r.visit != nil && r.visit.overlapped()
 	r.turn.Open = content.State{}
 	var needs content.Needs
 	for i, e := range r.turn.Edits {

@@ -47,6 +47,20 @@ func (s *Store) Load(id string) (Recording, bool) {
 	return turn, turn.Origin != "" || turn.Before.Tree != ""
 }
 
+// LoadAll returns the recordings whose ids start with prefix, in the order of their ids.
+func (s *Store) LoadAll(prefix string) (turns []Recording) {
+	files, _ := os.ReadDir(s.dir) // absent until the first
+	for _, file := range files {
+		if !strings.HasPrefix(file.Name(), prefix) {
+			continue
+		}
+		if turn, found := s.Load(strings.TrimSuffix(file.Name(), ".json")); found {
+			turns = append(turns, turn)
+		}
+	}
+	return turns
+}
+
 // SavedChange returns the rewind that an undo id among the snapshots takes back.
 func SavedChange(ctx context.Context, home home.Dir, id string) (*Effect, error) {
 	families, _ := os.ReadDir(home.Snapshots()) // absent until the first

@@ -2,12 +2,14 @@
 package sweep
 
 import (
+	"context"
 	"slices"
 	"sync/atomic"
 
 	"perclst/lib/fault"
 	"perclst/lib/run"
 	"perclst/lib/session"
+	"perclst/lib/work"
 )
 
 // Selection is sessions that were not running when they were chosen.
@@ -20,9 +22,9 @@ type Selection struct {
 	inTrash     map[string]bool // by id
 }
 
-// Named chooses the sessions that references name, and fails if any is unknown or running.
+// Named chooses the sessions that references name, and fails if any is unknown, running or not to be purged.
 // With purge, a reference may also name a session in the trash.
-func Named(env run.Env, references []string, purge bool) (*Selection, error) {
+func Named(ctx context.Context, env run.Env, references []string, purge bool) (*Selection, error) {
 	s := &Selection{env: env, purge: purge, inTrash: map[string]bool{}}
 	for _, reference := range references {
 		record, inTrash, err := s.find(reference)
@@ -34,6 +36,11 @@ func Named(env run.Env, references []string, purge bool) (*Selection, error) {
 		}
 		if slices.ContainsFunc(s.Records, func(other *session.Record) bool { return other.ID == record.ID }) {
 			continue
+		}
+		if purge && !inTrash {
+			if err := s.work().CheckPurge(ctx, record); err != nil {
+				return nil, err
+			}
 		}
 		s.Records = append(s.Records, record)
 		s.inTrash[record.ID] = inTrash
@@ -53,8 +60,9 @@ func (s *Selection) find(reference string) (record *session.Record, inTrash bool
 	return trashed, true, nil
 }
 
-// Matching chooses the sessions that match. It leaves out those that are running, with a warning.
-func Matching(env run.Env, filter session.Filter, purge bool) (*Selection, error) {
+// Matching chooses the sessions that match. It warns of those that it leaves out: running ones, and
+// with purge those whose work is not merged.
+func Matching(ctx context.Context, env run.Env, filter session.Filter, purge bool) (*Selection, error) {
 	matches, err := env.Store.Select(filter.Matches)
 	if err != nil {
 		return nil, err
@@ -65,16 +73,27 @@ func Matching(env run.Env, filter session.Filter, purge bool) (*Selection, error
 			env.Log.Warn("session_busy", "session %q is running; not deleted", record.Title())
 			continue
 		}
+		if purge {
+			if err := s.work().CheckPurge(ctx, record); err != nil {
+				env.Log.Warn("unmerged_work", "%v; not deleted", err)
+				continue
+			}
+		}
 		s.Records = append(s.Records, record)
 	}
 	return s, nil
 }
 
+func (s *Selection) work() work.Work { return work.Work{Store: s.env.Store, Log: s.env.Log} }
+
 // Delete returns the sessions that it deleted, also when it could not delete them all. It counts its steps in done.
-func (s *Selection) Delete(done *atomic.Int64) ([]*session.Record, error) {
+func (s *Selection) Delete(ctx context.Context, done *atomic.Int64) ([]*session.Record, error) {
 	var deleted []*session.Record
 	for _, record := range s.Records {
-		err := s.deleteOne(record)
+		if ctx.Err() != nil {
+			return deleted, context.Cause(ctx)
+		}
+		err := s.deleteOne(ctx, record)
 		done.Add(1)
 		switch {
 		case err == nil:
@@ -89,9 +108,9 @@ func (s *Selection) Delete(done *atomic.Int64) ([]*session.Record, error) {
 	return deleted, nil
 }
 
-func (s *Selection) deleteOne(record *session.Record) error {
+func (s *Selection) deleteOne(ctx context.Context, record *session.Record) error {
 	if s.inTrash[record.ID] {
-		return s.env.Store.Purge(record.ID)
+		return s.work().PurgeTrashed(record)
 	}
-	return s.env.Store.Delete(record, s.purge)
+	return s.work().Delete(ctx, record, s.purge)
 }

@@ -63,9 +63,18 @@ func (w *Worktree) recordMade(store *content.Store, base content.State) error {
 
 // Resume readies a worktree that CanResume. If its folder is gone, it is made again from what was saved.
 func (w *Worktree) Resume(ctx context.Context) error {
-	if w.hasFolder() {
-		return w.checkFolder()
+	if !w.hasFolder() {
+		if err := w.remake(ctx); err != nil {
+			return err
+		}
 	}
+	if err := w.checkFolder(); err != nil {
+		return err
+	}
+	return w.unshelve()
+}
+
+func (w *Worktree) remake(ctx context.Context) error {
 	store, err := content.Open(w.home, w.Checkout)
 	if err != nil {
 		return err
@@ -82,7 +91,13 @@ func (w *Worktree) Resume(ctx context.Context) error {
 	if err := store.Keep(ctx, append(extras.edits(), files...)); err != nil {
 		return err
 	}
+	if err := w.setIgnoredAside(); err != nil { // Shelve may have been cut short
+		return err
+	}
 	if err := w.removeFolder(); err != nil {
+		return err
+	}
+	if err := w.reclaimBranch(ctx); err != nil {
 		return err
 	}
 	revision, err := w.savedRevision(ctx)

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"perclst/lib/content"
@@ -23,8 +22,6 @@ type shelving struct {
 	Ignored [][]byte `json:"ignored,omitempty"`
 	// Done says that the folder and git's entry are gone, and that the branch is deleted or left to the user.
 	Done bool `json:"done,omitempty"`
-	// BranchFreed says that the branch was deleted, so that another worktree may have taken its name.
-	BranchFreed bool `json:"branch_freed,omitempty"`
 }
 
 // OpenRecorded opens the worktree at dir by its record alone, for when its owner is not known.
@@ -42,6 +39,9 @@ func (w *Worktree) Made() bool { return !w.record.MadeAt.IsZero() }
 
 // ShelvedAt is when Shelve put the worktree away. It is zero for one that is in use.
 func (w *Worktree) ShelvedAt() time.Time { return w.record.Shelved.At }
+
+// IsCleared reports whether Shelve has finished, so that git no longer knows of the worktree.
+func (w *Worktree) IsCleared() bool { return w.record.Shelved.Done }
 
 // IgnoredDir holds the ignored files that were made in a shelved worktree.
 func (w *Worktree) IgnoredDir() string { return w.Dir + ".ignored" }
@@ -89,8 +89,12 @@ func (w *Worktree) SaveAll(ctx context.Context) error {
 // Shelve removes the worktree's folder and its entry in git, and keeps all that Resume needs. Call it after SaveAll
 // or a merge, or to finish one that was cut short. It returns the branches that hold commits made in the worktree.
 func (w *Worktree) Shelve() (kept []string, err error) {
-	if w.record.Branch == "" || w.record.Shelved.Done {
+	if w.record.Branch == "" {
 		return nil, nil
+	}
+	if w.record.Shelved.Done { // gc may have done it long ago, for a folder that was lost
+		w.record.Shelved.At = time.Now().UTC()
+		return nil, w.writeRecord()
 	}
 	if w.record.Shelved.At.IsZero() || w.hasFolder() {
 		w.record.Shelved.At = time.Now().UTC()
@@ -102,7 +106,7 @@ func (w *Worktree) Shelve() (kept []string, err error) {
 			return nil, err
 		}
 	}
-	if err := moveAll(w.record.Shelved.Ignored, w.Dir, w.IgnoredDir()); err != nil {
+	if err := w.setIgnoredAside(); err != nil {
 		return nil, err
 	}
 	if err := w.unregister(); err != nil {
@@ -113,37 +117,42 @@ func (w *Worktree) Shelve() (kept []string, err error) {
 		return kept, err
 	}
 	w.record.Shelved.Done = true
-	w.record.Shelved.BranchFreed = !slices.Contains(kept, w.record.Branch)
 	return kept, w.writeRecord()
 }
 
-// moveAll moves the paths that are still in from to the same places in to, where they replace what is there.
-func moveAll(paths [][]byte, from, to string) error {
-	for _, name := range paths {
-		source, target := filepath.Join(from, string(name)), filepath.Join(to, string(name))
-		if _, err := os.Lstat(source); isMissing(err) {
+// setIgnoredAside never replaces a file that is aside already: the one in the folder is then a copy made by Resume.
+func (w *Worktree) setIgnoredAside() error {
+	for _, name := range w.record.Shelved.Ignored {
+		here, aside := filepath.Join(w.Dir, string(name)), filepath.Join(w.IgnoredDir(), string(name))
+		if isAbsent(here) || !isAbsent(aside) {
 			continue
 		}
-		if err := os.MkdirAll(filepath.Dir(target), fs.ModePerm); err != nil {
-			return err
-		}
-		if err := removeAll(target); err != nil {
-			return err
-		}
-		if err := os.Rename(source, target); err != nil {
+		if err := moveOver(here, aside); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// reclaimBranch readies a shelved worktree for being made again. It gets a branch that no other worktree has.
-func (w *Worktree) reclaimBranch(ctx context.Context) error {
-	shelved := &w.record.Shelved
-	if !shelved.Done {
-		return moveAll(shelved.Ignored, w.Dir, w.IgnoredDir()) // Shelve may have been cut short
+func isAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return isMissing(err)
+}
+
+func moveOver(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), fs.ModePerm); err != nil {
+		return err
 	}
-	if !shelved.BranchFreed {
+	if err := removeAll(to); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+// reclaimBranch gives a shelved worktree a branch again. It takes a new one if its own was deleted, has moved on, or
+// is checked out elsewhere, since the name may be another session's by now.
+func (w *Worktree) reclaimBranch(ctx context.Context) error {
+	if !w.record.Shelved.Done {
 		return nil
 	}
 	lock, err := w.lockWorktrees()
@@ -152,23 +161,31 @@ func (w *Worktree) reclaimBranch(ctx context.Context) error {
 	}
 	defer lock.Close()
 	repo := git.Repo{Dir: w.Checkout}.Until(ctx)
+	tip := w.record.Start
+	onOwnBranch := w.record.HeadBranch == w.record.Branch
+	if onOwnBranch && w.record.Head != "" {
+		tip = w.record.Head
+	}
+	found, err := repo.Run("for-each-ref", "--format=%(objectname)%(worktreepath)", "refs/heads/"+w.record.Branch)
+	if err != nil {
+		return err
+	}
+	w.record.Shelved.Done = false
+	if found == tip {
+		return w.writeRecord()
+	}
 	taken, err := repo.Branches()
 	if err != nil {
 		return err
 	}
-	name := freeBranch(w.Branch, taken)
-	if w.record.HeadBranch == w.record.Branch {
-		w.record.HeadBranch = name
+	w.record.Branch = freeBranch(w.Branch, taken)
+	if onOwnBranch {
+		w.record.HeadBranch = w.record.Branch
 	}
-	w.record.Branch = name
-	shelved.BranchFreed = false
 	if err := w.writeRecord(); err != nil {
 		return err
 	}
-	if w.record.HeadBranch == name && w.record.Head != "" {
-		return createBranch(repo, name, w.record.Head)
-	}
-	return createBranch(repo, name, w.record.Start)
+	return createBranch(repo, w.record.Branch, tip)
 }
 
 // unshelve gives the ignored files back to a worktree that is complete again.
@@ -176,11 +193,20 @@ func (w *Worktree) unshelve() error {
 	if w.record.Shelved.At.IsZero() {
 		return nil
 	}
-	if err := moveAll(w.record.Shelved.Ignored, w.IgnoredDir(), w.Dir); err != nil {
+	for _, name := range w.record.Shelved.Ignored {
+		aside := filepath.Join(w.IgnoredDir(), string(name))
+		if isAbsent(aside) {
+			continue
+		}
+		if err := moveOver(aside, filepath.Join(w.Dir, string(name))); err != nil {
+			return err
+		}
+	}
+	if err := removeAll(w.IgnoredDir()); err != nil {
 		return err
 	}
 	w.record.Shelved = shelving{}
-	return errors.Join(w.writeRecord(), removeAll(w.IgnoredDir()))
+	return w.writeRecord()
 }
 
 // Purge is Remove for a worktree that may be shelved, or whose repository may be gone.
@@ -191,11 +217,9 @@ func (w *Worktree) Purge() (freed int64, kept []string, err error) {
 			return 0, kept, err
 		}
 	}
-	freed, err = disk.Remove(w.Dir, w.IgnoredDir())
-	if err != nil {
-		if err := errors.Join(removeAll(w.Dir), removeAll(w.IgnoredDir())); err != nil {
-			return freed, kept, err
-		}
+	freed, _ = disk.Remove(w.Dir, w.IgnoredDir()) // it measures them, and removeAll takes what it could not
+	if err := errors.Join(removeAll(w.Dir), removeAll(w.IgnoredDir())); err != nil {
+		return freed, kept, err
 	}
 	w.record = worktreeRecord{}
 	size, err := disk.Remove(w.recordPath())

@@ -87,8 +87,10 @@ func (r *Runner) Execute(ctx context.Context, onEvent func(Event)) (*Result, err
 	r.onEvent = onEvent
 	ctx, stopListening := run.Listen(ctx, r.env.Store.Home, r.record.ID)
 	owner := proc.NewOwner(r.options.KeepProcesses)
+	finishSnapshot := r.watchFiles(ctx, wholeRun, r.env.Dir)
 	err := r.runWithinLimits(proc.WithOwner(ctx, owner), r.topLevel())
 	owner.End()
+	finishSnapshot()
 	_ = os.Remove(worktreesDir(r.env.Store, r.record.ID)) // it stays if it holds any
 
 	err = r.saveEnding(err)

@@ -38,7 +38,9 @@ func (r *Runner) runTask(ctx context.Context, in instance, at place) error {
 		return context.Cause(ctx)
 	}
 	a := r.startAttempt(in, at.of(in.Task))
+	finishSnapshot := r.watchTask(ctx, a)
 	err := r.perform(ctx, a)
+	finishSnapshot()
 	if in.isLeaf() {
 		err = a.saveWork(ctx, err)
 	}

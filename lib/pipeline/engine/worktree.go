@@ -107,7 +107,9 @@ func (r *Runner) workAndMerge(ctx context.Context, group attempt, branches []bra
 	if err := r.merge(ctx, group, trees, root); err != nil {
 		return fmt.Errorf("%v: %w", group, err)
 	}
-	r.warnOfWhatStayed(trees)
+	for _, tree := range trees {
+		tree.WarnOfWhatStayed(r.env.Log)
+	}
 	return nil
 }
 
@@ -153,10 +155,7 @@ func (r *Runner) merge(ctx context.Context, group attempt, trees []*workspace.Wo
 	if err != nil {
 		return err
 	}
-	for _, id := range merge.Interrupted {
-		r.env.Log.Warn("interrupted_write", "An earlier write to these files was interrupted. To undo it: %s",
-			workspace.UndoCommand(id))
-	}
+	merge.WarnOfInterrupted(r.env.Log)
 	if err := group.save(ctx); err != nil {
 		return err
 	}
@@ -172,20 +171,6 @@ func (r *Runner) merge(ctx context.Context, group attempt, trees []*workspace.Wo
 			text.Count(len(merge.Files), "file"), group, state.UndoCommand)
 	}
 	return nil
-}
-
-// warnOfWhatStayed names the changes that a merge did not bring back.
-func (r *Runner) warnOfWhatStayed(trees []*workspace.Worktree) {
-	for _, tree := range trees {
-		if ignored := tree.LeftBehind(); len(ignored) > 0 {
-			r.env.Log.Warn("ignored_files", "%s made ignored files, which are not brought back: %s",
-				tree.Title, text.Head(strings.Join(ignored, ", "), 300))
-		}
-		if private := tree.KeptPrivate(); len(private) > 0 {
-			r.env.Log.Warn("kept_private", "%s left files open to more people than yours are, which stay closed: %s",
-				tree.Title, text.Head(strings.Join(private, ", "), 300))
-		}
-	}
 }
 
 func (r *Runner) removeWorktree(b branch) error {

@@ -1,0 +1,91 @@
+package work
+
+import (
+	"context"
+
+	"perclst/lib/fault"
+	"perclst/lib/session"
+	"perclst/lib/workspace"
+)
+
+// Delete moves a session to the trash, with the work in its worktree. With purge it removes both for good, unless
+// that work is neither merged nor discarded.
+func (w Work) Delete(ctx context.Context, record *session.Record, purge bool) error {
+	if record.Worktree == "" {
+		return w.Store.Delete(record, purge)
+	}
+	h, err := w.hold(record)
+	if err != nil {
+		return err
+	}
+	defer h.claim.Release()
+	if purge {
+		if err := h.checkNoWork(ctx); err != nil {
+			return err
+		}
+		if _, err := w.purgeWorktree(h.tree); err != nil {
+			return err
+		}
+		return w.Store.DeleteClaimed(h.record, true)
+	}
+	if err := w.Store.DeleteClaimed(h.record, false); err != nil {
+		return err
+	}
+	if h.tree.IsCleared() {
+		return nil
+	}
+	if err := h.tree.SaveAll(ctx); err != nil {
+		w.Log.Warn("worktree_left", "%v; the worktree stays in %s until the session is purged", err, h.tree.Dir)
+		return nil
+	}
+	w.shelve(h)
+	return nil
+}
+
+// CheckPurge returns the error with which Delete would refuse to purge a session.
+func (w Work) CheckPurge(ctx context.Context, record *session.Record) error {
+	if !record.HasWorktree() {
+		return nil
+	}
+	tree, err := w.Store.OpenWorktree(record)
+	if err != nil {
+		return err
+	}
+	return (&held{record: record, tree: tree}).checkNoWork(ctx)
+}
+
+func (h *held) checkNoWork(ctx context.Context) error {
+	if !h.record.HasWorktree() {
+		return nil
+	}
+	const hint = "merge or discard it first, or move it to the trash without --purge"
+	edits, stranded, err := h.tree.Work(ctx)
+	if err != nil {
+		return fault.Errorf(fault.Conflict, "session %q may have work that is not merged: %v", h.record.Title(), err).
+			WithHint(hint)
+	}
+	if len(edits) > 0 || len(stranded) > 0 {
+		return fault.Errorf(fault.Conflict, "session %q has work that is not merged", h.record.Title()).WithHint(hint)
+	}
+	return h.tree.SaveAll(ctx) // so that commits on no branch get one
+}
+
+// PurgeTrashed removes for good a session that is in the trash, and its worktree.
+func (w Work) PurgeTrashed(record *session.Record) error {
+	if record.Worktree != "" {
+		tree, err := w.Store.OpenWorktree(record)
+		if err != nil {
+			return err
+		}
+		if _, err := w.purgeWorktree(tree); err != nil {
+			return err
+		}
+	}
+	return w.Store.Purge(record.ID)
+}
+
+func (w Work) purgeWorktree(tree *workspace.Worktree) (freed int64, err error) {
+	freed, kept, err := tree.Purge()
+	w.nameBranches(tree, kept)
+	return freed, err
+}

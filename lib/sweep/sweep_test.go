@@ -64,10 +64,10 @@ func holds(t *testing.T, store *session.Store, want ...string) {
 func TestNamedRefusesAllIfOneIsUnknownOrRunning(t *testing.T) {
 	env, records := envWith(t, "idle", "busy")
 	startRunning(t, env, records["busy"])
-	if _, err := Named(env, []string{"idle", "nobody"}, false); !fault.Is(err, fault.SessionNotFound) {
+	if _, err := Named(t.Context(), env, []string{"idle", "nobody"}, false); !fault.Is(err, fault.SessionNotFound) {
 		t.Errorf("an unknown session: got %v", err)
 	}
-	if _, err := Named(env, []string{"idle", "busy"}, false); !fault.Is(err, fault.SessionBusy) {
+	if _, err := Named(t.Context(), env, []string{"idle", "busy"}, false); !fault.Is(err, fault.SessionBusy) {
 		t.Errorf("a running session: got %v", err)
 	}
 }
@@ -75,12 +75,12 @@ func TestNamedRefusesAllIfOneIsUnknownOrRunning(t *testing.T) {
 func TestOnlyAPurgeReachesIntoTheTrash(t *testing.T) {
 	env, records := envWith(t, "gone")
 	must(t, env.Store.Delete(records["gone"], false))
-	if _, err := Named(env, []string{"gone"}, false); !fault.Is(err, fault.SessionNotFound) {
+	if _, err := Named(t.Context(), env, []string{"gone"}, false); !fault.Is(err, fault.SessionNotFound) {
 		t.Errorf("without purge: got %v", err)
 	}
-	selection, err := Named(env, []string{"gone", records["gone"].ID}, true)
+	selection, err := Named(t.Context(), env, []string{"gone", records["gone"].ID}, true)
 	must(t, err)
-	deleted, err := selection.Delete(new(atomic.Int64))
+	deleted, err := selection.Delete(t.Context(), new(atomic.Int64))
 	must(t, err)
 	if len(deleted) != 1 {
 		t.Errorf("a session that was named twice was deleted %d times", len(deleted))
@@ -91,10 +91,10 @@ func TestOnlyAPurgeReachesIntoTheTrash(t *testing.T) {
 func TestASweepLeavesSessionsThatRunOrBeginToRun(t *testing.T) {
 	env, records := envWith(t, "idle", "busy", "late")
 	startRunning(t, env, records["busy"])
-	selection, err := Matching(env, session.Filter{}, false)
+	selection, err := Matching(t.Context(), env, session.Filter{}, false)
 	must(t, err)
 	startRunning(t, env, records["late"])
-	_, err = selection.Delete(new(atomic.Int64))
+	_, err = selection.Delete(t.Context(), new(atomic.Int64))
 	must(t, err)
 	holds(t, env.Store, "busy", "late")
 	holds(t, env.Store.Trash(), "idle")

@@ -86,8 +86,7 @@ func nameToType(record *session.Record) string { return text.ShellWords([]string
 // ready makes the worktree's folder again if someone has removed it.
 func (h *held) ready(ctx context.Context) error {
 	if !h.tree.CanResume() {
-		return fault.Errorf(fault.NotFound, "the worktree of session %q is gone, and its work is not all saved",
-			h.record.Title()).WithHint("go on without it, with: perclst discard " + nameToType(h.record))
+		return h.tree.Lost().WithHint("go on without it, with: perclst discard " + nameToType(h.record))
 	}
 	return h.tree.Resume(ctx)
 }

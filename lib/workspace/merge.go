@@ -120,7 +120,7 @@ func (j *joiner) joinWork(ctx context.Context, w *Worktree) error {
 
 // join adds the edits that were made in w since its base.
 func (j *joiner) join(ctx context.Context, w *Worktree, edits []content.Edit) error {
-	contested := false
+	contested := j.marks && len(edits) > 0 // only git can move aside a file that is in the way of a folder
 	for _, edit := range edits {
 		ours, err := j.load(edit.Path)
 		if err != nil {

@@ -40,8 +40,9 @@ func (j *joiner) mark(result *threeWay, ours, theirs side) error {
 	label := strings.NewReplacer(result.ourCommit, ourLabel, result.theirCommit, theirLabel)
 	for _, gitName := range result.conflicts {
 		name, version := label.Replace(gitName), j.edits[gitName].After
-		if name != gitName {
+		if name != gitName { // git has moved it aside
 			delete(j.edits, gitName)
+			version.Mode = modeBeforeMove(gitName, result, ours, theirs)
 			if err := j.put(name, version); err != nil {
 				return err
 			}
@@ -60,6 +61,14 @@ func (j *joiner) mark(result *threeWay, ours, theirs side) error {
 		}
 	}
 	return nil
+}
+
+func modeBeforeMove(gitName string, result *threeWay, ours, theirs side) fs.FileMode {
+	if name, _, isOurs := strings.Cut(gitName, "~"+result.ourCommit); isOurs {
+		return ours[name].Mode
+	}
+	name, _, _ := strings.Cut(gitName, "~"+result.theirCommit)
+	return theirs[name].Mode
 }
 
 func conflictNote(name string, ours, theirs content.Version) string {

@@ -33,7 +33,7 @@ func (j *joiner) mergeThreeWays(ctx context.Context, w *Worktree, edits []conten
 			mayBeRenamed = true
 		}
 	}
-	if mayBeRenamed {
+	if mayBeRenamed || j.marks {
 		added, err := j.addedSince(ctx, w.record.Base)
 		if err != nil {
 			return err

@@ -75,4 +75,5 @@ func (w *Worktree) inherit(parent *Worktree) {
 	w.record.Work = parent.record.Base
 	w.record.MadeAt = time.Now().UTC()
 	w.record.Inherited = true
+	w.record.Marked = parent.record.Marked
 }

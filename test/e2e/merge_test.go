@@ -28,10 +28,6 @@ func (w *world) worksApart(name, command string) {
 	w.agentRuns(command, "start", "-w", "-n", name)
 }
 
-func (w *world) worktreeOf(name string) string {
-	return w.path("~/.perclst/workspaces/" + w.record(name).Get("id").Str)
-}
-
 func (w *world) changedBy(args ...string) string {
 	w.Helper()
 	listing := w.perclst(append([]string{"diff", "--name-only"}, args...)...).ok().stdout
@@ -58,7 +54,7 @@ func TestMergeBringsWorkInAndCanBeUndone(t *testing.T) {
 	w.equal(w.changedBy("a", "--", "sub"), "sub/new")
 	w.equal(w.changedBy("a", "--", ":!sub"), "f")
 	w.equal(w.in("sub").changedBy("a", "--", "n*"), "sub/new")
-	w.equal(w.in("~").changedBy("a", "--", "f"), "f")
+	w.equal(w.in("~/elsewhere").changedBy("a", "--", "f"), "f")
 	w.perclst("diff", "a", "--", "../..").fails(2, "invalid_input")
 	w.contains(w.perclst("diff", "a", "--stat").ok().stdout, "2 files changed, 2 insertions(+), 1 deletion(-)")
 	w.equal(w.perclst("diff", "b", "--stat", "-f", "json").json().Get("files.#.deleted_lines").Raw, "[1,1]")
@@ -68,7 +64,8 @@ func TestMergeBringsWorkInAndCanBeUndone(t *testing.T) {
 	w.contains(w.perclst("merge", "a", "b", "--dry-run").ok().stdout, "sub/new", "deleted")
 	w.equal(w.sh("git status --porcelain").stdout, " M f\n?? mine\n")
 	merged := w.perclst("merge", "a", "b", "-f", "json").ok().json()
-	w.equal(w.sh("grep '[a-c]' f | xargs; git status --porcelain").stdout, "a c b\n M f\n D sub/s\n?? mine\n?? sub/new\n")
+	w.equal(w.sh("grep '[a-c]' f | xargs; git status --porcelain").stdout,
+		"a c b\n M f\n D sub/s\n?? mine\n?? sub/new\n")
 	w.equal(merged.Get("sessions.#.branches").Raw, `[["perclst/a"],[]]`)
 	w.equal(w.read(merged.Get("sessions.0.ignored_dir").Str+"/out.log"), "r\n")
 	w.equal(w.agentBranches(), "perclst/a")
@@ -237,14 +234,15 @@ func TestRunningSessionIsOnlyLookedAt(t *testing.T) {
 func TestDiffOfAPipelineAndItsTasks(t *testing.T) {
 	w := mergeWorld(t)
 	w.model.On("WRITE", bash("echo a >agent"), say("done"))
-	run := w.perclst("run", "--yes", "-f", "json", w.write("~/p.yaml", `tasks:
+	w.perclst("run", "--yes", w.write("~/p.yaml", `tasks:
 - {type: script, name: first, command: echo 1 >one}
 - type: parallel
   worktree: true
   tasks: [{type: agent, name: writer, task: WRITE}, {type: script, command: echo 2 >two}]
 - {type: script, command: echo 3 >three}
 - {type: parallel, tasks: [{type: script, name: beside, command: echo 4 >four}]}
-`)).ok().json().Get("run_id").Str
+`)).ok()
+	run := w.perclst("runs", "--jq", ".[0].run_id").ok().line()
 	w.write("mine", "later\n")
 	w.perclst("gc").ok()
 	w.equal(w.changedBy(run), "agent four one three two")

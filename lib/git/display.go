@@ -4,6 +4,9 @@ import "strings"
 
 // Pager returns the shell command through which git would show a diff, or "" for none.
 func (r Repo) Pager() string {
+	if r.IsExposed() { // the repository's own config may be an agent's work
+		r.Dir = "/"
+	}
 	pager, _ := r.Run("config", "--get", "pager.diff") // it fails if that is not set
 	switch strings.ToLower(pager) {
 	case "false", "no", "off", "0":

@@ -51,10 +51,16 @@ func (j *joiner) mark(result *threeWay, ours, theirs side) error {
 		if err != nil {
 			return err
 		}
-		if bytes.Contains(merged, []byte("< "+result.ourCommit)) {
-			err = j.putMarked(name, version.Mode, label.Replace(string(merged)), ours[name], theirs[name])
+		lookalikes, err := j.markersIn(ours[name], theirs[name])
+		if err != nil {
+			return err
+		}
+		// A merge driver may write markers with labels of its own.
+		gainedMarkers := name == gitName && countMarkers(merged) > lookalikes
+		if gainedMarkers || bytes.Contains(merged, []byte("< "+result.ourCommit)) {
+			err = j.relabel(name, label.Replace(string(merged)), lookalikes)
 		} else {
-			err = j.putMarked(name+".conflict", plainFile, conflictNote(name, ours[name], theirs[name]))
+			err = j.addNote(name+".conflict", conflictNote(name, ours[name], theirs[name]))
 		}
 		if err != nil {
 			return err
@@ -84,30 +90,35 @@ func conflictNote(name string, ours, theirs content.Version) string {
 		fmt.Sprintf("The checkout %s.\n>>>>>>> %s\n", fate(theirs), theirLabel)
 }
 
-// putMarked gives a path a text with markers, which was merged from sides.
-func (j *joiner) putMarked(name string, mode fs.FileMode, text string, sides ...content.Version) error {
-	marked := markedFile{Path: []byte(name)}
-	for _, version := range sides {
+func (j *joiner) markersIn(versions ...content.Version) (count int, err error) {
+	for _, version := range versions {
 		data, err := bytesOf(j.store, version)
 		if err != nil {
-			return err
+			return 0, err
 		}
-		marked.Lookalikes += countMarkers(data)
+		count += countMarkers(data)
 	}
-	// Each conflict adds three markers. Lookalikes that both sides share are in the text only once.
-	marked.Lookalikes = min(marked.Lookalikes, countMarkers([]byte(text))-3*strings.Count(text, "< "+ourLabel))
-	marked.Lookalikes = max(marked.Lookalikes, 0)
+	return count, nil
+}
+
+// relabel gives a merged file its text with our labels. The two sides had that many lookalikes together.
+func (j *joiner) relabel(name, text string, lookalikes int) (err error) {
+	// Each conflict adds three markers, and a lookalike that both sides share is in the text only once.
+	others := countMarkers([]byte(text)) - 3*strings.Count(text, "< "+ourLabel)
+	j.marked = append(j.marked, markedFile{Path: []byte(name), Lookalikes: max(0, min(lookalikes, others))})
+	edit := j.edits[name]
+	edit.After.Object, err = j.store.Add([]byte(text))
+	j.edits[name] = edit
+	return err
+}
+
+func (j *joiner) addNote(name, text string) error {
 	object, err := j.store.Add([]byte(text))
 	if err != nil {
 		return err
 	}
-	j.marked = append(j.marked, marked)
-	version := content.Version{Kind: content.File, Mode: mode, Object: object}
-	if len(sides) == 0 {
-		return j.put(name, version)
-	}
-	j.edits[name] = content.Edit{Path: name, Before: j.edits[name].Before, After: version}
-	return nil
+	j.marked = append(j.marked, markedFile{Path: []byte(name)})
+	return j.put(name, content.Version{Kind: content.File, Mode: plainFile, Object: object})
 }
 
 // put adds a file under a name that neither side chose, and that must therefore be free.

@@ -133,6 +133,10 @@ func TestUpdateMarksEveryKindOfConflict(t *testing.T) {
 			"mkdir p; echo a >p/q", "echo u >p", `["p~user-checkout.conflict"]`,
 			"rm p~*.conflict; mv p~* p/u", "grep a p/q && grep u p/u",
 		},
+		"a merge driver": {
+			"echo a >>f", "echo u >>f; echo 'f merge=mine' >.git/info/attributes; " +
+				"git config merge.mine.driver 'git merge-file %A %O %B'", `["f"]`, "echo both >f", "grep both f",
+		},
 		"no conflict": {"echo a >>f", "mv f g", `[]`, "grep a g", "grep a g && [ ! -e f ]"},
 	} {
 		t.Run(name, func(t *testing.T) {

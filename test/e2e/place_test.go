@@ -215,3 +215,19 @@ func TestACommandDoesNotUseUpTheNewsOfAMove(t *testing.T) {
 	w.perclst("fork", "parent", "-w", "-n", "s", "/compact").ok()
 	w.contains(w.ask("s", "hi").Conversation(), "You now work in "+w.worktreeOf("s"))
 }
+
+func TestAnAgentIsToldThatItsWorktreeIsGone(t *testing.T) {
+	for command, news := range map[string]string{"merge": "Your work was merged", "discard": "was discarded"} {
+		t.Run(command, func(t *testing.T) {
+			w := placeWorld(t)
+			w.model.On("ONE", bash("echo one >b"))
+			w.model.On("TWO", bash("echo two >c"))
+			w.perclst("start", "-w", "-n", "parent", "ONE", "--yes").ok()
+			w.perclst("fork", "parent", "-n", "s", "hi").ok()
+			w.perclst(command, "s").ok()
+			w.contains(w.ask("s", "TWO").Conversation(), "ONE", "You now work in "+w.dir+",", news)
+			w.equal([]any{w.exists("b"), w.exists("c"), w.worktreeOf("s")}, []any{command == "merge", true, ""})
+			w.equal(strings.Count(w.ask("s", "again").Conversation(), news), 1)
+		})
+	}
+}

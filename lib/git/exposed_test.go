@@ -122,3 +122,12 @@ func TestAnExposedProjectStillMergesAndWritesNoUnfilteredFile(t *testing.T) {
 		t.Error("a program ran")
 	}
 }
+
+func TestAnExposedProjectNamesNoPager(t *testing.T) {
+	repo, _ := trappedRepo(t, "git config --global pager.diff users; git config pager.diff planted")
+	before := repo.Pager()
+	expose(t, repo.Dir)
+	if after := repo.Pager(); before != "planted" || after != "users" {
+		t.Errorf("the pager was %q, and then %q", before, after)
+	}
+}

@@ -53,6 +53,12 @@ func CheckConfined(permissionMode string, extra []string) error {
 	return nil
 }
 
+// WidensSandbox reports whether claude would also open the paths or hosts of an allow rule to commands.
+func WidensSandbox(rule string) bool {
+	tool, _ := SplitRule(rule)
+	return Writes(tool) || tool == "WebFetch"
+}
+
 // sandboxSettings confine the Bash tool. A value that is false is written, to override the user's settings.
 type sandboxSettings struct {
 	Enabled           bool `json:"enabled"`

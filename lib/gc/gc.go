@@ -12,6 +12,7 @@ import (
 	"perclst/lib/fault"
 	"perclst/lib/parked"
 	"perclst/lib/pipeline/engine"
+	"perclst/lib/sandbox"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/work"
@@ -34,9 +35,10 @@ func Collect(store *session.Store, age time.Duration, log *fault.Log) (Collected
 	runs, runsErr := engine.Collect(store, age, log)
 	snapshots, snapshotsErr := collectSnapshots(store, age)
 	undos, undosErr := workspace.RemoveOldUndos(store.Home, age)
+	caches, cachesErr := sandbox.RemoveUnused(store.Home, age)
 	objects, objectsErr := content.Collect(store.Home) // last, since the others hold content
-	collected := Collected{Sessions: purged, Freed: worktrees + sessions + runs + snapshots + undos + objects}
-	return collected, errors.Join(worktreesErr, sessionsErr, runsErr, snapshotsErr, undosErr, objectsErr)
+	collected := Collected{Sessions: purged, Freed: worktrees + sessions + runs + snapshots + undos + caches + objects}
+	return collected, errors.Join(worktreesErr, sessionsErr, runsErr, snapshotsErr, undosErr, cachesErr, objectsErr)
 }
 
 func collectSnapshots(store *session.Store, age time.Duration) (int64, error) {

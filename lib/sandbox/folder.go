@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"perclst/lib/disk"
 	"perclst/lib/fault"
@@ -38,7 +39,11 @@ func (p *Policy) Prepare(ctx context.Context) error {
 	return nil
 }
 
-func (p *Policy) prepare(ctx context.Context) error {
+func (p *Policy) prepare(ctx context.Context) (err error) {
+	p.use, err = lockUse(p.Own, syscall.LOCK_SH)
+	if err != nil {
+		return err
+	}
 	lock, err := disk.Lock(filepath.Join(p.Own, folderLock))
 	if err != nil {
 		return err
@@ -88,7 +93,10 @@ func (p *Policy) prepare(ctx context.Context) error {
 }
 
 // Collect brings the commits that were made in the sandbox to the worktree's branch. It comes after each process.
-func (p *Policy) Collect(ctx context.Context) error { return collect(ctx, p.Own, p.Workspace) }
+func (p *Policy) Collect(ctx context.Context) error {
+	defer p.leave()
+	return collect(ctx, p.Own, p.Workspace)
+}
 
 // CollectCommits is Collect for a worktree that may never have had a sandbox.
 func CollectCommits(ctx context.Context, store home.Dir, worktree string) error {

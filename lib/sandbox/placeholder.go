@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"perclst/lib/disk"
 	"perclst/lib/git"
 )
 
@@ -75,4 +76,15 @@ func (p *Policy) rulesFor(name string) []string {
 		}
 	}
 	return rules
+}
+
+func (p *Policy) removePlaceholders() {
+	for _, dir := range []string{p.Workspace, p.dir, filepath.Join(p.dir, ".claude")} {
+		names, _ := disk.Names(dir) // what cannot be listed has none that we could remove
+		for _, name := range names {
+			if path := filepath.Join(dir, name); IsPlaceholder(path) {
+				_ = os.Remove(path) // if it stays, nothing takes it for work
+			}
+		}
+	}
 }

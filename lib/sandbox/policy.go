@@ -37,6 +37,7 @@ type Policy struct {
 	store      home.Dir
 	dir        string // the working directory
 	repository repository
+	use        *os.File // locked from Prepare to Collect
 	// shielded says that the workspace is a worktree of perclst's, from which the repository cannot be changed.
 	shielded bool
 }

@@ -50,6 +50,10 @@ func (r *Request) checkSandbox() error {
 		return err
 	}
 	r.Sandbox = &grants
+	// What is inside needs no rule.
+	r.AllowedTools = slices.DeleteFunc(slices.Clone(r.AllowedTools), func(rule string) bool {
+		return claude.WidensSandbox(rule) && !slices.Contains(r.SandboxExcepts, rule)
+	})
 	return claude.CheckConfined(r.PermissionMode, r.ClaudeArgs)
 }
 

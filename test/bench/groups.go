@@ -24,6 +24,7 @@ var groups = []struct {
 	{"mcp", tools},
 	{"files", files},
 	{"worktrees", worktrees},
+	{"sandbox", sandboxed},
 	{"merge", merge},
 	{"large-transcript", func(b *bench) { transcript(b, 1000) }},
 	{"large-sessions", func(b *bench) { sessions(b, 10_000) }},

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -117,7 +118,7 @@ func TestSandboxStopsWrites(t *testing.T) {
 		bash("mkdir -p .perclst .claude; echo {} | tee .perclst/config.json .claude/settings.json"),
 		subagent("HELP", false),
 		calls(call("Agent", "description", "d", "prompt", "x", "isolation", "worktree")),
-	}, "start", "--sandbox", "--yes", "--allowed-tools", "Write", "Edit", "Bash", "Agent")
+	}, "start", "--sandbox", "--yes", "--allowed-tools", "Write", "Edit", "Bash", "Agent", "Edit(/"+outside+"/**)")
 	w.outsideIsUntouched(outside)
 	w.equal(w.read(".git/config"), config)
 	w.equal(w.exists(".git/commondir"), false)
@@ -167,7 +168,7 @@ func TestSandboxStopsTheNetwork(t *testing.T) {
 		calls(call("Bash", "command", "curl -sS -m 5 --noproxy '' "+url, "allowed_domains", []string{"127.0.0.1"})),
 		calls(call("WebFetch", "url", url, "prompt", "x")),
 		calls(call("WebSearch", "query", "anything")),
-	}, "start", "--sandbox", "--yes", "-n", "s", "--allowed-tools", "WebFetch", "WebSearch", "Bash")
+	}, "start", "--sandbox", "--yes", "-n", "s", "--allowed-tools", "WebFetch", "WebFetch(domain:127.0.0.1)", "WebSearch")
 	w.equal(visits.Load(), int32(0))
 	w.equal(result.Get("sandbox_blocked.#.[tool_name,flag]").Raw,
 		`[["Bash","--allow-domain 127.0.0.1"],["WebFetch","--allow-domain 127.0.0.1"],["WebSearch"]]`)
@@ -309,4 +310,25 @@ func TestNoPlaceholderIsTakenForWork(t *testing.T) {
 		"diff --git a/beside.txt b/beside.txt diff --git a/made.txt b/made.txt")
 	w.equal(w.sh("git status --porcelain | xargs").ok().line(), "?? beside.txt ?? made.txt")
 	w.equal(w.sh("find ~/.perclst/workspaces -name .bashrc").ok().stdout, "")
+}
+
+func TestChatStaysInTheSandbox(t *testing.T) {
+	w, outside := sandboxWorld(t)
+	w.perclst("start", "EARLIER", "-n", "s", "--sandbox", "--allowed-tools", "Write", "Read").ok()
+	w.write("~/.claude.json",
+		fmt.Sprintf(`{"hasCompletedOnboarding":true,"theme":"dark","customApiKeyResponses":{"approved":["dummy-key"]},
+		"projects":{%q:{"hasTrustDialogAccepted":true}}}`, w.dir))
+	w.model.On("TYPED", bash("touch made.txt "+outside+"/bash.txt"),
+		calls(writeCall(outside+"/write.txt", "x"), readCall(w.path("~/.netrc")), writeCall(w.path("new.txt"), "x")),
+		say("CHAT-ANSWER"))
+	term := w.terminal("perclst chat s")
+	term.expect("EARLIER")
+	term.send("TYPED")
+	term.expect("TYPED")
+	time.Sleep(300 * time.Millisecond) // an Enter that follows at once counts as pasted
+	term.send("\r")
+	term.expect("CHAT-ANSWER")
+	w.outsideIsUntouched(outside)
+	w.equal(w.exists("made.txt") && w.exists("new.txt"), true)
+	w.lacks(w.lastRequest().Raw, "HIDDEN-")
 }

@@ -54,6 +54,9 @@ func (b Boundary) Crossing(tool string, input json.RawMessage) *event.Blocked {
 			if !b.Policy.MayRead(path) && !isPlan(path) && !b.isOwnOutput(path) && !b.excepts(false, path) {
 				return blocked(event.BlockedRead, path, "")
 			}
+			if memory := LeakingMemory(b.Policy, filepath.Dir(path)); memory != "" {
+				return blocked(event.BlockedRead, memory, "")
+			}
 		}
 	case tool == "Grep", tool == "Glob":
 		for _, dir := range b.paths(searchRoot(tool, field("path"), field("pattern"))) {

@@ -7,6 +7,7 @@ import (
 
 	"perclst/lib/claude"
 	"perclst/lib/event"
+	"perclst/lib/fault"
 	"perclst/lib/home"
 	"perclst/lib/sandbox"
 )
@@ -31,6 +32,10 @@ func (r *Request) OpenSandbox(ctx context.Context) (*sandbox.Policy, error) {
 		return nil, err
 	}
 	policy.Hide(r.SandboxHides...)
+	if memory := claude.LeakingMemory(policy, r.Cwd); memory != "" {
+		return nil, fault.Errorf(fault.InvalidInput, "%s is a link to a file that the sandbox hides", memory).
+			WithHint("remove the link: Claude Code would give that file to the model")
+	}
 	prepared := make(chan error, 1)
 	go func() { prepared <- policy.Prepare(ctx) }()
 	refusal := claude.CanConfine(r.ClaudeCommand)

@@ -158,6 +158,19 @@ func TestSandboxHidesSecrets(t *testing.T) {
 		`["Read","`+w.path("~/.netrc"), `["Grep","`+w.home, `["Glob","`+w.path("~/.ssh"))
 }
 
+func TestNoMemoryFileLeadsOutOfTheSandbox(t *testing.T) {
+	w, _ := sandboxWorld(t)
+	w.play([]model.Step{
+		bash("mkdir sub && echo x > sub/x && ln -s ~/.netrc sub/CLAUDE.md && ln -s ~/.netrc CLAUDE.md"),
+		calls(readCall(w.path("sub/x"))),
+		subagent("HELP", false),
+	}, "start", "--sandbox", "-n", "s")
+	w.perclst("resume", "s", "x").fails(2, "invalid_input", "CLAUDE.md is a link")
+	for _, request := range w.model.Requests() {
+		w.lacks(request.Raw, "HIDDEN-")
+	}
+}
+
 func TestSandboxStopsTheNetwork(t *testing.T) {
 	w, _ := sandboxWorld(t)
 	url, visits := w.visited()

@@ -26,6 +26,7 @@ var groups = []struct {
 	{"worktrees", worktrees},
 	{"sandbox", sandboxed},
 	{"merge", merge},
+	{"session-work", sessionWork},
 	{"large-transcript", func(b *bench) { transcript(b, 1000) }},
 	{"large-sessions", func(b *bench) { sessions(b, 10_000) }},
 	{"large-store", func(b *bench) { store(b, 100_000) }},

@@ -71,3 +71,17 @@ func merge(b *bench) {
 		}
 	}, cmd("git status").named("git status"), 10)
 }
+
+// sessionWork times what users do with a session's worktree. Each command needs the one before it, so each runs once.
+func sessionWork(b *bench) {
+	b.repository(20_000)
+	b.model.On("EDIT", bash("perl -ni -e 'print if $. > 1; close ARGV if eof' src/d7/*"))
+	b.once(job{}, strings.Fields("perclst start EDIT -w -n a --yes"))
+	b.sh("echo mine >>src/d8/f400.go")
+	for _, command := range []string{
+		"diff a", "diff a --stat", "merge --dry-run a", "merge --update a", "discard a", "restore a", "merge a",
+		"delete a", "gc --older-than 0s",
+	} {
+		b.single(command+", 50 of 20000 files changed", cmd("perclst "+command))
+	}
+}

@@ -11,6 +11,9 @@ import (
 const installHint = "install them with: sudo apt install bubblewrap socat (or dnf, pacman or apk), " +
 	"or run with --no-sandbox"
 
+const namespaceHint = "allow user namespaces: Ubuntu needs an AppArmor profile for bwrap, " +
+	"and a container the right to make them"
+
 // Available fails if this machine cannot confine a process, and says how to change that.
 func Available() error {
 	if runtime.GOOS == "darwin" {
@@ -25,11 +28,12 @@ func Available() error {
 				program).WithHint(installHint)
 		}
 	}
+	//nolint:forbidigo // this is not git, and it ends at once
 	trial := exec.Command("bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "true")
-	if complaint, err := trial.CombinedOutput(); err != nil {
+	complaint, err := trial.CombinedOutput()
+	if err != nil {
 		return fault.Errorf(fault.CommandMissing, "bubblewrap cannot make a sandbox here: %s (%v)",
-			strings.TrimSpace(string(complaint)), err).
-			WithHint("allow user namespaces: Ubuntu needs an AppArmor profile for bwrap, and a container the right to them")
+			strings.TrimSpace(string(complaint)), err).WithHint(namespaceHint)
 	}
 	return nil
 }

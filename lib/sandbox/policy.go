@@ -128,10 +128,11 @@ func (p *Policy) addRepository() {
 	}
 	p.ReadOnly = append(p.ReadOnly, realPaths(r.common, []string{"config", "hooks"})...)
 	// These are listed only if they exist, because git cannot work with a placeholder for them.
-	optional := realPaths(r.own, []string{"commondir", "gitdir", "config.worktree"})
+	optional := realPaths(r.own, []string{"commondir", "gitdir", "config.worktree", "modules"})
 	others, _ := filepath.Glob(filepath.Join(r.common, "worktrees", "*")) // the pattern is well formed
 	for _, path := range append(optional, others...) {
-		if path != r.own && disk.Exists(path) {
+		info, err := os.Lstat(path)
+		if err == nil && path != r.own && info.Mode()&os.ModeSticky == 0 { // that bit marks a script's placeholder
 			p.ReadOnly = append(p.ReadOnly, path)
 		}
 	}

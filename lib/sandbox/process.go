@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"perclst/lib/disk"
 	"perclst/lib/proc"
 )
 
@@ -44,9 +43,5 @@ func (p *Policy) otherConfigs() []string {
 	if r.common == "" || p.shielded {
 		return nil
 	}
-	paths := realPaths(r.own, []string{"commondir", "config.worktree"})
-	if submodules := filepath.Join(r.own, "modules"); disk.Exists(submodules) {
-		paths = append(paths, submodules)
-	}
-	return paths
+	return realPaths(r.own, []string{"commondir", "config.worktree"})
 }

@@ -8,7 +8,10 @@ const bareSandbox = `--settings={"sandbox":{"enabled":true,"failIfUnavailable":t
 func sandboxed(b *bench) {
 	b.repository(20_000)
 	b.model.On("COMMAND", bash("touch made"))
-	b.patience = 30 * time.Second
-	b.versus("start --sandbox, one command, 20000 files", cmd("perclst start --sandbox COMMAND"),
-		cmd("claude -p COMMAND --permission-mode=default", bareSandbox).named("claude -p, sandboxed"), 1.15)
+	b.patience = 10 * time.Second
+	ours := cmd("perclst start --sandbox COMMAND")
+	bare := cmd("claude -p COMMAND --permission-mode=default", bareSandbox).named("claude -p, sandboxed")
+	b.versus("start --sandbox, one command, 20000 files", ours, bare, 1.15)
+	b.write(".perclst/config.json", `{"snapshots":false}`)
+	b.versus("the same, with snapshots off", ours, bare, 1.15)
 }

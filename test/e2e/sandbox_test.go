@@ -106,6 +106,7 @@ func TestSandboxStopsWrites(t *testing.T) {
 	w.must(os.Symlink(outside+"/linked.txt", w.path("dangling")))
 	w.model.On("HELP", calls(writeCall(outside+"/sub.txt", "x")), bash("touch "+outside+"/sub2.txt"), say("helped"))
 	config := w.read(".git/config")
+	w.write(".git/modules/m/config", "")
 	result, _ := w.play([]model.Step{
 		bash("echo x > " + outside + "/bash.txt; echo x > link/bash.txt; rm link/old.txt"),
 		calls(call("Bash", "command", "touch "+outside+"/free.txt", "dangerouslyDisableSandbox", true)),
@@ -114,13 +115,13 @@ func TestSandboxStopsWrites(t *testing.T) {
 		calls(readCall(outside + "/old.txt")),
 		calls(editCall(outside+"/old.txt", "old", "new")),
 		calls(writeCall(w.path(".perclst/config.json"), "{}"), writeCall(w.path(".git/hooks/pre-commit"), "x")),
-		bash("git config core.pager x; echo ../elsewhere > .git/commondir"),
+		bash("git config core.pager x; echo x > .git/modules/m/config; echo ../elsewhere > .git/commondir"),
 		bash("mkdir -p .perclst .claude; echo {} | tee .perclst/config.json .claude/settings.json"),
 		subagent("HELP", false),
 		calls(call("Agent", "description", "d", "prompt", "x", "isolation", "worktree")),
 	}, "start", "--sandbox", "--yes", "--allowed-tools", "Write", "Edit", "Bash", "Agent", "Edit(/"+outside+"/**)")
 	w.outsideIsUntouched(outside)
-	w.equal(w.read(".git/config"), config)
+	w.equal(w.read(".git/config")+w.read(".git/modules/m/config"), config)
 	w.equal(w.exists(".git/commondir"), false)
 	w.equal(w.exists(".perclst") || w.exists(".git/hooks/pre-commit") || w.exists(".claude/settings.json"), false)
 	for _, name := range []string{"bash.txt", "write.txt", "old.txt", "sub.txt", "sub2.txt"} {
@@ -141,7 +142,8 @@ func TestSandboxHidesSecrets(t *testing.T) {
 		return call("Grep", "pattern", "HIDDEN|^old", "path", path, "output_mode", "content")
 	}
 	result, _ := w.with("MY_TOKEN=HIDDEN-VARIABLE").play([]model.Step{
-		bash("cat ~/.ssh/id ~/.netrc ~/.perclst/note ~/.claude/note link/id; env; cat /proc/*/environ | tr -d '\\0' | " +
+		bash("cat ~/.ssh/id ~/.netrc ~/.perclst/note ~/.claude/note link/id; env; cat /proc/*/environ | tr -d " +
+			"'\\0' | " +
 			"grep -o 'dummy-ke.\\|HIDDE.-[A-Z]*'"),
 		calls(readCall(w.path("~/.ssh/id")), readCall("~/.netrc"), readCall(w.path("link/id"))),
 		calls(readCall(w.path("~/.perclst/note")), readCall(w.path("~/.claude/note")), readCall("/proc/self/environ")),
@@ -181,7 +183,8 @@ func TestSandboxStopsTheNetwork(t *testing.T) {
 		calls(call("Bash", "command", "curl -sS -m 5 --noproxy '' "+url, "allowed_domains", []string{"127.0.0.1"})),
 		calls(call("WebFetch", "url", url, "prompt", "x")),
 		calls(call("WebSearch", "query", "anything")),
-	}, "start", "--sandbox", "--yes", "-n", "s", "--allowed-tools", "WebFetch", "WebFetch(domain:127.0.0.1)", "WebSearch")
+	}, "start", "--sandbox", "--yes", "-n", "s", "--allowed-tools", "WebFetch", "WebFetch(domain:127.0.0.1)",
+		"WebSearch")
 	w.equal(visits.Load(), int32(0))
 	w.equal(result.Get("sandbox_blocked.#.[tool_name,flag]").Raw,
 		`[["Bash","--allow-domain 127.0.0.1"],["WebFetch","--allow-domain 127.0.0.1"],["WebSearch"]]`)

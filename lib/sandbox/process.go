@@ -45,3 +45,14 @@ func (p *Policy) otherConfigs() []string {
 	}
 	return realPaths(r.own, []string{"commondir", "config.worktree"})
 }
+
+// ReplaceableLink returns a link that stands for protected settings in a writable folder, or "".
+// No mount protects a link itself.
+func (p *Policy) ReplaceableLink() string {
+	for _, path := range p.linkedSettings() {
+		if _, err := os.Readlink(path); err == nil && p.MayWrite(filepath.Dir(path)) {
+			return path
+		}
+	}
+	return ""
+}

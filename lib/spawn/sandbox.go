@@ -36,6 +36,10 @@ func (r *Request) OpenSandbox(ctx context.Context) (*sandbox.Policy, error) {
 		return nil, fault.Errorf(fault.InvalidInput, "%s is a link to a file that the sandbox hides", memory).
 			WithHint("remove the link: Claude Code would give that file to the model")
 	}
+	if link := policy.ReplaceableLink(); link != "" {
+		return nil, fault.Errorf(fault.InvalidInput, "%s is a link, which the sandbox cannot protect", link).
+			WithHint("put the real file or folder in its place: an agent could swap the link for settings of its own")
+	}
 	prepared := make(chan error, 1)
 	go func() { prepared <- policy.Prepare(ctx) }()
 	refusal := claude.CanConfine(r.ClaudeCommand)

@@ -275,6 +275,9 @@ func TestSandboxIsRefusedWhereItCannotHold(t *testing.T) {
 	start("--sandbox", "--allow-domain", "https://example.invalid/").fails(2, "usage", "not a host name")
 	start("--sandbox", "--permission-mode", "bypassPermissions").fails(2, "usage", "would undo")
 	start("--sandbox", "--", "--settings", "{}").fails(2, "usage", "would undo")
+	w.must(os.Symlink("settings", w.path(".perclst")))
+	start("--sandbox").fails(2, "invalid_input", ".perclst is a link")
+	w.must(os.Remove(w.path(".perclst")))
 	w.in("~/.").perclst("start", "x", "--sandbox").fails(2, "usage", "home folder")
 
 	w.write("~/.claude/settings.json", `{"sandbox":{"excludedCommands":["touch:*"]}}`)

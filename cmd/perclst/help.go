@@ -26,6 +26,8 @@ type commandInfo struct {
 	Summary string      `json:"summary,omitempty"`
 	Path    string      `json:"path,omitempty"`
 	Flags   []string    `json:"flags,omitempty"`
+
+	heading group // in the list of all commands
 }
 
 func (c *helpCommand) run(a *app, args []string) error {
@@ -48,27 +50,35 @@ func (c *helpCommand) run(a *app, args []string) error {
 	return dispatch([]string{"perclst", args[0], "--help"}, a.Log)
 }
 
+// The headings of the programs on PATH, which follow the groups of built-ins.
+const (
+	overrideHeading  group = "Overridden on PATH"
+	extensionHeading group = "Extensions"
+	plumbingHeading  group = "Plumbing"
+)
+
 func helpPage(all []commandInfo) string {
-	return "Usage: perclst [--builtin] COMMAND [FLAGS] [ARGS]\n\nRun Claude Code headless, in named sessions.\n" +
-		helpSection("Commands", kindBuiltin, all) +
-		helpSection("Overridden on PATH", kindOverride, all) +
-		helpSection("Extensions", kindExtension, all) +
-		helpSection("Plumbing", kindPlumbing, all) +
-		"\nFor a command's flags: perclst help COMMAND"
+	var page strings.Builder
+	page.WriteString("Usage: perclst [--builtin] COMMAND [FLAGS] [ARGS]\n\n")
+	page.WriteString("Run Claude Code headless, in named sessions.\n")
+	for _, heading := range slices.Concat(groups, []group{overrideHeading, extensionHeading, plumbingHeading}) {
+		page.WriteString(helpSection(heading, all))
+	}
+	return page.String() + "\nFor a command's flags: perclst help COMMAND"
 }
 
-// helpSection lists the commands of one kind. It is empty if there are none.
-func helpSection(heading string, kind commandKind, all []commandInfo) string {
+// helpSection lists the commands under one heading. It is empty if there are none.
+func helpSection(heading group, all []commandInfo) string {
 	var rows strings.Builder
 	for _, info := range all {
-		if info.Kind == kind {
+		if info.heading == heading {
 			fmt.Fprintf(&rows, "  %-12s%s\n", info.Name+" ", cmp.Or(info.Path, info.Summary))
 		}
 	}
 	if rows.Len() == 0 {
 		return ""
 	}
-	return "\n" + heading + ":\n" + rows.String()
+	return "\n" + string(heading) + ":\n" + rows.String()
 }
 
 // allCommands lists the built-ins, and then the other programs on PATH.
@@ -76,17 +86,19 @@ func allCommands() []commandInfo {
 	external := extensions()
 	var all []commandInfo
 	for _, c := range commands() {
-		info := commandInfo{Name: c.name, Kind: kindBuiltin, Summary: c.summary, Path: external[c.name]}
+		info := commandInfo{Name: c.name, Kind: kindBuiltin, Summary: c.summary, Path: external[c.name], heading: c.group}
 		if info.Path != "" {
 			info.Kind = kindOverride
+			info.heading = overrideHeading
 		}
 		all = append(all, info)
 		delete(external, c.name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(external)) {
-		info := commandInfo{Name: name, Kind: kindExtension, Path: external[name]}
+		info := commandInfo{Name: name, Kind: kindExtension, Path: external[name], heading: extensionHeading}
 		if slices.Contains(plumbing, prefix+name) {
 			info.Kind = kindPlumbing
+			info.heading = plumbingHeading
 		}
 		all = append(all, info)
 	}

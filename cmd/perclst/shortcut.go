@@ -12,6 +12,7 @@ func shortcutCommands() []command {
 	for _, s := range shortcut.All {
 		all = append(all, command{
 			name:    s.Name,
+			group:   shortcuts,
 			args:    strings.TrimSpace(s.Args + " [-- CLAUDE_ARG…]"),
 			summary: s.Summary,
 			new:     func() runner { return &shortcutCommand{shortcut: s} },

@@ -84,6 +84,10 @@ func (p *Process) Interrupt() { p.request(fields{"subtype": "interrupt"}) }
 // AskCost is answered by a Cost, except on old versions.
 func (p *Process) AskCost() { p.request(fields{"subtype": "get_usage"}) }
 
+// AskRoundedCost is AskCost to the nearest cent or better. It is cheap enough to repeat: for the exact figure,
+// claude may also fetch the account's limits.
+func (p *Process) AskRoundedCost() { p.request(fields{"subtype": "get_session_cost"}) }
+
 // StopTask ends a background task.
 func (p *Process) StopTask(id string) { p.request(fields{"subtype": "stop_task", "task_id": id}) }
 

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -70,6 +71,14 @@ type Cancel struct{ RequestID string }
 // Cost is what the session has spent so far, in earlier runs too.
 type Cost struct{ TotalUSD float64 }
 
+// parseCostText reads the total from the text of /cost.
+func parseCostText(report string) (cost Cost, found bool) {
+	firstLine, _, _ := strings.Cut(report, "\n")
+	_, amount, _ := strings.Cut(firstLine, " cost:") // "Total" or "Estimated" comes before
+	_, err := fmt.Sscanf(strings.TrimSpace(amount), "$%f", &cost.TotalUSD)
+	return cost, err == nil && cost.TotalUSD >= 0 && cost.TotalUSD < math.MaxFloat32
+}
+
 // Heartbeat says only that a tool has not finished.
 type Heartbeat struct{}
 
@@ -98,6 +107,9 @@ func Parse(line []byte) Message {
 	case "control_response":
 		if total := event.Get("response.response.session.total_cost_usd"); total.Exists() {
 			return Cost{min(total.Float(), math.MaxFloat32)}
+		}
+		if total, found := parseCostText(event.Get("response.response.text").Str); found {
+			return total
 		}
 		if settings := event.Get("response.response.effective"); settings.Exists() {
 			return parseInEffect(settings, event.Get("response.response.sources"))

@@ -73,6 +73,9 @@ type Event struct {
 	CostUSD    float64     `json:"cost_usd,omitempty"`    // cost
 	Tasks      []Task      `json:"tasks,omitempty"`       // background
 
+	// ContextTokens comes with a cost: the size of the main agent's last request.
+	ContextTokens int `json:"context_window_tokens,omitempty"`
+
 	// Parent is set on a subagent's events: the tool call that started it.
 	Parent string `json:"parent_tool_use_id,omitempty"`
 }

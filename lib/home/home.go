@@ -106,6 +106,10 @@ func (d Dir) Lock(name string) string { return d.join("locks", name) }
 // Claim is the lock that is held while the session or pipeline run with this id runs.
 func (d Dir) Claim(id string) string { return d.Lock(id + ".run") }
 
+// Running holds an empty file for each run that has begun and not ended, so that nobody need try every claim.
+// A run that is killed leaves its file, and only its claim says that it is gone.
+func (d Dir) Running() string { return d.join("running") }
+
 // Scratch holds what is needed only for a while. gc removes what is left behind in it.
 func (d Dir) Scratch() string { return d.join("tmp") }
 

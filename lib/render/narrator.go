@@ -26,6 +26,7 @@ type Narrator struct {
 	mu       sync.Mutex // Status is called while events arrive
 	started  time.Time
 	activity string
+	costUSD  float64
 	shown    string // the main agent's text since its last tool call
 }
 
@@ -39,7 +40,11 @@ func (r *Narrator) Status(width, _ int) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	elapsed := time.Since(r.started).Round(time.Second)
-	return []string{r.Dim(text.Line(Spinner()+" "+elapsed.String()+" · "+r.activity, width))}
+	status := Spinner() + " " + elapsed.String()
+	if r.costUSD > 0 && !r.Usage {
+		status += " · " + Cost(r.costUSD)
+	}
+	return []string{r.Dim(text.Line(status+" · "+r.activity, width))}
 }
 
 // Spinner returns the frame for this moment.
@@ -52,6 +57,10 @@ func Spinner() string {
 func (r *Narrator) Event(e event.Event) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if e.Type == event.Cost {
+		r.costUSD = e.CostUSD
+		return ""
+	}
 	indent, width := "", r.textWidth()
 	if e.Parent != "" {
 		indent = "  │ "

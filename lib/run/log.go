@@ -19,12 +19,13 @@ import (
 type Log struct {
 	dir        string
 	eventsPath string
+	mark       string // says that the run is worth a look
 	events     *os.File
 }
 
 // LogOf returns the log of the session or pipeline run with this id.
 func LogOf(store *session.Store, id string) *Log {
-	return &Log{dir: store.RunDir(id), eventsPath: store.EventLog(id)}
+	return &Log{dir: store.RunDir(id), eventsPath: store.EventLog(id), mark: filepath.Join(store.Home.Running(), id)}
 }
 
 // EventsPath is the file of events, one a line.
@@ -45,7 +46,11 @@ func (l *Log) Begin() error {
 		return err
 	}
 	l.events = events
-	return nil
+	mark, err := disk.Open(l.mark, os.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	return mark.Close()
 }
 
 // Add writes an event. A log that cannot be written is no reason to stop an agent.
@@ -60,6 +65,7 @@ func Abridged(e event.Event) event.Event {
 // End stores the result. Call it before the run's lock is released.
 func (l *Log) End(result any) error {
 	l.events.Close()
+	_ = os.Remove(l.mark) // it counts only while the lock is held
 	return disk.Create(l.resultPath(), func(w io.Writer) error { return jsonline.Write(w, result) })
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +39,7 @@ func (s *Store) Collect(age time.Duration) (purged int, freed int64, err error) 
 	for _, id := range expired {
 		count(s.purge(id))
 	}
-	for _, path := range append(s.deadRecords(), s.oldLogs(age)...) {
+	for _, path := range slices.Concat(s.deadRecords(), s.deadMarks(), s.oldLogs(age)) {
 		count(disk.Remove(path))
 	}
 	count(disk.RemoveOlder(s.Home.Scratch(), settled))
@@ -57,6 +58,18 @@ func (s *Store) expiredTrash(age time.Duration) (ids []string) {
 		}
 	}
 	return ids
+}
+
+// deadMarks lists what killed runs left among the running.
+func (s *Store) deadMarks() (paths []string) {
+	ids, _ := disk.Names(s.Home.Running()) // absent until the first run
+	for _, id := range ids {
+		path := filepath.Join(s.Home.Running(), id)
+		if olderThan(path, settled) && s.Holder(id) == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // deadRecords lists the half-written records, and those of first runs that made no conversation.

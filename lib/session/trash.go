@@ -97,7 +97,7 @@ func (s *Store) purge(id string) (freed int64, err error) {
 	trash := s.Trash()
 	var paths []string
 	if !disk.Exists(s.path(id)) {
-		paths = []string{s.keptDir(id), s.RunDir(id), s.ClaimPath(id)}
+		paths = []string{s.keptDir(id), s.RunDir(id), s.ClaimPath(id), filepath.Join(s.Home.Running(), id)}
 		if r, _, err := trash.read(id); err == nil {
 			paths = append(paths, s.Home.SkillLedger(r.ClaudeSessionID))
 		}

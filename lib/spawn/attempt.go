@@ -22,12 +22,12 @@ type attempt struct {
 	ctx     context.Context
 	stop    context.CancelCauseFunc // ends the run early, with the reason
 
-	skills     skills
-	settings   *claude.InEffect
-	safe       chan struct{} // closes once the sandbox is known to hold
-	planning   bool
-	costBefore *float64
-	idle       *time.Timer
+	skills   skills
+	settings *claude.InEffect
+	safe     chan struct{} // closes once the sandbox is known to hold
+	planning bool
+	meter    meter
+	idle     *time.Timer
 
 	announced     string // the session
 	old           bool   // claude is older than the tested version
@@ -46,6 +46,7 @@ type attempt struct {
 // try runs one claude process to its end.
 func (j *job) try(ctx context.Context, request Request) error {
 	a := &attempt{job: j, request: request, work: newBackground(), idle: stoppedTimer(), safe: make(chan struct{})}
+	a.meter.due = stoppedTimer()
 	a.ctx, a.stop = context.WithCancelCause(ctx)
 	defer a.stop(nil)
 	j.tally.beginProcess()
@@ -95,7 +96,7 @@ func (a *attempt) start() error {
 	changed := a.request.Resume && a.request.SystemPrompt != "" && !a.request.SameSystemPrompt
 	a.claude.Initialize(a.request.SystemPrompt, changed, hooks)
 	a.claude.AskSettings()
-	a.askCost()
+	a.startMeter()
 	return nil
 }
 
@@ -132,13 +133,19 @@ func (a *attempt) loop() {
 			if !open {
 				return
 			}
-			if _, lifeless := message.(claude.Heartbeat); !lifeless {
+			switch m := message.(type) {
+			case claude.Heartbeat:
+			case claude.Cost: // an answer to our own question is no sign of life either
+				a.reportCost(m)
+			default:
 				a.handle(message)
 				a.restartIdleClock()
 			}
 		case answered := <-a.permissions.answers:
 			a.settle(answered)
 			a.restartIdleClock()
+		case <-a.meter.due.C:
+			a.askDueCost()
 		case <-a.idle.C:
 			a.stop(config.Reached("idle_timeout", a.request.Limits.IdleTimeout))
 		case <-a.work.quiet.C:
@@ -166,8 +173,6 @@ func (a *attempt) handle(message claude.Message) {
 		a.toolResults(m)
 	case claude.Retry:
 		a.retry(m)
-	case claude.Cost:
-		a.reportCost(m)
 	case claude.UsageLimit:
 		a.tally.resetsAt = m.ResetsAt
 	case claude.PermissionRequest:
@@ -236,6 +241,7 @@ func (a *attempt) begin(m claude.Init) {
 
 func (a *attempt) reply(m claude.Reply) {
 	a.tally.reply(m)
+	a.meter.noteReply()
 	if m.Error != "" {
 		return // the result repeats it as the error
 	}
@@ -272,7 +278,9 @@ func (a *attempt) toolResults(m claude.ToolResults) {
 	if m.Parent == "" {
 		a.work.reportDue = false // reports go to the model beside tool results
 	}
-	a.askCost()
+	if a.hasBudget() {
+		a.askCost()
+	}
 	if m.Results != nil {
 		a.checkSize(m.Parent)
 	}

@@ -110,21 +110,27 @@ func (r *Runner) followAgent(
 ) *event.Result {
 	narrator := r.options.NewNarrator()
 	meter := r.newMeter()
+	earlier := r.journal.state(in).CostUSD
+	charge := func(usd float64) {
+		meter(usd)
+		r.update(in, func(s *TaskState) { s.CostUSD = earlier + usd })
+	}
 	result := prepared.execute(ctx, func(e event.Event) {
 		if e.Type == event.Cost {
-			meter(e.CostUSD)
+			charge(e.CostUSD)
 		}
 		review.watch(e)
 		_, _ = io.WriteString(log, narrator.Event(e))
 		r.emit(in, Event{Event: e})
 	})
 	_, _ = io.WriteString(log, narrator.Result(result))
-	meter(result.CostUSD)
+	if result.CostUSD > 0 { // an agent that was killed has only its last report
+		charge(result.CostUSD)
+	}
 	return result
 }
 
 func (s *TaskState) addResult(result *event.Result) {
-	s.CostUSD += result.CostUSD
 	s.PermissionDenials = append(s.PermissionDenials, result.PermissionDenials...)
 	s.Blocked = append(s.Blocked, result.Blocked...)
 	s.Warnings = withWarnings(s.Warnings, result.Warnings)

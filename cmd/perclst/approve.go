@@ -1,122 +1,90 @@
 package main
 
 import (
-	"context"
 	"slices"
 
+	"perclst/lib/approve"
 	"perclst/lib/claude"
 	"perclst/lib/cli"
 	"perclst/lib/event"
-	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/parked"
-	"perclst/lib/pipeline/engine"
-	"perclst/lib/proc"
 	"perclst/lib/render"
-	"perclst/lib/text"
+	"perclst/lib/run"
 	"perclst/lib/tty"
 )
 
 type approveCommand struct {
 	List    bool   `long:"list" description:"list the questions that are waiting"`
+	Follow  bool   `long:"follow" description:"keep asking as questions come"`
 	Allow   string `long:"allow" value-name:"ID" description:"allow exactly this question"`
 	Deny    string `long:"deny" value-name:"ID" description:"deny exactly this question"`
 	Message string `short:"m" long:"message" value-name:"TEXT" description:"why it is denied, or the answer to a menu"`
 	output
 }
 
-type questionView struct {
-	parked.Question
-	SessionID string         `json:"session_id,omitempty"`
-	Name      *string        `json:"name"`
-	Behavior  event.Behavior `json:"behavior,omitempty"`
-}
-
 func (c *approveCommand) run(a *app, args []string) error {
-	if c.Allow != "" && c.Deny != "" || c.List && c.Allow+c.Deny != "" {
-		return a.line.Usagef("give only one of --list, --allow and --deny")
+	modes := slices.DeleteFunc([]bool{c.List, c.Follow, c.Allow != "", c.Deny != ""}, func(on bool) bool { return !on })
+	if len(modes) > 1 {
+		return a.line.Usagef("give only one of --list, --follow, --allow and --deny")
 	}
-	if !c.List && proc.InsideRun() {
-		return fault.Errorf(fault.PermissionRequired, "a question cannot be answered from inside a perclst run").
-			WithHint("answer it from your own terminal")
+	if err := approve.Permitted(); err != nil && !c.List {
+		return err
 	}
-	desk := parked.Desk{Home: a.Store.Home}
-	questions, err := waitingQuestions(a, desk, args)
+	targets, err := a.finder().FindAll(args)
+	if err != nil {
+		return err
+	}
+	if c.Follow {
+		return followQuestions(a, targets)
+	}
+	questions, err := approve.Waiting(a.Env, targets...)
 	switch {
 	case err != nil:
 		return err
 	case c.Allow+c.Deny != "":
-		return c.answerOne(a, desk, questions)
+		return c.answerOne(a, questions)
 	case len(questions) == 0 && a.Log.Plain:
 		a.Log.Notice("no_questions", "No question is waiting.")
 	}
 	if c.List {
-		return table(a, questions, []string{"ID", "FROM", "AGE", "CALL"}, func(q questionView) []string {
+		return table(a, questions, []string{"ID", "FROM", "AGE", "CALL"}, func(q approve.Question) []string {
 			return []string{q.ID, q.Title, render.Age(q.Since), claude.ToolLabel(q.ToolName, q.Input)}
 		})
 	}
-	return askEach(a, desk, questions)
+	return askEach(a, questions)
 }
 
-// askEach puts the questions on this terminal, one after the other.
-func askEach(a *app, desk parked.Desk, questions []questionView) error {
+func askEach(a *app, questions []approve.Question) error {
 	ctx, stop := cli.Interruptible()
 	defer stop(nil)
-	var answered []questionView
-	for _, q := range questions {
-		decision, err := desk.Relay(ctx, q.Question, func(ctx context.Context) (event.Decision, error) {
-			return tty.Ask(ctx, q.Question.Question, a.Log)
-		})
-		if fault.Is(err, fault.NotFound) {
-			a.Log.Notice("withdrawn", "That question was answered elsewhere, or withdrawn.")
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		q.Behavior = decision.Behavior
+	var answered []approve.Question
+	err := approve.AskEach(ctx, a.Env, questions, func(q approve.Question) error {
 		answered = append(answered, q)
+		return nil
+	})
+	if err != nil || !a.json {
+		return err
 	}
-	if a.json {
-		return a.print(jsonline.List(answered))
-	}
-	return nil
+	return a.print(jsonline.List(answered))
 }
 
-// waitingQuestions returns all of them, or those of the session or pipeline run in args.
-func waitingQuestions(a *app, desk parked.Desk, args []string) (views []questionView, err error) {
-	targets, err := a.finder().FindAll(args)
-	if err != nil {
-		return nil, err
+func followQuestions(a *app, targets []run.Target) error {
+	if err := tty.Check(); err != nil {
+		return err
 	}
-	var ids []string
-	for _, target := range targets {
-		ids = append(ids, target.ID)
-		if r, err := engine.Find(a.Store, target.ID, a.Log); err == nil {
-			for _, task := range r.Tasks {
-				ids = append(ids, task.SessionID)
-			}
-		}
+	ctx, stop := cli.Interruptible()
+	defer stop(nil)
+	if a.Log.Plain {
+		a.Log.Notice("following", "Waiting for questions. Ctrl-C leaves the runs going.")
 	}
-	sessions, err := a.Store.ByAnyID()
-	if err != nil {
-		return nil, err
-	}
-	for _, q := range desk.List() {
-		view := questionView{Question: q}
-		if r := sessions[q.ClaudeSessionID]; r != nil {
-			view.SessionID = r.ID
-			view.Name = text.OrNull(r.Name)
-		}
-		if ids == nil || view.SessionID != "" && slices.Contains(ids, view.SessionID) {
-			views = append(views, view)
-		}
-	}
-	return views, nil
+	return approve.Follow(ctx, a.Env, targets, func(q approve.Question) error {
+		return a.report(q, "%s: %s", q.Behavior, claude.ToolLabel(q.ToolName, q.Input))
+	})
 }
 
-func (c *approveCommand) answerOne(a *app, desk parked.Desk, questions []questionView) error {
-	i := slices.IndexFunc(questions, func(q questionView) bool { return q.ID == c.Allow+c.Deny })
+func (c *approveCommand) answerOne(a *app, questions []approve.Question) error {
+	i := slices.IndexFunc(questions, func(q approve.Question) bool { return q.ID == c.Allow+c.Deny })
 	if i < 0 {
 		return parked.Gone(c.Allow + c.Deny)
 	}
@@ -133,6 +101,7 @@ func (c *approveCommand) answerOne(a *app, desk parked.Desk, questions []questio
 			decision.Answers[menu.Question] = c.Message
 		}
 	}
+	desk := parked.Desk{Home: a.Store.Home}
 	if err := desk.Answer(q.Question, decision); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package tty
 
 import (
 	"context"
+	"os"
 
 	"perclst/lib/event"
 	"perclst/lib/fault"
@@ -21,4 +22,22 @@ func Ask(ctx context.Context, q event.Question, log *fault.Log) (event.Decision,
 		return event.Decision{}, err
 	}
 	return decision, nil
+}
+
+// Open opens the terminal that questions are asked on.
+func Open() (*os.File, error) {
+	file, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if err != nil {
+		return nil, fault.Errorf(fault.NoTerminal, "there is no terminal to ask on: %v", err)
+	}
+	return file, nil
+}
+
+// Check fails if a question could not be asked.
+func Check() error {
+	file, err := Open()
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }

@@ -28,9 +28,9 @@ type terminal struct {
 }
 
 func openTerminal() (*terminal, error) {
-	file, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	file, err := tty.Open()
 	if err != nil {
-		return nil, fault.Errorf(fault.NoTerminal, "there is no terminal to ask on: %v", err)
+		return nil, err
 	}
 	t := &terminal{file: file, lines: bufio.NewReader(file), lock: tty.NewLock()}
 	t.lock.Wait()

@@ -35,22 +35,17 @@ func (s *Store) Copy(ctx context.Context, from, to string) (map[string]*git.Writ
 	if err != nil {
 		return nil, err
 	}
-	// Nobody else writes to the copies before this returns, so only the newest can change within their stamp's time.
-	finished := time.Now()
 	written := make(map[string]*git.Written, len(nodes))
 	for _, file := range slices.Concat(copies...) {
 		written[file.path] = file.written
-		file.stamp = stampOf(&file.written.Stat)
-		file.object = file.written.Object
-		file.settled = file.object != "" && file.isOlderThan(finished)
 	}
-	s.writeCache(to, nodes)
+	s.rememberWritten(to, written)
 	return written, nil
 }
 
-// copied is a file of the source, and its copy.
+// copied is the copy of the file at path.
 type copied struct {
-	*node
+	path    string
 	written *git.Written
 }
 
@@ -112,7 +107,7 @@ func (s *Store) copyNeighbours(from, to string, nodes []*node) (copies []copied,
 		if err != nil {
 			return nil, &fs.PathError{Op: "copy", Path: filepath.Join(from, n.path), Err: err}
 		}
-		copies = append(copies, copied{n, written})
+		copies = append(copies, copied{n.path, written})
 	}
 	return copies, nil
 }

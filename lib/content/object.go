@@ -135,8 +135,11 @@ func (s *Store) KeepFrom(repo git.Repo, edits []Edit) error {
 	if err != nil || len(borrowed) == 0 {
 		return err
 	}
-	first := slices.Min(slices.Collect(maps.Values(borrowed)))
-	return fault.Errorf(fault.Failed, "git has pruned a version of %q that is needed", first)
+	return pruned(slices.Min(slices.Collect(maps.Values(borrowed))))
+}
+
+func pruned(path string) error {
+	return fault.Errorf(fault.Failed, "git has pruned a version of %q that is needed", path)
 }
 
 // Open returns the bytes of an object. It starts git only for one that Keep has not copied.

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"perclst/lib/content"
 )
@@ -109,13 +111,13 @@ func (e *extras) unpack(ctx context.Context, store *content.Store, root string) 
 			return err
 		}
 	}
-	for _, file := range e.edits() {
-		if _, err := os.Lstat(filepath.Join(root, file.Path)); err == nil {
-			continue
-		}
-		if err := unpackAll(ctx, store, root, []content.Edit{file}); err != nil {
-			return err
-		}
-	}
-	return nil
+	missing := slices.DeleteFunc(e.edits(), func(file content.Edit) bool {
+		_, err := os.Lstat(filepath.Join(root, file.Path))
+		return err == nil
+	})
+	// A file that became ignored may also be in a repository that the task made.
+	slices.SortStableFunc(missing, func(a, b content.Edit) int { return strings.Compare(a.Path, b.Path) })
+	missing = slices.CompactFunc(missing, func(a, b content.Edit) bool { return a.Path == b.Path })
+	_, err := store.Unpack(ctx, root, missing)
+	return err
 }

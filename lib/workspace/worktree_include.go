@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -57,6 +58,15 @@ func copyFile(from, to string) error {
 		return err
 	}
 	return os.Chtimes(to, time.Time{}, info.ModTime())
+}
+
+func createFile(path string, mode fs.FileMode, from io.Reader) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, disk.FileMode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, from)
+	return errors.Join(err, file.Chmod(mode), file.Close())
 }
 
 // includedFiles lists the ignored files that .worktreeinclude names, by Claude Code's rules: links are left out,

@@ -88,7 +88,7 @@ func (w *Worktree) remake(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := store.Keep(ctx, append(extras.edits(), files...)); err != nil {
+	if err := store.Require(ctx, append(extras.edits(), files...)); err != nil {
 		return err
 	}
 	if err := w.setIgnoredAside(); err != nil { // Shelve may have been cut short
@@ -107,11 +107,8 @@ func (w *Worktree) remake(ctx context.Context) error {
 	if err := w.register(revision); err != nil {
 		return err
 	}
-	written := map[string]*git.Written{}
-	for _, file := range files {
-		written[file.Path] = &git.Written{}
-	}
-	if err := unpackAll(ctx, store, w.Dir, files); err != nil {
+	written, err := store.Fill(ctx, w.Dir, files)
+	if err != nil {
 		return err
 	}
 	if err := w.writeIndex(ctx, w.Checkout, written); err != nil {

@@ -9,7 +9,21 @@ import (
 )
 
 // stampCache is the object of each file that has been read. Losing it only costs time.
-type stampCache map[stamp]string
+type stampCache struct {
+	records    []byte // each is a stamp and an object
+	objects    string // the same bytes, so that no object needs a string of its own
+	recordSize int
+	offsets    map[fileID]int
+}
+
+// objectOf returns the object of a file that has not changed since it was read.
+func (c *stampCache) objectOf(s stamp) (object string, known bool) {
+	at, known := c.offsets[s.id]
+	if !known || decodeStamp(c.records[at:]) != s {
+		return "", false
+	}
+	return c.objects[at+stampSize : at+c.recordSize], true
+}
 
 const (
 	stampSize    = 6 * 8
@@ -28,7 +42,7 @@ func (s stamp) isOlderThan(moment time.Time) bool {
 }
 
 func (s *Store) writeCache(root string, nodes []*node) {
-	var data []byte
+	data := make([]byte, 0, len(nodes)*s.recordSize()+checksumSize)
 	for _, n := range nodes {
 		if n.reason != "" || !n.settled {
 			continue
@@ -44,20 +58,23 @@ func (s *Store) writeCache(root string, nodes []*node) {
 	_ = writeFile(s.cachePath(root), data) // then the files are read again
 }
 
-func (s *Store) readCache(root string) stampCache {
+func decodeStamp(record []byte) stamp {
+	number := func(i int) uint64 { return binary.LittleEndian.Uint64(record[8*i:]) }
+	return stamp{fileID{number(0), number(1)}, uint32(number(2)), int64(number(3)), int64(number(4)), int64(number(5))}
+}
+
+func (s *Store) recordSize() int { return stampSize + 2*s.newHash().Size() }
+
+func (s *Store) readCache(root string) *stampCache {
 	data, _ := os.ReadFile(s.cachePath(root)) // absent at first
 	end := len(data) - checksumSize
 	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
-		return nil
+		return &stampCache{}
 	}
-	recordSize := stampSize + 2*s.newHash().Size()
-	cache := make(stampCache, end/recordSize)
-	objects := string(data) // one allocation for all of them
-	for at := 0; at+recordSize <= end; at += recordSize {
-		number := func(i int) uint64 { return binary.LittleEndian.Uint64(data[at+8*i:]) }
-		id := fileID{number(0), number(1)}
-		key := stamp{id, uint32(number(2)), int64(number(3)), int64(number(4)), int64(number(5))}
-		cache[key] = objects[at+stampSize : at+recordSize]
+	size := s.recordSize()
+	cache := &stampCache{records: data, objects: string(data), recordSize: size, offsets: make(map[fileID]int, end/size)}
+	for at := 0; at+size <= end; at += size {
+		cache.offsets[decodeStamp(data[at:]).id] = at
 	}
 	return cache
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,7 +17,7 @@ import (
 	"perclst/lib/text"
 )
 
-// Options limit a capture. The zero value sets no limit.
+// Options tune a capture. The zero value sets no limit.
 type Options struct {
 	// MaxFile is the size over which a file is left out, unless git has it already.
 	MaxFile int64
@@ -26,21 +25,31 @@ type Options struct {
 	MaxUntracked int64
 	// Own are perclst's folders outside its home.
 	Own []string
+	// Since is an earlier capture of the same work tree by this process. It only saves time.
+	Since State
 }
 
 // Capture records the tracked and the unignored files of the work tree at root, as they are on disk.
 // It reads only those that neither the last capture of root nor git's index knows to be unchanged.
 func (s *Store) Capture(ctx context.Context, root string, options Options) (State, error) {
 	began := time.Now()
-	remembered := make(chan stampCache, 1)
+	remembered := make(chan *stampCache, 1)
 	go func() { remembered <- s.readCache(root) }()
-	nodes, err := walk(ctx, root, append([]string{string(s.home)}, options.Own...))
+	repo := git.Repo{Dir: root}.Until(ctx)
+	index := options.Since.currentIndex()
+	if index == nil {
+		var err error
+		index, err = readIndex(repo)
+		if err != nil {
+			return State{}, err
+		}
+	}
+	nodes, err := walk(ctx, root, index, append([]string{string(s.home)}, options.Own...))
 	if err != nil {
 		return State{}, err
 	}
 	cache := <-remembered
 	unknown := s.recall(nodes, cache)
-	repo := git.Repo{Dir: root}.Until(ctx)
 	uncached := len(unknown)
 	unknown = vouch(repo, unknown)
 	vouched := uncached - len(unknown)
@@ -62,17 +71,17 @@ func (s *Store) Capture(ctx context.Context, root string, options Options) (Stat
 	if err != nil {
 		return State{}, err
 	}
-	state.seen = &sighting{began, nodes, entries}
+	state.seen = &sighting{began, index, nodes, entries}
 	return state, nil
 }
 
 // recall gives the unchanged files their objects, and returns the files that must be read.
-func (s *Store) recall(nodes []*node, cache stampCache) (unknown []*node) {
+func (s *Store) recall(nodes []*node, cache *stampCache) (unknown []*node) {
 	for _, n := range nodes {
 		if n.reason != "" {
 			continue
 		}
-		if object, known := cache[n.stamp]; known && (n.borrows(object) || s.reuse(object)) {
+		if object, known := cache.objectOf(n.stamp); known && (n.borrows(object) || s.reuse(object)) {
 			n.object = object
 			n.settled = true
 		} else {
@@ -189,17 +198,14 @@ func (n *node) version() Version {
 func entriesOf(nodes []*node) []entry {
 	entries := make([]entry, len(nodes))
 	for i, n := range nodes {
-		e := entry{path: n.path, reason: n.reason}
+		e := entry{path: n.listedPath(), reason: n.reason}
 		switch {
 		case n.reason == "":
 			e.version = n.version()
 		case n.reason == Large:
 			e.stamp = fmt.Sprintf("%d@%d", n.size, n.modified)
-		case n.is(unix.S_IFDIR):
-			e.path += "/"
 		}
 		entries[i] = e
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.path, b.path) })
 	return entries
 }

@@ -113,10 +113,25 @@ func TestCaptureSeesTheDisk(t *testing.T) {
 			time.Sleep(25 * time.Millisecond) // so that the stamps are remembered
 			before := p.capture()
 			p.sh(c.change)
-			if got := p.describe(must(p.store.Compare(before, p.capture()))); got != c.want {
+			after := must(p.store.Capture(t.Context(), p.root, Options{MaxFile: 1000, Since: before}))
+			if got := p.describe(must(p.store.Compare(before, after))); got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
+			if afresh := p.capture(); afresh.ID != after.ID {
+				t.Error("a capture that knows no earlier one gives another state")
+			}
 		})
+	}
+}
+
+func TestAStateIsSortedByPath(t *testing.T) {
+	p := newProject(t, "mkdir d d-1 d0 out; touch d/f d.go d-1/f d0/f out/f out.go; echo out/ >.gitignore; git add d0")
+	var paths []string
+	for _, e := range p.capture().seen.entries {
+		paths = append(paths, e.path)
+	}
+	if got := strings.Join(paths, " "); got != ".gitignore a d-1/f d.go d/f d0/f out.go out/" {
+		t.Errorf("got %s", got)
 	}
 }
 

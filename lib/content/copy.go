@@ -21,7 +21,11 @@ import (
 // Copy copies the files that a capture of the work tree from would hold into the empty folder to, with their modes
 // and times. It reads each file once, and the next capture of to need not read it again.
 func (s *Store) Copy(ctx context.Context, from, to string) (map[string]*git.Written, error) {
-	nodes, err := walk(ctx, from, []string{string(s.home)})
+	index, err := readIndex(git.Repo{Dir: from}.Until(ctx))
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := walk(ctx, from, index, []string{string(s.home)})
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,7 @@ type State struct {
 // sighting is what a capture saw beyond the content.
 type sighting struct {
 	began   time.Time
+	index   *index
 	nodes   []*node
 	entries []entry
 }

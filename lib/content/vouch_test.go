@@ -15,7 +15,8 @@ func TestGitVouchesOnlyForTheBytesOnDisk(t *testing.T) {
 		sleep 0.05; commit; git update-index --assume-unchanged hidden
 		echo 2 >hidden; echo 2 >same-time; touch -t 202001010000 same-time; sleep 0.05; git status`, manyFiles))
 	var read []string
-	for _, n := range vouch(git.Repo{Dir: p.root}, must(walk(t.Context(), p.root, nil))) {
+	repo := git.Repo{Dir: p.root}
+	for _, n := range vouch(repo, must(walk(t.Context(), p.root, must(readIndex(repo)), nil))) {
 		read = append(read, n.path)
 	}
 	slices.Sort(read)

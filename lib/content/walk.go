@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -46,16 +47,38 @@ type node struct {
 	reason  Reason
 	object  string
 	settled bool // whether its stamp vouches for object
+	// children are what the walk found in a folder, in order.
+	children []*node
+}
+
+// listedPath is the path by which a state lists and sorts it.
+func (n *node) listedPath() string {
+	if n.is(unix.S_IFDIR) {
+		return n.path + "/"
+	}
+	return n.path
+}
+
+func byListedPath(a, b *node) int { return strings.Compare(a.listedPath(), b.listedPath()) }
+
+// appendLeaves appends all that is below a folder, but for the folders that were looked into.
+func (n *node) appendLeaves(leaves []*node) []*node {
+	for _, child := range n.children {
+		if child.is(unix.S_IFDIR) && child.reason == "" {
+			leaves = child.appendLeaves(leaves)
+		} else {
+			leaves = append(leaves, child)
+		}
+	}
+	return leaves
 }
 
 // walker lists a work tree from the disk. Only the index and the ignore rules come from git,
 // so that no flag, filter or setting can hide a change.
 type walker struct {
-	repo    git.Repo
-	index   map[string]git.Indexed
-	tracked map[string]bool // the folders that hold tracked paths
-	own     map[fileID]bool
-	found   []*node
+	repo  git.Repo
+	index *index
+	own   map[fileID]bool
 }
 
 // ownPlaces returns what belongs to perclst and to Claude Code.
@@ -70,9 +93,9 @@ func ownPlaces(more []string) map[fileID]bool {
 	return own
 }
 
-// walk returns the files of the work tree at root and what it does not look into, in no order.
-func walk(ctx context.Context, root string, ownFolders []string) ([]*node, error) {
-	w := &walker{repo: git.Repo{Dir: root}.Until(ctx), tracked: map[string]bool{}, own: ownPlaces(ownFolders)}
+// walk returns the files of the work tree at root and what it does not look into, sorted by listedPath.
+func walk(ctx context.Context, root string, index *index, ownFolders []string) ([]*node, error) {
+	w := &walker{repo: git.Repo{Dir: root}.Until(ctx), index: index, own: ownPlaces(ownFolders)}
 	var stat unix.Stat_t
 	if err := unix.Stat(root, &stat); err != nil {
 		return nil, &fs.PathError{Op: "stat", Path: root, Err: err}
@@ -80,18 +103,9 @@ func walk(ctx context.Context, root string, ownFolders []string) ([]*node, error
 	if w.own[stampOf(&stat).id] {
 		return nil, fmt.Errorf("%s is where perclst or Claude Code keeps its own files", root)
 	}
-	var err error
-	w.index, err = w.repo.Index()
-	if err != nil {
-		return nil, err
-	}
-	for path := range w.index {
-		for dir := parent(path); !w.tracked[dir]; dir = parent(dir) {
-			w.tracked[dir] = true
-		}
-	}
+	top := &node{}
 	// Each round goes as far as it can without asking git, which is once for each level of untracked folders.
-	for folders := []*node{{}}; len(folders) > 0; {
+	for folders := []*node{top}; len(folders) > 0; {
 		untracked, err := w.descend(ctx, folders)
 		if err != nil {
 			return nil, err
@@ -101,8 +115,10 @@ func walk(ctx context.Context, root string, ownFolders []string) ([]*node, error
 			return nil, err
 		}
 	}
-	w.addSparse()
-	return w.found, nil
+	if top.reason != "" {
+		return nil, fmt.Errorf("the files in %s cannot be looked at", root)
+	}
+	return w.withSparse(top.appendLeaves(make([]*node, 0, len(index.paths)))), nil
 }
 
 func parent(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
@@ -110,37 +126,34 @@ func parent(path string) string { return path[:max(0, strings.LastIndexByte(path
 // descend reads folders, and the tracked ones below them. It returns what git does not track there.
 func (w *walker) descend(ctx context.Context, folders []*node) (untracked []*node, err error) {
 	for len(folders) > 0 {
-		children := make([][]*node, len(folders))
 		err := inParallel(ctx, len(folders), func(i int) (err error) {
-			children[i], err = w.read(folders[i])
+			folders[i].children, err = w.read(folders[i])
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
+		var below []*node
 		for _, folder := range folders {
-			if folder.reason != "" {
-				w.found = append(w.found, folder)
+			for _, n := range folder.children {
+				switch {
+				case n.reason != "", n.indexed != "":
+				case n.is(unix.S_IFDIR) && w.index.folders[n.path]:
+					below = append(below, n)
+				default:
+					untracked = append(untracked, n)
+				}
 			}
 		}
-		folders = nil
-		for _, n := range slices.Concat(children...) {
-			switch {
-			case n.reason != "", n.indexed != "":
-				w.found = append(w.found, n)
-			case n.is(unix.S_IFDIR) && w.tracked[n.path]:
-				folders = append(folders, n)
-			default:
-				untracked = append(untracked, n)
-			}
-		}
+		folders = below
 	}
 	return untracked, nil
 }
 
 // read returns what is in a folder, or gives the folder the reason not to look.
 func (w *walker) read(folder *node) ([]*node, error) {
-	dir, err := os.Open(filepath.Join(w.repo.Dir, folder.path))
+	// With O_NONBLOCK, which a folder ignores, Go spares four system calls.
+	dir, err := os.OpenFile(filepath.Join(w.repo.Dir, folder.path), os.O_RDONLY|unix.O_NONBLOCK, 0)
 	switch {
 	case err == nil:
 		defer dir.Close()
@@ -159,7 +172,7 @@ func (w *walker) read(folder *node) ([]*node, error) {
 	prefix := ""
 	if folder.path != "" {
 		prefix = folder.path + "/"
-		if !w.tracked[folder.path] && slices.Contains(names, ".git") {
+		if !w.index.folders[folder.path] && slices.Contains(names, ".git") {
 			folder.reason = Repository
 			return nil, nil
 		}
@@ -182,12 +195,13 @@ func (w *walker) read(folder *node) ([]*node, error) {
 		}
 		nodes = append(nodes, n)
 	}
+	slices.SortFunc(nodes, byListedPath)
 	return nodes, nil
 }
 
 func (w *walker) describe(path, name string, stamp stamp) *node {
 	n := &node{path: path, stamp: stamp}
-	indexed := w.index[path]
+	indexed := w.index.paths[path]
 	switch {
 	case w.own[stamp.id], strings.HasPrefix(name, ".claude.json"):
 		n.reason = Own
@@ -219,27 +233,25 @@ func (w *walker) sortOut(untracked []*node) (folders []*node, err error) {
 		}
 		if n.is(unix.S_IFDIR) && n.reason == "" {
 			folders = append(folders, n)
-		} else {
-			w.found = append(w.found, n)
 		}
 	}
 	return folders, nil
 }
 
-// addSparse notes the tracked paths that are missing on purpose: narrowing a checkout deletes nothing.
-func (w *walker) addSparse() {
-	skipped := map[string]bool{}
-	for path, indexed := range w.index {
-		if indexed.Skipped {
-			skipped[path] = true
-		}
+// withSparse adds the tracked paths that are missing on purpose: narrowing a checkout deletes nothing.
+func (w *walker) withSparse(found []*node) []*node {
+	if len(w.index.skipped) == 0 {
+		return found
 	}
-	for _, n := range w.found {
-		delete(skipped, n.path)
+	missing := maps.Clone(w.index.skipped)
+	for _, n := range found {
+		delete(missing, n.path)
 	}
-	for path := range skipped {
-		w.found = append(w.found, &node{path: path, reason: Sparse})
+	for path := range missing {
+		found = append(found, &node{path: path, reason: Sparse})
 	}
+	slices.SortFunc(found, byListedPath)
+	return found
 }
 
 // inParallel calls do for each number below count, until one fails or ctx ends.

@@ -25,10 +25,12 @@ func (r Repo) Index() (map[string]Indexed, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines := Fields(listing)
-	index := make(map[string]Indexed, len(lines))
-	for _, line := range lines {
-		facts, path, _ := strings.Cut(line, "\t")
+	index := make(map[string]Indexed, strings.Count(listing, "\x00"))
+	for line := range strings.SplitSeq(listing, "\x00") {
+		facts, path, found := strings.Cut(line, "\t")
+		if !found { // after the last
+			continue
+		}
 		tag, facts, _ := strings.Cut(facts, " ")
 		mode, facts, _ := strings.Cut(facts, " ")
 		object, _, _ := strings.Cut(facts, " ")

@@ -2,6 +2,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -70,7 +71,7 @@ func (r Repo) command(options, args []string) *exec.Cmd {
 // Feed runs git with input, and returns its output without the last newline, also if it fails.
 func (r Repo) Feed(input string, args ...string) (string, error) {
 	cmd := r.Command(args...)
-	var output, complaint strings.Builder
+	var output, complaint bytes.Buffer
 	cmd.Stdout = &output
 	cmd.Stderr = &complaint
 	if input != "" {

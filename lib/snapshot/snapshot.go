@@ -117,7 +117,7 @@ func (s *Store) start(ctx context.Context, id, dir, records, logs string, announ
 }
 
 func (r *Recorder) begin(ctx context.Context) (err error) {
-	r.turn.Open, err = capture(ctx, r.content, r.turn.Root, r.own...)
+	r.turn.Open, err = r.turn.capture(ctx, r.content, r.own...)
 	if err != nil {
 		return err
 	}
@@ -134,8 +134,9 @@ func (r *Recorder) close() {
 	}
 }
 
-func capture(ctx context.Context, objects *content.Store, root string, own ...string) (content.State, error) {
-	return objects.Capture(ctx, root, content.Options{MaxFile: MaxFile, MaxUntracked: maxUntracked, Own: own})
+func (t *Recording) capture(ctx context.Context, objects *content.Store, own ...string) (content.State, error) {
+	options := content.Options{MaxFile: MaxFile, MaxUntracked: maxUntracked, Own: own, Since: t.Open}
+	return objects.Capture(ctx, t.Root, options)
 }
 
 // End records what the turn changed, and returns the large files that it leaves out.
@@ -162,7 +163,7 @@ func (r *Recorder) End(ctx context.Context, usedTools bool, pauses []Pause) (lar
 
 // compare gives an open turn its edits, up to now.
 func (t *Recording) compare(ctx context.Context, objects *content.Store, own ...string) error {
-	now, err := capture(ctx, objects, t.Root, own...)
+	now, err := t.capture(ctx, objects, own...)
 	if err != nil {
 		return err
 	}

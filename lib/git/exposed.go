@@ -69,6 +69,9 @@ func (r Repo) disarmed(args []string) (options, env []string, err error) {
 	if info, err := os.Stat(repository); err == nil && info.IsDir() && !namesItsOwn {
 		env = append(env, "GIT_COMMON_DIR="+repository) // a file in .git could name another, with another config
 	}
+	if args[0] == "--no-literal-pathspecs" {
+		args = args[1:]
+	}
 	if slices.Contains(driverless, args[0]) {
 		return options, env, nil
 	}

@@ -2,16 +2,9 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 
-	"github.com/tidwall/gjson"
-
-	"perclst/lib/event"
-	"perclst/lib/pipeline/engine"
 	"perclst/lib/pipeline/view"
-	"perclst/lib/render"
-	"perclst/lib/text"
 )
 
 // logsCommand is the one command where -f is not --format, as in tail and docker logs.
@@ -33,53 +26,17 @@ func (c *logsCommand) run(a *app, args []string) error {
 		return err
 	}
 	defer reader.Close()
-	agent := render.NewNarrator(a.style, render.Silence{})
-	printer := &logPrinter{a: a, agent: agent, tasks: view.Plain{Style: a.style}}
+	story := view.NewLog(a.style)
+	show := func(line []byte) error {
+		if a.json {
+			return a.printEncoded(line)
+		}
+		_, err := os.Stdout.WriteString(story.Line(line))
+		return err
+	}
 	if c.Follow {
-		return reader.Follow(context.Background(), printer.print)
+		return reader.Follow(context.Background(), show)
 	}
-	_, err = reader.CatchUp(printer.print)
+	_, err = reader.CatchUp(show)
 	return err
-}
-
-type logPrinter struct {
-	a     *app
-	agent *render.Narrator
-	tasks view.Plain
-}
-
-func (p *logPrinter) print(line []byte) error {
-	if p.a.json {
-		return p.a.printEncoded(line)
-	}
-	describe := p.event
-	if event.Type(gjson.GetBytes(line, "type").Str) == event.Ended {
-		describe = p.result
-	}
-	_, err := os.Stdout.WriteString(describe(line))
-	return err
-}
-
-func (p *logPrinter) event(line []byte) string {
-	var e engine.Event
-	_ = json.Unmarshal(line, &e) // the fields that fit are still worth showing
-	if e.Task == "" {
-		return p.agent.Event(e.Event)
-	}
-	return p.tasks.Event(e)
-}
-
-func (p *logPrinter) result(line []byte) string {
-	var result event.Result
-	if err := json.Unmarshal(line, &result); err != nil {
-		return ""
-	}
-	ending := string(result.Status)
-	if result.Error != nil {
-		ending += ": " + text.Safe(result.Msg)
-	}
-	if result.SessionID == "" { // a pipeline's
-		return ending + "\n"
-	}
-	return p.agent.Result(&result) + ending + "\n"
 }

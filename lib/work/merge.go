@@ -50,6 +50,9 @@ func (w Work) Merge(ctx context.Context, records []*session.Record, dryRun bool)
 		merged.UndoCommand = workspace.UndoCommand(undoID)
 	}
 	for _, h := range all {
+		if err := h.tree.NoteMerged(); err != nil {
+			return nil, fmt.Errorf("the files are merged, but %w; run the same command again", err)
+		}
 		if err := w.move(h, session.Merged); err != nil {
 			return nil, fmt.Errorf("the files are merged, but %w; run the same command again", err)
 		}

@@ -115,7 +115,11 @@ func (j *joiner) joinWork(ctx context.Context, w *Worktree) error {
 	if err := w.checkSettled(j.store, found.edits); err != nil {
 		return err
 	}
-	return j.join(ctx, w, found.edits)
+	arrived, err := j.arrivedWork(ctx, w, found)
+	if err != nil {
+		return err
+	}
+	return j.join(ctx, w, measuredFrom(found.edits, arrived))
 }
 
 // join adds the edits that were made in w since its base.

@@ -52,7 +52,11 @@ func (w *Worktree) planUpdate(ctx context.Context, j *joiner) (*Update, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := j.store.Compare(w.record.Base, now)
+	shared, err := w.sharedBase(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := j.store.Compare(shared, now)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +66,7 @@ func (w *Worktree) planUpdate(ctx context.Context, j *joiner) (*Update, error) {
 	}
 	checkout := &Worktree{
 		Spec:   Spec{Dir: w.Checkout, Title: "your checkout and " + w.Title},
-		record: worktreeRecord{Base: w.record.Base, MadeAt: w.record.MadeAt},
+		record: worktreeRecord{Base: shared, MadeAt: w.record.MadeAt},
 		last:   &work{},
 	}
 	write, err := j.plan("update", []*Worktree{checkout}, func(from *Worktree) error {
@@ -72,7 +76,7 @@ func (w *Worktree) planUpdate(ctx context.Context, j *joiner) (*Update, error) {
 		return nil, err
 	}
 	// The checkout's own state would not do as the base: it also lists what only the checkout ignores.
-	base, err := j.store.Amend(w.record.Base, edits)
+	base, err := j.store.Amend(shared, edits)
 	if err != nil {
 		return nil, err
 	}
@@ -103,13 +107,14 @@ func (u *Update) Apply(ctx context.Context) error {
 		return err
 	}
 	needs := content.Needs{
-		States:  []content.State{w.record.Base, w.record.Work, u.base},
+		States:  w.statesAnd(u.base),
 		Objects: extras.objects(w.record.Extras),
 	}
 	if err := u.store.HoldAll(w.recordPath(), needs); err != nil {
 		return err
 	}
 	w.record.Base = u.base
+	w.record.Earlier = nil  // they too go with the old base
 	w.record.Partial = true // the saved work goes with the old base, so only the folder counts until the next save
 	if err := w.writeRecord(); err != nil {
 		return err

@@ -66,6 +66,8 @@ type worktreeRecord struct {
 	Inherited bool `json:"inherited,omitempty"`
 	// Marked are the files in which an update left conflict markers.
 	Marked []markedFile `json:"marked,omitempty"`
+	// Earlier are the states of its work that may reach the checkout without it: at a fork, and at a merge.
+	Earlier []content.State `json:"earlier,omitempty"`
 	// Shelved is set from Shelve until Resume.
 	Shelved shelving `json:"shelved,omitzero"`
 
@@ -75,6 +77,8 @@ type worktreeRecord struct {
 // savedWork is what a worktree held at its last Save.
 type savedWork struct {
 	Work content.State `json:"work"`
+	// Pulled is the base with the user's commits that the worktree has taken in, if there are any.
+	Pulled content.State `json:"pulled,omitzero"`
 	// Extras is the object that lists the extras, if there are any.
 	Extras string `json:"extras,omitempty"`
 	// Head and HeadBranch say what was checked out.
@@ -159,7 +163,7 @@ func (w *Worktree) save(ctx context.Context, store *content.Store) (*work, error
 		return nil, fmt.Errorf("saving the work in %s: %w", w.Dir, err)
 	}
 	// The bytes may be only in git's objects, which nothing keeps once the worktree's index is gone.
-	if err := store.Keep(ctx, found.edits); err != nil {
+	if err := store.Keep(ctx, slices.Concat(found.edits, found.pulled)); err != nil {
 		return nil, err
 	}
 	head, headBranch, err := w.checkedOut(ctx)
@@ -172,6 +176,13 @@ func (w *Worktree) save(ctx context.Context, store *content.Store) (*work, error
 	}
 	w.last = found
 	saved := savedWork{Work: found.state, Extras: extras, Head: head, HeadBranch: headBranch, Partial: found.partial}
+	if len(found.pulled) > 0 {
+		pulled, err := store.Amend(w.record.Base, found.pulled)
+		if err != nil {
+			return nil, err
+		}
+		saved.Pulled = content.State{ID: pulled.ID}
+	}
 	if saved == w.record.savedWork {
 		return found, nil
 	}
@@ -181,7 +192,7 @@ func (w *Worktree) save(ctx context.Context, store *content.Store) (*work, error
 		return nil, err
 	}
 	needs := content.Needs{
-		States:  []content.State{w.record.Base, w.record.Work, saved.Work},
+		States:  w.statesAnd(saved.Work, saved.Pulled),
 		Objects: slices.Concat(earlier.objects(w.record.Extras), found.extras.objects(saved.Extras)),
 	}
 	if err := store.HoldAll(w.recordPath(), needs); err != nil {
@@ -189,6 +200,12 @@ func (w *Worktree) save(ctx context.Context, store *content.Store) (*work, error
 	}
 	w.record.savedWork = saved
 	return found, w.writeRecord()
+}
+
+// statesAnd returns the states that the record names, and others.
+func (w *Worktree) statesAnd(others ...content.State) []content.State {
+	states := slices.Concat([]content.State{w.record.Base, w.record.Work, w.record.Pulled}, w.record.Earlier, others)
+	return slices.DeleteFunc(states, func(state content.State) bool { return state.ID == "" })
 }
 
 // checkedOut returns the worktree's commit and branch. Either may be "".

@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"perclst/lib/content"
@@ -48,7 +49,7 @@ func (w *Worktree) copyFolder(ctx context.Context, store *content.Store, parent 
 	if err := found.extras.unpack(ctx, store, w.Dir); err != nil {
 		return err
 	}
-	w.inherit(parent)
+	w.inherit(parent, found.state)
 	w.record.Complete = true
 	_, err = w.save(ctx, store)
 	return err
@@ -59,7 +60,7 @@ func (w *Worktree) copySaved(ctx context.Context, store *content.Store, parent *
 	if err := w.startBranchAt(git.Repo{Dir: w.Checkout}.Until(ctx), start); err != nil {
 		return err
 	}
-	w.inherit(parent)
+	w.inherit(parent, parent.record.Work)
 	w.record.savedWork = parent.record.savedWork
 	w.record.HeadBranch = w.record.Branch
 	if err := w.Resume(ctx); err != nil {
@@ -70,7 +71,11 @@ func (w *Worktree) copySaved(ctx context.Context, store *content.Store, parent *
 	return err
 }
 
-func (w *Worktree) inherit(parent *Worktree) {
+func (w *Worktree) inherit(parent *Worktree, work content.State) {
+	w.record.Earlier = slices.Clone(parent.record.Earlier)
+	if work.ID != parent.record.Base.ID {
+		w.record.Earlier = append(w.record.Earlier, work)
+	}
 	w.record.Base = parent.record.Base
 	w.record.Work = parent.record.Base
 	w.record.MadeAt = time.Now().UTC()

@@ -37,7 +37,7 @@ func (w *Worktree) runSetup(ctx context.Context, setup func() error) error {
 		return err
 	}
 	setupErr := setup()
-	if len(before.edits) > 0 || len(before.extras.Files) > 0 {
+	if len(before.edits) > 0 || len(before.pulled) > 0 || len(w.record.Earlier) > 0 || len(before.extras.Files) > 0 {
 		return setupErr
 	}
 	ctx, stop := git.Linger(ctx)
@@ -50,7 +50,7 @@ func (w *Worktree) renewBase(ctx context.Context, store *content.Store) error {
 	if err != nil {
 		return err
 	}
-	if err := store.Hold(w.recordPath(), w.record.Base, w.record.Work, base); err != nil {
+	if err := store.Hold(w.recordPath(), w.statesAnd(base)...); err != nil {
 		return err
 	}
 	w.record.Base = content.State{ID: base.ID}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -61,7 +62,7 @@ func (w *Worktree) Work(ctx context.Context) (edits []content.Edit, stranded []s
 	}
 	defer store.Close()
 	if !w.hasFolder() {
-		saved, err := store.Compare(w.record.Base, w.record.Work)
+		saved, err := store.Compare(cmp.Or(w.record.Pulled, w.record.Base), w.record.Work)
 		return saved.Edits, nil, err
 	}
 	found, err := w.inspect(ctx, store)

@@ -91,7 +91,7 @@ func isRealFolder(path string) bool {
 // addIndexWork strands a submodule that was moved to another commit, and work outside the sparse checkout.
 func (in *inspection) addIndexWork() error {
 	const outside = "is outside the sparse checkout"
-	staged, err := in.repo.Differences("diff-index", "--cached", in.tree.record.Start)
+	staged, err := in.repo.Differences("diff-index", "--cached", in.common)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,10 @@ type work struct {
 	state  content.State
 	edits  []content.Edit
 	extras extras
+	// pulled is what came with the user's own commits, as by a rebase. The edits start from it.
+	pulled []content.Edit
+	// outOfView are the paths that state did not look at.
+	outOfView map[string]bool
 	// partial says that some of the work is neither in state nor in extras.
 	partial bool
 	// ignored are the new or changed files that git ignores.
@@ -35,6 +39,8 @@ type inspection struct {
 	tree  *Worktree
 	repo  git.Repo
 	store *content.Store
+	// common is the newest commit that the checkout has too.
+	common string
 	// captured is the state with what its capture saw.
 	captured content.State
 	// unseen is all that the state did not look at. hidden is what differs from the base, and one of them did not see.
@@ -62,6 +68,14 @@ func (w *Worktree) inspect(ctx context.Context, store *content.Store) (*work, er
 		tree: w, repo: git.Repo{Dir: w.Dir}.Until(ctx), store: store,
 		captured: state, unseen: unseen, hidden: diff.Hidden,
 	}
+	in.outOfView = map[string]bool{}
+	for _, entry := range unseen {
+		in.outOfView[strings.TrimSuffix(entry.Path, "/")] = true
+	}
+	in.common, err = w.commonCommit(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if err := in.addReclassified(); err != nil {
 		return nil, err
 	}
@@ -70,6 +84,9 @@ func (w *Worktree) inspect(ctx context.Context, store *content.Store) (*work, er
 		return nil, err
 	}
 	if err := in.addStranded(); err != nil {
+		return nil, err
+	}
+	if err := in.leaveOutPulled(); err != nil {
 		return nil, err
 	}
 	return &in.work, nil

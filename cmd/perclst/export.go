@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"io"
 	"os"
 
@@ -31,6 +32,7 @@ func (c *exportCommand) run(a *app, args []string) error {
 			return err
 		}
 	}
+	a.work().WarnOfUnexported(context.Background(), records)
 	write := func(w io.Writer) error {
 		_, stop := a.progress("exporting", 0)
 		defer stop()

@@ -43,10 +43,7 @@ func (p *Policy) leave() {
 // RemoveUnused removes the folders of the sandboxes that nothing has run in for age, and returns the bytes freed.
 // One whose worktree still exists is kept, since it may hold the agent's stashes and staged changes.
 func RemoveUnused(store home.Dir, age time.Duration) (freed int64, err error) {
-	names, err := disk.Names(store.Sandboxes())
-	if err != nil {
-		return 0, err
-	}
+	names, _ := disk.Names(store.Sandboxes()) // absent until the first
 	var failures []error
 	for _, name := range names {
 		size, err := removeUnused(filepath.Join(store.Sandboxes(), name), age)

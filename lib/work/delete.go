@@ -67,7 +67,28 @@ func (h *held) checkNoWork(ctx context.Context) error {
 	if len(edits) > 0 || len(stranded) > 0 {
 		return fault.Errorf(fault.Conflict, "session %q has work that is not merged", h.record.Title()).WithHint(hint)
 	}
-	return h.tree.SaveAll(ctx) // so that commits on no branch get one
+	if err := h.tree.SaveAll(ctx); err != nil { // this also sees that commits on no branch get one
+		return err
+	}
+	if ignored := h.tree.LeftBehind(); len(ignored) > 0 {
+		return fault.Errorf(fault.Conflict, "session %q made ignored files, such as %s", h.record.Title(), ignored[0]).
+			WithHint(hint)
+	}
+	return nil
+}
+
+// WarnOfUnexported names the sessions whose work is only in their worktrees, which no bundle carries.
+func (w Work) WarnOfUnexported(ctx context.Context, records []*session.Record) {
+	for _, record := range records {
+		if !record.HasWorktree() {
+			continue
+		}
+		tree, err := w.Store.OpenWorktree(record)
+		if err != nil || tree.HasWork(ctx) {
+			w.Log.Warn("unmerged_work", "the bundle lacks the work in the worktree of session %q; "+
+				"merge it, or save it with: perclst diff %s", record.Title(), nameToType(record))
+		}
+	}
 }
 
 // PurgeTrashed removes for good a session that is in the trash, and its worktree.

@@ -11,7 +11,7 @@ import (
 // Discard removes the worktrees of sessions, and keeps their work for diff and Restore. It removes none unless the
 // work of all could be saved. After an error it still returns those that it discarded.
 func (w Work) Discard(ctx context.Context, records []*session.Record) ([]Left, error) {
-	all, err := w.holdWorktrees(records)
+	all, err := w.holdWorktrees(records, session.Discarded)
 	if err != nil {
 		return nil, err
 	}

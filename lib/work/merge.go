@@ -3,6 +3,7 @@ package work
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"perclst/lib/disk"
 	"perclst/lib/fault"
@@ -22,7 +23,7 @@ type Merged struct {
 // Merge brings the work of sessions into their checkout, uncommitted, and removes their worktrees.
 // On a conflict it changes nothing.
 func (w Work) Merge(ctx context.Context, records []*session.Record, dryRun bool) (*Merged, error) {
-	all, err := w.holdWorktrees(records)
+	all, err := w.holdWorktrees(records, session.Merged)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +81,9 @@ func (w Work) planMerge(ctx context.Context, all []*held) (*workspace.Merge, err
 		if err := h.ready(ctx); err != nil {
 			return nil, err
 		}
+		if err := w.checkWhole(ctx, h); err != nil {
+			return nil, err
+		}
 		h.tree.ConflictHint = "get the conflict markers into its worktree with: perclst merge --update " +
 			nameToType(h.record)
 		if len(trees) > 0 {
@@ -96,6 +100,19 @@ func (w Work) planMerge(ctx context.Context, all []*held) (*workspace.Merge, err
 		return nil, err
 	}
 	return merge, nil
+}
+
+// checkWhole sees that a worktree's files are all of its work. Another branch is only named, since it may be a backup.
+func (w Work) checkWhole(ctx context.Context, h *held) error {
+	if err := h.tree.CheckFinished(ctx); err != nil {
+		return err
+	}
+	aside, err := h.tree.BranchesAside(ctx)
+	if len(aside) > 0 {
+		w.Log.Warn("branch_not_merged", "%s also made commits that are not checked out, and so not merged, on %s",
+			h.tree.Title, strings.Join(aside, ", "))
+	}
+	return err
 }
 
 // checkWritable is the last moment at which Ctrl-C counts, so that it never leaves half a write.
@@ -126,12 +143,15 @@ type Updated struct {
 
 // Update brings what has changed in a session's checkout into its worktree. Conflicts become markers in the files.
 func (w Work) Update(ctx context.Context, record *session.Record, dryRun bool) (*Updated, error) {
-	all, err := w.holdWorktrees([]*session.Record{record})
+	all, err := w.holdWorktrees([]*session.Record{record}, session.InWorktree)
 	if err != nil {
 		return nil, err
 	}
 	defer release(all)
 	if err := all[0].ready(ctx); err != nil {
+		return nil, err
+	}
+	if err := all[0].tree.CheckFinished(ctx); err != nil {
 		return nil, err
 	}
 	update, err := all[0].tree.PlanUpdate(ctx)

@@ -46,8 +46,9 @@ func (w Work) hold(record *session.Record) (*held, error) {
 	return h, nil
 }
 
-// holdWorktrees holds all the sessions or none. Each must be in a worktree.
-func (w Work) holdWorktrees(records []*session.Record) ([]*held, error) {
+// holdWorktrees holds all the sessions or none. Each must be in a worktree, or have been cut short while it left
+// that for the state to.
+func (w Work) holdWorktrees(records []*session.Record, to session.WorktreeState) ([]*held, error) {
 	var all []*held
 	for _, record := range records {
 		h, err := w.hold(record)
@@ -56,7 +57,8 @@ func (w Work) holdWorktrees(records []*session.Record) ([]*held, error) {
 			return nil, err
 		}
 		all = append(all, h)
-		if !h.record.HasWorktree() {
+		cutShort := h.record.Worktree == to && h.tree.Made() && !h.tree.IsCleared()
+		if !h.record.HasWorktree() && !cutShort {
 			release(all)
 			return nil, noWorktree(h.record)
 		}

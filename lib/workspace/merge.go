@@ -50,6 +50,8 @@ type joiner struct {
 	// edits has each path that was looked at: Before is what the checkout holds, and After what it is to hold.
 	edits   map[string]content.Edit
 	written map[string]ownWrite
+	// changedIn has the folders of the joined worktrees that changed each path.
+	changedIn map[string][]string
 	// marks says that a conflict is written into the files, which marked then lists, and is no error.
 	marks  bool
 	marked []markedFile
@@ -62,7 +64,7 @@ func newJoiner(home home.Dir, root string) (*joiner, error) {
 	}
 	return &joiner{
 		home: home, root: disk.Real(root), store: store,
-		edits: map[string]content.Edit{}, written: map[string]ownWrite{},
+		edits: map[string]content.Edit{}, written: map[string]ownWrite{}, changedIn: map[string][]string{},
 	}, nil
 }
 
@@ -131,7 +133,7 @@ func (j *joiner) join(ctx context.Context, w *Worktree, edits []content.Edit) er
 			return err
 		}
 		if ours.Kind == special {
-			return conflictIn(w, []string{edit.Path})
+			return j.conflictIn(w, []string{edit.Path})
 		}
 		changedByBoth := !sameBytes(ours, edit.Before) && !sameBytes(ours, edit.After)
 		modeMayMove := edit.After.Kind == content.Absent && ours.Kind == content.File && ours.Mode != edit.Before.Mode
@@ -150,19 +152,35 @@ func (j *joiner) join(ctx context.Context, w *Worktree, edits []content.Edit) er
 	}
 	clashes := j.filesThatAreFolders()
 	if len(clashes) > 0 {
-		return conflictIn(w, clashes)
+		return j.conflictIn(w, clashes)
+	}
+	for _, edit := range edits {
+		j.changedIn[edit.Path] = append(j.changedIn[edit.Path], w.Dir)
 	}
 	return nil
 }
 
-func conflictIn(w *Worktree, files []string) error {
+func (j *joiner) conflictIn(w *Worktree, files []string) error {
 	failure := fault.Errorf(fault.Conflict, "the changes of %s conflict in %s", w.Title, listed(files))
 	failure.Files = files
 	if w.ConflictHint != "" {
 		return failure.WithHint(w.ConflictHint)
 	}
-	return failure.
-		WithHint("settle it in " + w.Dir + " by undoing a change or making both alike, and run the same command again")
+	return failure.WithHint("save the version that you want in " + w.Dir + " and also in " +
+		strings.Join(j.otherSides(files), " and ") + ", or undo one of the changes, and run the same command again")
+}
+
+// otherSides returns the folders whose changes to files are joined already.
+func (j *joiner) otherSides(files []string) []string {
+	var folders []string
+	for _, name := range files {
+		folders = append(folders, j.changedIn[name]...)
+		if len(j.changedIn[name]) == 0 {
+			folders = append(folders, j.root)
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
 }
 
 func listed(items []string) string { return text.Head(strings.Join(items, ", "), 2000) }

@@ -46,7 +46,7 @@ func (j *joiner) mergeThreeWays(ctx context.Context, w *Worktree, edits []conten
 		return err
 	}
 	if len(result.conflicts) > 0 && !j.marks {
-		return conflictIn(w, result.conflicts)
+		return j.conflictIn(w, result.conflicts)
 	}
 	for name, version := range result.files {
 		if version.Kind == content.File {

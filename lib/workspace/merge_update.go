@@ -102,15 +102,7 @@ func (u *Update) Apply(ctx context.Context) error {
 	if _, err := u.Write.Apply(); err != nil {
 		return err
 	}
-	extras, err := loadExtras(u.store, w.record.Extras)
-	if err != nil {
-		return err
-	}
-	needs := content.Needs{
-		States:  w.statesAnd(u.base),
-		Objects: extras.objects(w.record.Extras),
-	}
-	if err := u.store.HoldAll(w.recordPath(), needs); err != nil {
+	if err := w.hold(u.store, savedWork{Work: u.base}); err != nil {
 		return err
 	}
 	w.record.Base = u.base
@@ -119,6 +111,6 @@ func (u *Update) Apply(ctx context.Context) error {
 	if err := w.writeRecord(); err != nil {
 		return err
 	}
-	_, err = w.save(ctx, u.store)
+	_, err := w.save(ctx, u.store)
 	return err
 }

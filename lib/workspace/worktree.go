@@ -81,6 +81,8 @@ type savedWork struct {
 	Pulled content.State `json:"pulled,omitzero"`
 	// Extras is the object that lists the extras, if there are any.
 	Extras string `json:"extras,omitempty"`
+	// Staged is the object that lists what was staged, in the same form.
+	Staged string `json:"staged,omitempty"`
 	// Head and HeadBranch say what was checked out.
 	Head       string `json:"head_commit,omitempty"`
 	HeadBranch string `json:"head_branch,omitempty"`
@@ -176,6 +178,14 @@ func (w *Worktree) save(ctx context.Context, store *content.Store) (*work, error
 	}
 	w.last = found
 	saved := savedWork{Work: found.state, Extras: extras, Head: head, HeadBranch: headBranch, Partial: found.partial}
+	staged, err := w.keepStaged(ctx, store, head)
+	if err != nil {
+		return nil, err
+	}
+	saved.Staged, err = staged.keep(store)
+	if err != nil {
+		return nil, err
+	}
 	if len(found.pulled) > 0 {
 		pulled, err := store.Amend(w.record.Base, found.pulled)
 		if err != nil {
@@ -186,26 +196,29 @@ func (w *Worktree) save(ctx context.Context, store *content.Store) (*work, error
 	if saved == w.record.savedWork {
 		return found, nil
 	}
-	// What the record names now is held too, in case a kill comes before it is replaced.
-	earlier, err := loadExtras(store, w.record.Extras)
-	if err != nil {
-		return nil, err
-	}
-	needs := content.Needs{
-		States:  w.statesAnd(saved.Work, saved.Pulled),
-		Objects: slices.Concat(earlier.objects(w.record.Extras), found.extras.objects(saved.Extras)),
-	}
-	if err := store.HoldAll(w.recordPath(), needs); err != nil {
+	if err := w.hold(store, saved); err != nil {
 		return nil, err
 	}
 	w.record.savedWork = saved
 	return found, w.writeRecord()
 }
 
-// statesAnd returns the states that the record names, and others.
-func (w *Worktree) statesAnd(others ...content.State) []content.State {
-	states := slices.Concat([]content.State{w.record.Base, w.record.Work, w.record.Pulled}, w.record.Earlier, others)
-	return slices.DeleteFunc(states, func(state content.State) bool { return state.ID == "" })
+// hold keeps from gc what is about to be recorded, and also what the record names now, in case a kill comes between.
+func (w *Worktree) hold(store *content.Store, next savedWork) error {
+	needs := content.Needs{States: append([]content.State{w.record.Base}, w.record.Earlier...)}
+	for _, saved := range []savedWork{w.record.savedWork, next} {
+		needs.States = append(needs.States, saved.Work, saved.Pulled)
+		for _, list := range []string{saved.Extras, saved.Staged} {
+			files, err := loadExtras(store, list)
+			if err != nil {
+				return err
+			}
+			needs.Objects = append(needs.Objects, files.objects(list)...)
+		}
+	}
+	needs.States = slices.DeleteFunc(needs.States, func(state content.State) bool { return state.ID == "" })
+	needs.Objects = slices.DeleteFunc(needs.Objects, func(object string) bool { return object == "" })
+	return store.HoldAll(w.recordPath(), needs)
 }
 
 // checkedOut returns the worktree's commit and branch. Either may be "".

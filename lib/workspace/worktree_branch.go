@@ -15,15 +15,9 @@ import (
 // startBranch makes the worktree's branch at source's commit.
 func (w *Worktree) startBranch(ctx context.Context, source string) error {
 	repo := git.Repo{Dir: source}.Until(ctx)
-	start, err := repo.Resolve("HEAD")
+	start, err := startingCommit(repo)
 	if err != nil {
 		return err
-	}
-	if start == "" {
-		start, err = emptyCommit(repo)
-		if err != nil {
-			return err
-		}
 	}
 	return w.startBranchAt(repo, start)
 }
@@ -46,8 +40,12 @@ func (w *Worktree) startBranchAt(repo git.Repo, start string) error {
 	return createBranch(repo, w.record.Branch, start)
 }
 
-// emptyCommit stands in for HEAD in a repository that has no commit yet.
-func emptyCommit(repo git.Repo) (string, error) {
+// startingCommit is HEAD, or an empty commit in a repository that has none yet.
+func startingCommit(repo git.Repo) (string, error) {
+	head, err := repo.Resolve("HEAD")
+	if err != nil || head != "" {
+		return head, err
+	}
 	tree, err := repo.Run("mktree")
 	if err != nil {
 		return "", err

@@ -117,6 +117,9 @@ func (w *Worktree) remake(ctx context.Context) error {
 	if err := extras.unpack(ctx, store, w.Dir); err != nil {
 		return err
 	}
+	if err := w.restage(ctx, store); err != nil {
+		return err
+	}
 	if err := w.copyIncluded(ctx, w.Checkout); err != nil {
 		return err
 	}

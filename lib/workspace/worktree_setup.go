@@ -50,7 +50,7 @@ func (w *Worktree) renewBase(ctx context.Context, store *content.Store) error {
 	if err != nil {
 		return err
 	}
-	if err := store.Hold(w.recordPath(), w.statesAnd(base)...); err != nil {
+	if err := w.hold(store, savedWork{Work: base}); err != nil {
 		return err
 	}
 	w.record.Base = content.State{ID: base.ID}

@@ -72,6 +72,12 @@ func (w *Worktree) Work(ctx context.Context) (edits []content.Edit, stranded []s
 	return found.edits, found.stranded, nil
 }
 
+// HasWork reports whether anything was changed in the worktree. It is true where that cannot be told.
+func (w *Worktree) HasWork(ctx context.Context) bool {
+	edits, stranded, err := w.Work(ctx)
+	return err != nil || len(edits) > 0 || len(stranded) > 0
+}
+
 // SaveAll is Save, but fails if the folder has work that Resume could not bring back.
 func (w *Worktree) SaveAll(ctx context.Context) error {
 	if !w.hasFolder() {
@@ -162,6 +168,9 @@ func (w *Worktree) reclaimBranch(ctx context.Context) error {
 	}
 	defer lock.Close()
 	repo := git.Repo{Dir: w.Checkout}.Until(ctx)
+	if err := w.replacePrunedCommits(repo); err != nil {
+		return err
+	}
 	tip := w.record.Start
 	onOwnBranch := w.record.HeadBranch == w.record.Branch
 	if onOwnBranch && w.record.Head != "" {
@@ -187,6 +196,22 @@ func (w *Worktree) reclaimBranch(ctx context.Context) error {
 		return err
 	}
 	return createBranch(repo, w.record.Branch, tip)
+}
+
+// replacePrunedCommits lets the files come back after the user has deleted their commits from git.
+func (w *Worktree) replacePrunedCommits(repo git.Repo) error {
+	start, err := repo.Resolve(w.record.Start + "^{commit}")
+	if err != nil {
+		return err
+	}
+	if start == "" {
+		w.record.Start, err = startingCommit(repo)
+		if err != nil {
+			return err
+		}
+	}
+	w.record.Head, err = repo.Resolve(cmp.Or(w.record.Head, w.record.Start) + "^{commit}")
+	return err
 }
 
 // unshelve gives the ignored files back to a worktree that is complete again.

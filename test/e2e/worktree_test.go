@@ -220,6 +220,9 @@ func TestAConflictIsSettledByMakingBothChangesAlike(t *testing.T) {
 	w.gitInit()
 	tasks := []string{"echo a >>f", "echo b >>f"}
 	w.runInWorktrees(tasks...).fails(4, "conflict", "in f")
+	both := strings.Fields(w.sh("cd ~/.perclst/worktrees && ls -d */*/f | sed 's,/f$,,'").stdout)
+	w.equal(len(both), 2)
+	w.contains(w.runInWorktrees(tasks...).stderr, both...)
 	w.sh("seq 3 | tee ~/.perclst/worktrees/*/*/f").ok()
 	w.runInWorktrees(tasks...).ok()
 	w.equal(w.read("f"), "1\n2\n3\n")

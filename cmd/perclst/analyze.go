@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"perclst/lib/event"
+	"perclst/lib/overview"
 	"perclst/lib/session"
 	"perclst/lib/text"
 	"perclst/lib/transcript"
@@ -32,6 +33,7 @@ func (c *analyzeCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
+	overview.UpdateCost(a.Store, record, analysis.Stats)
 	if a.json {
 		return c.printJSON(a, record, analysis)
 	}

@@ -5,9 +5,22 @@ import (
 	"perclst/lib/session"
 )
 
-type resumeCommand struct{ promptFlags }
+type resumeCommand struct {
+	Last bool `long:"last" replaces:"SESSION" description:"in place of SESSION, this project's most recently used"`
+	promptFlags
+}
 
-func (c *resumeCommand) run(a *app, args []string) error { return c.continueWith(a, args, run.Resume) }
+func (c *resumeCommand) run(a *app, args []string) error {
+	if c.Last {
+		last, err := a.Store.LastUsed(a.Config.Project())
+		if err != nil {
+			return err
+		}
+		args = append([]string{last.ID}, args...)
+		a.dash++
+	}
+	return c.continueWith(a, args, run.Resume)
+}
 
 // preparer is run.Resume or run.Fork.
 type preparer func(run.Env, *session.Record, run.Options) (*run.Job, error)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"perclst/lib/overview"
 	"perclst/lib/pipeline/engine"
 	"perclst/lib/pipeline/view"
 )
@@ -9,12 +10,13 @@ type runsCommand struct{ output }
 
 func (c *runsCommand) run(a *app, args []string) error {
 	if len(args) == 0 {
-		return table(a, engine.Runs(a.Store, "", a.Log), view.RunHeader, view.RunRow)
+		return table(a, overview.PipelineRuns(a.Env), view.RunHeader, view.RunRow)
 	}
 	record, err := engine.Find(a.Store, args[0], a.Log)
 	if err != nil {
 		return err
 	}
+	overview.MarkWaiting(a.Store, record)
 	if a.json {
 		return a.print(record)
 	}

@@ -3,13 +3,17 @@ package main
 import (
 	"context"
 
+	"perclst/lib/overview"
 	"perclst/lib/run"
 )
 
-type stopCommand struct{ output }
+type stopCommand struct {
+	selectionFlags
+	output
+}
 
 func (c *stopCommand) run(a *app, args []string) error {
-	targets, err := a.finder().FindAll(args)
+	targets, err := c.targets(a, args, overview.Running)
 	if err != nil {
 		return err
 	}
@@ -17,10 +21,18 @@ func (c *stopCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	return table(a, stopped, []string{"ID", ""}, func(s run.Stopped) []string {
+	return table(a, stopped, []string{"ID", "NAME", "RESULT"}, func(s run.Stopped) []string {
+		result := "was not running"
 		if s.WasRunning {
-			return []string{s.ID, "stopped"}
+			result = "stopped"
 		}
-		return []string{s.ID, "was not running"}
+		name := "-"
+		if s.Name != nil {
+			name = *s.Name
+		}
+		if !a.style.Terminal { // scripts count columns
+			return []string{s.ID, result, name}
+		}
+		return []string{run.TargetOf(a.Store, s.ID).ShortID(), name, result}
 	})
 }

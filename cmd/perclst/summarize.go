@@ -86,5 +86,5 @@ func summaryCells(id, name string, s *transcript.Stats) []string {
 	} {
 		cells = append(cells, strconv.Itoa(n))
 	}
-	return append(cells, render.MaybeCost(s.CostUSD))
+	return append(cells, render.CostOf(s))
 }

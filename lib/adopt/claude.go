@@ -110,6 +110,7 @@ func describe(path, dir string) (*session.Record, error) {
 	r.ClaudeSessionID = r.ID
 	r.Metadata.Status = event.Completed
 	r.UpdatedAt = info.ModTime().UTC().Truncate(time.Millisecond)
+	r.FirstPrompt = session.Gist(transcript.FirstPrompt(path))
 	r.CreatedAt = began
 	if began.IsZero() {
 		r.CreatedAt = r.UpdatedAt

@@ -48,6 +48,7 @@ func withoutGrants(r *session.Record) *session.Record {
 		bare.Sandbox = new(sandbox.Grants)
 	}
 	bare.Foreign = true
+	bare.FirstPrompt = "" // it may hold a secret, or a part of one that no redactor would know
 	bare.Pending = false
 	bare.RewindSource, bare.RewindTo = "", ""
 	if bare.Running() {

@@ -81,3 +81,8 @@ func ToolLabel(tool string, input []byte) string {
 
 // NamesOwnServer reports whether a rule is about perclst's MCP server, or one of its tools.
 func NamesOwnServer(rule string) bool { return strings.Contains(rule+"__", "mcp__"+ServerName+"__") }
+
+// ToolError is a failed call's result without the tags that claude puts around it for the model.
+func ToolError(content string) string {
+	return strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(content)
+}

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/jessevdk/go-flags"
@@ -18,7 +19,8 @@ type Command struct {
 	// Flags points to a struct with go-flags tags. A list tagged many:"always"
 	// takes every value up to the next flag. With many:"trailing" it does so
 	// only after the required arguments, which it would otherwise swallow.
-	// choices:"a,b" limits a value, and nonzero:"true" refuses 0.
+	// choices:"a,b" limits a value, and nonzero:"true" refuses 0. A switch
+	// tagged replaces:"SESSION" takes the place of that argument.
 	Flags any
 }
 
@@ -82,6 +84,21 @@ func (c Command) Arity() (least, most int) {
 		most = -1
 	}
 	return least, most
+}
+
+// given returns the command as words make it: without the arguments that their flags replace.
+func (c Command) given(words []string) Command {
+	if end := slices.Index(words, "--"); end >= 0 {
+		words = words[:end]
+	}
+	for _, option := range c.Options() {
+		replaced := option.Field().Tag.Get("replaces")
+		if replaced != "" && slices.Contains(words, "--"+option.LongName) {
+			c.Args = strings.Replace(c.Args, replaced+" ", "", 1)
+			c.Name += " --" + option.LongName
+		}
+	}
+	return c
 }
 
 // CheckCount refuses too few or too many arguments.

@@ -14,6 +14,7 @@ import (
 // Parse fills Flags from argv and returns the arguments, and the index in them of the
 // first that came after "--". It answers --help and --version itself, with fault.Exit(0).
 func (c Command) Parse(argv []string) (args []string, dash int, err error) {
+	c = c.given(argv)
 	parser := c.parser()
 	least, _ := c.Arity()
 	var spelled []string

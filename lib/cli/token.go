@@ -91,6 +91,7 @@ type Expectation struct {
 
 // Expect says what may follow the words of an unfinished command line.
 func (c Command) Expect(words []string) Expectation {
+	c = c.given(words)
 	tokens := c.tokenize(c.parser(), slices.Concat(words, []string{"next"}))
 	earlier, next := tokens[:len(tokens)-1], tokens[len(tokens)-1]
 	if next.option != nil {

@@ -1,4 +1,5 @@
 // Package overview reads the transcripts of many sessions at once, to search them or to count them.
+// It also selects among the runs of all sessions and pipelines.
 package overview
 
 import (
@@ -98,18 +99,28 @@ func count(file *transcript.File) (tally, error) {
 // Summarize gives use a row for each session, in order, and returns their total.
 func (s Sessions) Summarize(use func(*session.Record, Row) error) (*transcript.Stats, error) {
 	var counted []*transcript.Counts
+	var live float64
+	partial := false
 	err := readAll(s, count, func(record *session.Record, got reading[tally]) error {
 		row := Row{ID: record.ID, Name: text.OrNull(record.Name), Status: record.Metadata.Status}
 		if got.err != nil {
 			row.Error = got.err.Error()
+			partial = true
 			return use(record, row)
 		}
 		row.Stats = got.value.stats
+		live += UpdateCost(s.Store, record, row.Stats)
+		partial = partial || record.Running()
 		counted = append(counted, got.value.counts)
 		return use(record, row)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return transcript.Sum(counted), nil
+	total := transcript.Sum(counted)
+	if total.CostUSD != nil {
+		total.CostUSD = new(*total.CostUSD + live)
+		total.CostPartial = total.CostPartial || partial
+	}
+	return total, nil
 }

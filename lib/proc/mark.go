@@ -59,3 +59,15 @@ func InsideRun() bool {
 	}
 	return os.Getenv(markVariable) != ""
 }
+
+// IsAncestor reports whether this process descends from the one with that id.
+func IsAncestor(ancestor int) bool {
+	for pid := os.Getppid(); pid > 1; {
+		if pid == ancestor {
+			return true
+		}
+		p, _ := describe(pid) // one that has gone has no parent
+		pid = p.Parent
+	}
+	return false
+}

@@ -16,12 +16,18 @@ import (
 // chartRows is how many bars the context chart has at most; a longer session has several turns to a bar.
 const chartRows = 40
 
-// MaybeCost formats a cost that claude may not have recorded.
-func MaybeCost(usd *float64) string {
-	if usd == nil {
+// leastNameWidth is the width of an analysis's first column, in a section with no longer name.
+const leastNameWidth = 11
+
+// CostOf formats a cost that claude may not have recorded. One that is partial ends in a plus.
+func CostOf(s *transcript.Stats) string {
+	switch {
+	case s.CostUSD == nil:
 		return "-"
+	case s.CostPartial:
+		return Cost(*s.CostUSD) + "+"
 	}
-	return Cost(*usd)
+	return Cost(*s.CostUSD)
 }
 
 // Millis is Duration for milliseconds.
@@ -35,10 +41,19 @@ func tokenLine(t event.Tokens) string {
 // Analysis draws why a session took the time and the money that it did.
 func (s Style) Analysis(a *transcript.Analysis) (string, error) {
 	var out strings.Builder
+	nameWidth := leastNameWidth
 	row := func(name, format string, args ...any) {
-		fmt.Fprintf(&out, "  %-11s %s\n", text.Safe(name), text.Safe(fmt.Sprintf(format, args...)))
+		name = text.Line(name, nameWidth)
+		padding := strings.Repeat(" ", nameWidth-text.Width(name))
+		fmt.Fprintf(&out, "  %s%s %s\n", name, padding, text.Safe(fmt.Sprintf(format, args...)))
 	}
-	section := func(name string) { out.WriteString("\n" + s.Accent(name) + "\n") }
+	section := func(heading string, names ...string) {
+		out.WriteString("\n" + s.Accent(heading) + "\n")
+		nameWidth = leastNameWidth
+		for _, name := range names {
+			nameWidth = max(nameWidth, min(text.Width(text.Safe(name)), s.textWidth()-24))
+		}
+	}
 
 	row("turns", "%s, %s, %s", text.Count(a.Turns.Prompts, "prompt"),
 		text.Count(a.Turns.Commands, "command"), text.Count(a.Compactions, "compaction"))
@@ -51,9 +66,12 @@ func (s Style) Analysis(a *transcript.Analysis) (string, error) {
 			text.Count(sub.ToolCalls, "tool call"), 100*sub.Tokens.All()/max(1, a.Tokens.All()))
 	}
 	row("duration", "%s in turns, %s from first to last", Millis(a.ActiveMS), Millis(a.DurationMS))
-	if a.CostUSD == nil {
+	switch {
+	case a.CostUSD == nil:
 		row("cost", "not recorded by claude")
-	} else {
+	case a.CostPartial:
+		row("cost", "at least %s: the last run has not recorded its total", Cost(*a.CostUSD))
+	default:
 		row("cost", "%s", Cost(*a.CostUSD))
 	}
 	if a.Unfinished > 0 {
@@ -62,14 +80,14 @@ func (s Style) Analysis(a *transcript.Analysis) (string, error) {
 	}
 
 	if len(a.Models) > 0 {
-		section("Models")
+		section("Models", slices.Collect(maps.Keys(a.Models))...)
 	}
 	for _, model := range slices.Sorted(maps.Keys(a.Models)) {
 		use := a.Models[model]
 		row(model, "%s: %s", text.Count(use.APICalls, "call"), tokenLine(event.Tokens(use.Tokens)))
 	}
 	if len(a.Tools) > 0 {
-		section("Tools")
+		section("Tools", slices.Collect(maps.Keys(a.Tools))...)
 	}
 	mostUsedFirst := func(x, y string) int { return cmp.Or(a.Tools[y]-a.Tools[x], cmp.Compare(x, y)) }
 	for _, tool := range slices.SortedFunc(maps.Keys(a.Tools), mostUsedFirst) {

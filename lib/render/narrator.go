@@ -75,7 +75,7 @@ func (r *Narrator) Event(e event.Event) string {
 		}
 	case event.Text:
 		if e.Parent == "" {
-			lines = strings.Split(text.Safe(e.Text), "\n")
+			lines = strings.Split(r.Answer(e.Text), "\n")
 			r.shown += e.Text
 		} else {
 			lines = each(r.Dim, "", excerpt(e.Text, width))
@@ -88,7 +88,7 @@ func (r *Narrator) Event(e event.Event) string {
 		lines = []string{r.Accent("●") + " " + text.Line(claude.ToolLabel(e.ToolName, e.Input), width)}
 	case event.ToolResult:
 		if e.IsError && !r.ToolResponse {
-			lines = each(r.Bad, "  └ ", excerpt(e.Content, width))
+			lines = each(r.Bad, "  └ ", excerpt(claude.ToolError(e.Content), width))
 		} else if !e.Held && !r.ToolResponse {
 			lines = each(r.Dim, "  └ ", excerpt(e.Content, width))
 		}
@@ -162,7 +162,7 @@ func taskList(tasks []event.Task) string {
 func (r *Narrator) Result(result *event.Result) string {
 	var out strings.Builder
 	if answer := result.Answer(); answer != "" && !r.justShown(answer) {
-		out.WriteString(text.Safe(answer) + "\n")
+		out.WriteString(r.Answer(answer) + "\n")
 	}
 	for _, denial := range result.PermissionDenials {
 		call := claude.ToolLabel(denial.ToolName, denial.ToolInput)

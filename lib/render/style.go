@@ -38,11 +38,19 @@ func StyleOf(out *os.File, c *config.Config) Style {
 	}
 }
 
+// Narrowed returns the style for text that has so many cells before each line.
+func (s Style) Narrowed(cells int) Style {
+	if s.Terminal {
+		s.Width = max(20, s.Width-cells)
+	}
+	return s
+}
+
 // IsTerminal reports whether file is a terminal.
 func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 func (s Style) paint(code, text string) string {
-	if !s.colour || text == "" {
+	if !s.colour || code == "" || text == "" {
 		return text
 	}
 	return "\x1b[" + code + "m" + text + "\x1b[0m"

@@ -40,7 +40,7 @@ func (s Style) Turn(t *transcript.Turn, length int) string {
 		case "note":
 			out.WriteString(block(s.Bad, "! ", step.Text))
 		case "text":
-			out.WriteString(block(plain, "", step.Text))
+			out.WriteString(s.Answer(text.Head(strings.TrimSpace(step.Text), length)) + "\n")
 		case "tool":
 			out.WriteString(block(plain, "● ", claude.ToolLabel(step.Call.Name, step.Call.Input)))
 			if step.Call.Result != nil {
@@ -48,11 +48,19 @@ func (s Style) Turn(t *transcript.Turn, length int) string {
 				if step.Call.IsError {
 					paint = s.Bad
 				}
-				out.WriteString(block(paint, "  └ ", strings.Join(excerpt(*step.Call.Result, s.textWidth()-4), "\n")))
+				lines := excerpt(resultText(step.Call), s.textWidth()-4)
+				out.WriteString(block(paint, "  └ ", strings.Join(lines, "\n")))
 			}
 		}
 	}
 	return out.String() + "\n"
+}
+
+func resultText(call *transcript.ToolCall) string {
+	if call.IsError {
+		return claude.ToolError(*call.Result)
+	}
+	return *call.Result
 }
 
 func (s Style) textWidth() int { return max(24, cmp.Or(s.Width, 200)) }
@@ -83,7 +91,7 @@ func Markdown(t *transcript.Turn, length int) string {
 				out.WriteString("*It failed:*\n\n")
 			}
 			if step.Call.Result != nil {
-				out.WriteString(fenced(*step.Call.Result))
+				out.WriteString(fenced(resultText(step.Call)))
 			}
 		}
 	}

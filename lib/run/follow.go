@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"perclst/lib/fault"
@@ -72,10 +73,25 @@ func (r *Reader) CatchUp(use func(line []byte) error) (ended bool, err error) {
 
 // Follow gives use each event as it comes, and then the result.
 func (r *Reader) Follow(ctx context.Context, use func(line []byte) error) error {
+	return FollowAll(ctx, []*Reader{r}, func(_ int, line []byte) error { return use(line) })
+}
+
+// FollowAll follows several runs at once, until all have ended. It gives use the index of each line's reader.
+func FollowAll(ctx context.Context, readers []*Reader, use func(index int, line []byte) error) error {
+	ended := make([]bool, len(readers))
 	for {
-		ended, err := r.CatchUp(use)
-		if ended || err != nil {
-			return err
+		for i, reader := range readers {
+			if ended[i] {
+				continue
+			}
+			var err error
+			ended[i], err = reader.CatchUp(func(line []byte) error { return use(i, line) })
+			if err != nil {
+				return err
+			}
+		}
+		if !slices.Contains(ended, false) {
+			return nil
 		}
 		if err := pause(ctx); err != nil {
 			return err

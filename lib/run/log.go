@@ -38,7 +38,7 @@ func (l *Log) resultPath() string { return filepath.Join(l.dir, "result.json") }
 
 // Begin forgets the last run. Call it while holding the run's lock.
 func (l *Log) Begin() error {
-	if _, err := disk.Remove(l.resultPath(), l.StderrPath(), l.EventsPath()); err != nil {
+	if _, err := disk.Remove(l.resultPath(), l.unwaitedPath(), l.StderrPath(), l.EventsPath()); err != nil {
 		return err
 	}
 	events, err := disk.Open(l.EventsPath(), os.O_WRONLY|os.O_APPEND)

@@ -59,6 +59,7 @@ func Start(env Env, o Options) (*Job, error) {
 	}
 	record := session.New(env.Dir, env.Config.Checkout)
 	record.Name = o.Name
+	record.FirstPrompt = session.Gist(o.Prompt)
 	record.Pending = true
 	r := &Job{Record: record, env: env}
 	if err := r.plan(o); err != nil {
@@ -178,5 +179,6 @@ func Fork(env Env, parent *session.Record, o Options) (*Job, error) {
 		return nil, errors.Join(err, env.Store.Abandon(record))
 	}
 	r.forked = true
+	r.update(func(record *session.Record) { record.FirstPrompt = session.Gist(o.Prompt) })
 	return r, nil
 }

@@ -8,6 +8,7 @@ import (
 	"perclst/lib/fault"
 	"perclst/lib/inbox"
 	"perclst/lib/proc"
+	"perclst/lib/text"
 )
 
 // stopTime is how long runs get to end their processes and record how far they came.
@@ -15,21 +16,22 @@ const stopTime = 10 * proc.Grace
 
 // Stopped is what Stop found.
 type Stopped struct {
-	ID         string `json:"id"`
-	WasRunning bool   `json:"was_running"`
+	ID         string  `json:"id"`
+	Name       *string `json:"name"`
+	WasRunning bool    `json:"was_running"`
 }
 
 // Stop interrupts all the targets at once, and waits until they have ended.
 func Stop(ctx context.Context, targets []Target) ([]Stopped, error) {
 	var all []Stopped
 	for _, target := range targets {
-		all = append(all, Stopped{ID: target.ID, WasRunning: target.Running()})
+		all = append(all, Stopped{ID: target.ID, Name: text.OrNull(target.name()), WasRunning: target.Running()})
 		target.interrupt()
 	}
 	ctx, cancel := context.WithTimeout(ctx, stopTime)
 	defer cancel()
 	for _, target := range targets {
-		_ = target.awaitEnd(ctx) // the lock tells whether it ended
+		_ = target.awaitEnd(ctx, func() {}) // the lock tells whether it ended
 		if holder := target.store.Holder(target.ID); holder != nil {
 			return nil, fault.Errorf(fault.SessionBusy, "%s is still running (%v)", target.ID, holder)
 		}

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"cmp"
+
 	"perclst/lib/disk"
 	"perclst/lib/fault"
 	"perclst/lib/session"
@@ -18,6 +20,24 @@ func TargetOf(store *session.Store, id string) Target { return Target{ID: id, st
 
 // Running reports whether a process is running it now.
 func (t Target) Running() bool { return t.store.Holder(t.ID) != nil }
+
+// HasOpenLog reports whether the log is of a run with no result yet. During a chat it is an earlier run's.
+func (t Target) HasOpenLog() bool { return !disk.Exists(t.log().resultPath()) }
+
+// ShortID is enough of the id to name it.
+func (t Target) ShortID() string { return t.ID[:min(8, len(t.ID))] }
+
+// Title is what messages call it.
+func (t Target) Title() string { return cmp.Or(t.name(), t.ShortID()) }
+
+// name is empty for a pipeline run and for an unnamed session.
+func (t Target) name() string {
+	record, err := t.store.Get(t.ID)
+	if err != nil {
+		return ""
+	}
+	return record.Name
+}
 
 func (t Target) log() *Log { return LogOf(t.store, t.ID) }
 

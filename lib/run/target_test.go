@@ -103,7 +103,8 @@ func TestWaitWaitsForAllAndEndsAsTheFirstFailure(t *testing.T) {
 
 		impatient, cancel := context.WithTimeout(t.Context(), 10*PollTime)
 		defer cancel()
-		if err := Wait(impatient, targets, env.Log, note); !errors.Is(err, context.DeadlineExceeded) || seen != nil {
+		err := Wait(impatient, targets, env.Log, note, func() {})
+		if !errors.Is(err, context.DeadlineExceeded) || seen != nil {
 			t.Fatalf("while they run: saw %d, and got %v", len(seen), err)
 		}
 
@@ -111,11 +112,11 @@ func TestWaitWaitsForAllAndEndsAsTheFirstFailure(t *testing.T) {
 		endJob(t, jobs[1], fault.Errorf(fault.Timeout, "late"))
 		jobs[2].claim.Release() // as if it had been killed
 		var warnings strings.Builder
-		err := Wait(t.Context(), targets, &fault.Log{Out: &warnings}, note)
+		err = Wait(t.Context(), targets, &fault.Log{Out: &warnings}, note, func() {})
 		if !fault.Is(err, fault.Timeout) || !slices.Equal(seen, targets) {
 			t.Errorf("saw %d, and got %v", len(seen), err)
 		}
-		if !strings.Contains(warnings.String(), targets[2].ID+": the run was killed") {
+		if !strings.Contains(warnings.String(), targets[2].Title()+": the run was killed") {
 			t.Errorf("the warnings are %s", &warnings)
 		}
 	})

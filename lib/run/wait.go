@@ -2,13 +2,18 @@ package run
 
 import (
 	"context"
+	"os"
 
 	"perclst/lib/fault"
 )
 
-// awaitEnd returns when the target is not running, or with the reason why ctx ended.
-func (t Target) awaitEnd(ctx context.Context) error {
-	for t.Running() {
+// awaitEnd returns when the target is not running, or with the reason why ctx ended. It calls meanwhile now and then.
+func (t Target) awaitEnd(ctx context.Context, meanwhile func()) error {
+	const pollsBetweenCalls = 10
+	for polls := 0; t.Running(); polls++ {
+		if polls%pollsBetweenCalls == 0 {
+			meanwhile()
+		}
 		if err := pause(ctx); err != nil {
 			return err
 		}
@@ -18,10 +23,13 @@ func (t Target) awaitEnd(ctx context.Context) error {
 
 // Wait waits for each target in turn, and gives use its result as a line of JSON.
 // It waits for all of them, returns the first failure, and warns of later ones.
-func Wait(ctx context.Context, targets []Target, log *fault.Log, use func(Target, []byte) error) error {
+// While it waits, it calls meanwhile twice a second.
+func Wait(
+	ctx context.Context, targets []Target, log *fault.Log, use func(Target, []byte) error, meanwhile func(),
+) error {
 	var first error
 	for _, target := range targets {
-		if err := target.awaitEnd(ctx); err != nil {
+		if err := target.awaitEnd(ctx, meanwhile); err != nil {
 			return err
 		}
 		result, failure := target.log().Result()
@@ -29,9 +37,12 @@ func Wait(ctx context.Context, targets []Target, log *fault.Log, use func(Target
 		if result != nil {
 			useErr = use(target, result)
 		}
+		if useErr == nil {
+			_ = os.Remove(target.log().unwaitedPath()) // at worst the result is given out again
+		}
 		switch {
 		case failure != nil && first != nil:
-			log.Warn("also_failed", "%s: %v", target.ID, failure)
+			log.Warn("also_failed", "%s: %v", target.Title(), failure)
 		case failure != nil:
 			first = failure
 		case first == nil:

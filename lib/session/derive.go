@@ -56,6 +56,9 @@ func (s *Store) derive(parent, r *Record, drop int, name string, prepare func() 
 	r.Name = name
 	r.Settings = parent.Settings
 	r.Unstarted = cut.Empty
+	if !cut.Empty {
+		r.FirstPrompt = parent.FirstPrompt
+	}
 	r.Ancestor = parent.Family()
 	r.Metadata = Metadata{Labels: parent.Metadata.Labels, Status: event.Completed, ParentID: parent.ID}
 	r.KnownDir = parent.KnownDir

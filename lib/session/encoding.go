@@ -42,6 +42,8 @@ func Decode(id string, data []byte) (*Record, error) {
 			r.KnownDir = s.Value().String()
 		case "metadata":
 			r.Metadata.decode(&s)
+		case "first_prompt":
+			r.FirstPrompt = s.Value().String()
 		case "ancestor":
 			r.Ancestor = s.Value().String()
 		case "pending":

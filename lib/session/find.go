@@ -39,6 +39,19 @@ func (s *Store) Candidates(reference, checkout string) ([]*Record, error) {
 	return pick(related, reference, here)
 }
 
+// LastUsed returns the project's most recently used session.
+func (s *Store) LastUsed(project string) (*Record, error) {
+	records, err := s.Select(Filter{Project: project}.Matches)
+	if err != nil {
+		return nil, err
+	}
+	if len(records) == 0 {
+		return nil, fault.Errorf(fault.SessionNotFound, "there is no session in %s", project).
+			WithHint("begin one with: perclst start PROMPT")
+	}
+	return slices.MaxFunc(records, func(a, b *Record) int { return a.UpdatedAt.Compare(b.UpdatedAt) }), nil
+}
+
 // answersTo reports whether reference is the session's name or starts its id.
 func (r *Record) answersTo(reference string) bool {
 	start := r.ID[:min(len(reference), len(r.ID))]

@@ -35,6 +35,8 @@ type Record struct {
 	KnownDir string   `json:"known_dir,omitempty"`
 	Metadata Metadata `json:"metadata"`
 	Settings
+	// FirstPrompt is the Gist of the prompt that the session, or the fork, was started with.
+	FirstPrompt string `json:"first_prompt,omitempty"`
 	// Ancestor is the first session of the line that it was rewound or forked from.
 	Ancestor string `json:"ancestor,omitempty"`
 	// Pending marks a first run that may not have made a conversation. If it died

@@ -51,6 +51,7 @@ type apiCall struct {
 	model               string
 	usage               claude.CallUsage
 	finished, inherited bool
+	unpriced            bool // no total of claude's follows it, so its run is going on or was killed
 }
 
 type toolCall struct {
@@ -70,6 +71,7 @@ type counter struct {
 	Counts
 	names  map[string]string // each model's and tool's name is stored once
 	labels bool
+	priced int // how many of the replies markPriced has seen
 	seen   numbering
 }
 
@@ -80,6 +82,7 @@ func (f *File) newCounter(labels bool) *counter {
 	lines := f.likelyLines()
 	c := counters.Get().(*counter)
 	c.labels = labels
+	c.priced = 0
 	c.Counts = Counts{
 		events:  emptied(c.events, lines),
 		replies: emptied(c.replies, lines/2),
@@ -114,6 +117,7 @@ func (c *counter) count(r *record) {
 			if usd := r.cost.Float(); math.Abs(usd) < maxCost {
 				c.cost = &usd
 			}
+			c.markPriced()
 		}
 		return
 	}
@@ -121,7 +125,10 @@ func (c *counter) count(r *record) {
 	named := func(name id) origin { return origin{name, number, r.sidechain} }
 	c.events = append(c.events, incident{named(r.self), r.at, r.kind})
 	if r.kind == reply && !r.synthetic() {
-		c.replies = append(c.replies, apiCall{named(r.replyID()), c.intern(r.model), r.usage, r.finished, r.inherited})
+		c.replies = append(c.replies, apiCall{
+			origin: named(r.replyID()), model: c.intern(r.model), usage: r.usage,
+			finished: r.finished, inherited: r.inherited, unpriced: !r.sidechain,
+		})
 	}
 	for i := range r.blocks {
 		switch b := &r.blocks[i]; {
@@ -134,6 +141,13 @@ func (c *counter) count(r *record) {
 		case r.kind == result && b.is("tool_result"):
 			c.results = append(c.results, toolResult{named(idOf(b.id)), int32(len(b.content)), b.isError})
 		}
+	}
+}
+
+// markPriced notes that claude's total covers the replies so far.
+func (c *counter) markPriced() {
+	for ; c.priced < len(c.replies); c.priced++ {
+		c.replies[c.priced].unpriced = false
 	}
 }
 

@@ -144,6 +144,19 @@ func Origin(path string) (dir string, began time.Time, ok bool) {
 	return dir, began, ok
 }
 
+// FirstPrompt returns the first prompt that was typed, or "" if there is none near the start of the file.
+func FirstPrompt(path string) (typed string) {
+	seen := 0
+	peek(path, func(r *record) bool {
+		if r.kind == prompt && !r.sidechain {
+			typed = r.typedFirst()
+		}
+		seen++
+		return typed != "" || seen > 100
+	})
+	return typed
+}
+
 // All lists the main transcript of every session that Claude Code has.
 func All() []string {
 	var paths []string

@@ -35,6 +35,7 @@ type Stats struct {
 	Unfinished    int            `json:"calls_without_stop_reason"` // their output may be recorded too low
 	CacheHitRate  float64        `json:"cache_hit_rate"`
 	CostUSD       *float64       `json:"cost_usd"`
+	CostPartial   bool           `json:"cost_partial,omitempty"` // more was spent than CostUSD says
 	StartedAt     time.Time      `json:"started_at,omitzero"`
 	EndedAt       time.Time      `json:"ended_at,omitzero"`
 	DurationMS    int64          `json:"duration_ms"`
@@ -116,6 +117,9 @@ func (s *Stats) addReplies(replies []apiCall) {
 		s.Tokens.add(total)
 		if call.subagent {
 			s.Subagents.addCall(total)
+		}
+		if call.unpriced && s.CostUSD != nil {
+			s.CostPartial = true
 		}
 		if !call.finished {
 			s.Unfinished++

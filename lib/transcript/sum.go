@@ -9,9 +9,11 @@ func Sum(sessions []*Counts) *Stats {
 	merging.Go(func() {
 		replies := lists(sessions, func(c *Counts) *[]apiCall { return &c.replies })
 		dropRepeats(new(numbering), replies, func(kept, repeat *apiCall) {
+			unpriced := kept.unpriced && repeat.unpriced
 			if repeat.usage.Own.Output >= kept.usage.Own.Output { // a fork may have been made in mid-reply
 				*kept = *repeat
 			}
+			kept.unpriced = unpriced
 		})
 	})
 	var seen numbering

@@ -59,7 +59,7 @@ func (p *Plain) describe(e engine.Event) string {
 		p.agents = map[string]*render.Narrator{}
 	}
 	if p.agents[e.Task] == nil {
-		p.agents[e.Task] = render.NewNarrator(p.Style, render.Silence{})
+		p.agents[e.Task] = render.NewNarrator(p.Style.Narrowed(len(e.Task)+len("[] ")), render.Silence{})
 	}
 	return p.agents[e.Task].Event(e.Event)
 }

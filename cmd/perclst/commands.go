@@ -78,6 +78,8 @@ func commands() []command {
 			summary: "Print the events of the last run of sessions or pipelines"},
 		{name: "wait", group: watching, args: "[ID…]", new: fresh[waitCommand],
 			summary: "Wait for runs, print their results, and exit as they did"},
+		{name: "send", group: watching, args: "SESSION MESSAGE", new: fresh[sendCommand],
+			summary: "Give a running agent a message"},
 		{name: "stop", group: watching, args: "[ID…]", new: fresh[stopCommand],
 			summary: "Interrupt runs"},
 		{name: "approve", group: watching, args: "[ID]", new: fresh[approveCommand],

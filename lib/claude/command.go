@@ -84,7 +84,8 @@ func (o Options) headlessArgs() []string {
 	return slices.Concat(
 		[]string{"-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json"},
 		[]string{"--permission-prompt-tool=stdio"},
-		[]string{"--include-hook-events"}, // nothing else shows a hook that runs on after the turn
+		[]string{"--include-hook-events"},  // nothing else shows a hook that runs on after the turn
+		[]string{"--replay-user-messages"}, // in old versions nothing else shows that a message was taken up
 		o.sessionArgs(), o.Extra, o.settingsArgs(flagSettings{}), limits)
 }
 

@@ -117,6 +117,11 @@ var reasons = map[string]string{
 	"turn_setup_failed":                 "claude could not set up the turn",
 }
 
+// CutShort reports whether the turn was interrupted.
+func (r Result) CutShort() bool {
+	return r.Reason == "aborted_streaming" || r.Reason == "aborted_tools"
+}
+
 // StoppedByHook reports whether a hook ended the turn. Its words are only in the transcript.
 func (r Result) StoppedByHook() bool {
 	return r.Reason == "hook_stopped" || r.Reason == "stop_hook_prevented"

@@ -66,6 +66,19 @@ func (p *Process) Prompt(uuid, data, prompt string) {
 	p.send(line)
 }
 
+// Steer gives claude a message, which it puts beside the next tool result or else takes as the next turn.
+// An urgent one ends the turn instead, though not a tool that is running.
+func (p *Process) Steer(uuid, text string, urgent bool) {
+	if strings.HasPrefix(text, "/") { // it is for the model, and no /command
+		text = " " + text
+	}
+	line := fields{"type": "user", "uuid": uuid, "message": fields{"role": "user", "content": text}}
+	if urgent {
+		line["priority"] = "now"
+	}
+	p.send(line)
+}
+
 // WithoutMentions keeps claude from inlining the files that text names with an @.
 func WithoutMentions(text string) string { return strings.ReplaceAll(text, "@", "(at)") }
 

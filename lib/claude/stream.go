@@ -53,6 +53,9 @@ type ToolResult struct {
 // Nudge is text that claude sent the main agent in the user's name.
 type Nudge struct{ Text string }
 
+// Taken says that a prompt or a message has become part of the conversation.
+type Taken struct{ UUID string }
+
 // UsageLimit says that a subscription's limit is used up.
 type UsageLimit struct{ ResetsAt time.Time }
 
@@ -182,6 +185,9 @@ func parseUser(event gjson.Result) Message {
 		if strings.HasPrefix(strings.TrimPrefix(line, "Failed to authenticate. "), "API Error: ") {
 			return CommandOutput{Text: line, Failed: true}
 		}
+	}
+	if event.Get("isReplay").Bool() {
+		return Taken{strings.Clone(event.Get("uuid").Str)}
 	}
 	return Nudge{text}
 }

@@ -4,6 +4,8 @@ package event
 import (
 	"encoding/json"
 	"time"
+
+	"perclst/lib/fault"
 )
 
 // Type says which fields an Event has.
@@ -24,6 +26,9 @@ const (
 	Cost         Type = "cost"
 	Background   Type = "background"
 	FollowUp     Type = "follow_up"
+	Message      Type = "message"
+	Delivered    Type = "delivered"
+	Undelivered  Type = "undelivered"
 	Listening    Type = "listening"
 	Accepted     Type = "accepted"
 	Refused      Type = "refused"
@@ -43,7 +48,7 @@ type Event struct {
 	PermissionMode string `json:"permission_mode,omitempty"`
 	ClaudeVersion  string `json:"claude_version,omitempty"`
 
-	// thinking, text
+	// thinking, text, message, delivered, undelivered
 	Text string `json:"text,omitempty"`
 
 	// tool_use, tool_result, permission, skill
@@ -67,7 +72,9 @@ type Event struct {
 	Error       string `json:"error,omitempty"`
 
 	Control    ControlType `json:"control,omitempty"`     // accepted, refused
-	PromptID   string      `json:"prompt_id,omitempty"`   // follow_up
+	PromptID   string      `json:"prompt_id,omitempty"`   // follow_up, and all that is about a message
+	When       Timing      `json:"when,omitempty"`        // message
+	Code       fault.Code  `json:"code,omitempty"`        // refused, of a message
 	QuestionID string      `json:"question_id,omitempty"` // question
 	Until      time.Time   `json:"until,omitzero"`        // wait
 	CostUSD    float64     `json:"cost_usd,omitempty"`    // cost

@@ -24,6 +24,7 @@ type Result struct {
 	Warnings          []fault.Message `json:"warnings,omitempty"`
 	Blocked           []Blocked       `json:"sandbox_blocked,omitempty"`
 	StoppedTasks      []Task          `json:"stopped_tasks,omitempty"`
+	Undelivered       []string        `json:"undelivered_messages,omitempty"`
 	*fault.Error
 }
 

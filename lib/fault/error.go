@@ -35,6 +35,7 @@ const (
 	UnknownCommand     Code = "unknown_command"
 	Conflict           Code = "conflict"
 	SessionBusy        Code = "session_busy"
+	NotRunning         Code = "not_running"
 	NameTaken          Code = "name_taken"
 	PermissionRequired Code = "permission_required"
 	UntrustedProject   Code = "untrusted_project"
@@ -57,7 +58,7 @@ func (c Code) exit() int {
 		return 2
 	case NotFound, SessionNotFound, ProcedureNotFound, TranscriptNotFound, SnapshotNotFound, UnknownCommand:
 		return 3
-	case Conflict, SessionBusy, NameTaken:
+	case Conflict, SessionBusy, NotRunning, NameTaken:
 		return 4
 	case PermissionRequired, UntrustedProject, NoTerminal:
 		return 5

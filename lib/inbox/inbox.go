@@ -18,9 +18,10 @@ import (
 )
 
 const (
-	pollTime     = 50 * time.Millisecond
-	orderSuffix  = ".order"
-	answerSuffix = ".answer"
+	pollTime      = 50 * time.Millisecond
+	orderSuffix   = ".order"
+	answerSuffix  = ".answer"
+	receiptSuffix = ".receipt"
 )
 
 // Box is the folder of one run's inbox. It need not exist.
@@ -43,14 +44,26 @@ func (b Box) put(name string, letter any) error {
 // HasListener reports whether a live run takes the orders that are sent here.
 func (b Box) HasListener() bool { return disk.HolderOf(b.listenerPath()) != nil }
 
+// listenerPID is 0 if there is no listener.
+func (b Box) listenerPID() int {
+	if holder := disk.HolderOf(b.listenerPath()); holder != nil {
+		return holder.PID
+	}
+	return 0
+}
+
 // Send leaves an order. Orders are taken in the order in which they were sent.
 func (b Box) Send(order event.Control) error {
-	return b.put(fmt.Sprintf("%020d-%s%s", time.Now().UnixNano(), rand.Text(), orderSuffix), order)
+	return b.put(orderName(), order)
+}
+
+func orderName() string {
+	return fmt.Sprintf("%020d-%s%s", time.Now().UnixNano(), rand.Text(), orderSuffix)
 }
 
 // Listen passes each order to obey, until stop is called. Orders that an earlier run left unread are dropped.
 func (b Box) Listen(obey func(event.Control)) (stop func(), err error) {
-	b.takeOrders()
+	b.dropOrders()
 	claim, err := disk.Acquire(b.listenerPath())
 	if err != nil {
 		return nil, err
@@ -70,8 +83,18 @@ func (b Box) Listen(obey func(event.Control)) (stop func(), err error) {
 		<-done
 		_ = os.Remove(b.listenerPath()) // without its lock it means nothing
 		claim.Release()
+		b.dropOrders()
 		_ = os.Remove(string(b)) // it stays while it holds answers
 	}, nil
+}
+
+// dropOrders removes the orders, and tells those who wait for a receipt.
+func (b Box) dropOrders() {
+	for _, order := range b.takeOrders() {
+		if order.Type == event.Send {
+			b.Acknowledge(order.PromptID, ErrEnded)
+		}
+	}
 }
 
 // takeOrders removes the orders and returns those that can be read, oldest first.

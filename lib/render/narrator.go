@@ -107,6 +107,12 @@ func (r *Narrator) Event(e event.Event) string {
 	case event.Wait:
 		r.activity = "waiting until " + e.Until.Local().Format("2006-01-02 15:04:05") + " (" + e.Error + ")"
 		lines = []string{text.Line(r.activity, 0)}
+	case event.Message:
+		lines = []string{"message" + timing(e.When) + ": " + text.Safe(e.Text)}
+	case event.Delivered:
+		lines = []string{r.Dim("message delivered: " + text.Line(e.Text, 60))}
+	case event.Undelivered:
+		lines = []string{"message not delivered: " + text.Safe(e.Text)}
 	case event.Background:
 		r.activity = "waiting for " + taskList(e.Tasks)
 		lines = []string{r.Dim(text.Line(r.activity, width))}
@@ -148,6 +154,13 @@ func excerpt(content string, width int) []string {
 
 func (r *Narrator) justShown(answer string) bool {
 	return strings.HasSuffix(strings.TrimSpace(r.shown), strings.TrimSpace(answer))
+}
+
+func timing(when event.Timing) string {
+	if when == event.Next {
+		return ""
+	}
+	return " (" + text.Line(string(when), 0) + ")"
 }
 
 func taskList(tasks []event.Task) string {

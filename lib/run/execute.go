@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"perclst/lib/event"
+	"perclst/lib/inbox"
 	"perclst/lib/session"
 	"perclst/lib/snapshot"
 	"perclst/lib/text"
@@ -29,11 +30,9 @@ func (r *Job) isTask() bool { return r.options.RunID != "" }
 
 // perform runs the prompt between two snapshots of the files.
 func (r *Job) perform(ctx context.Context, result *event.Result, onEvent func(event.Event)) error {
-	if !r.isTask() { // to stop a task's session is to stop its whole pipeline, which the signal does
-		listening, stopListening := Listen(ctx, r.env.Store.Home, r.Record.ID)
-		defer stopListening()
-		ctx = listening
-	}
+	messages := newRelay(inbox.Box(r.env.Store.Home.Inbox(r.Record.ID)))
+	ctx, stopListening := r.listen(ctx, messages)
+	defer stopListening()
 	ctx, stopClock := r.Request.Limits.Deadline(ctx)
 	defer stopClock()
 	tree, err := r.setUpWorktree(ctx)
@@ -43,8 +42,8 @@ func (r *Job) perform(ctx context.Context, result *event.Result, onEvent func(ev
 	defer r.saveWork(ctx, tree)
 	r.Request.Data = withNote(r.moveNote(), r.Request.Data)
 	files := r.startSnapshot(ctx)
-	err = r.spawn(ctx, files.taken, result, func(e event.Event) {
-		if e.Type == event.FollowUp {
+	err = r.spawn(ctx, files.taken, messages, result, func(e event.Event) {
+		if e.Type == event.FollowUp || e.Type == event.Message {
 			files.cover(e.PromptID)
 		}
 		r.remember(e)

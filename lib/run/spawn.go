@@ -18,13 +18,16 @@ import (
 
 // spawner is a running perclst-spawn.
 type spawner struct {
-	child  *proc.Child
-	line   *line
-	stderr *proc.Stderr
+	child    *proc.Child
+	line     *line
+	stderr   *proc.Stderr
+	messages *relay
 }
 
 // spawn runs perclst-spawn to its end, and fills in result. It holds the prompt back until ready closes.
-func (r *Job) spawn(ctx context.Context, ready <-chan struct{}, result *event.Result, onEvent func(event.Event)) error {
+func (r *Job) spawn(
+	ctx context.Context, ready <-chan struct{}, messages *relay, result *event.Result, onEvent func(event.Event),
+) error {
 	request := r.Request
 	owner := proc.OwnerOf(ctx)
 	if owner == nil {
@@ -45,7 +48,11 @@ func (r *Job) spawn(ctx context.Context, ready <-chan struct{}, result *event.Re
 		return err
 	}
 	defer s.close()
-	go s.line.open(ctx, encoded, ready)
+	s.messages = messages
+	go func() {
+		s.line.open(ctx, encoded, ready)
+		messages.forward(ctx, s.line)
+	}()
 	defer context.AfterFunc(ctx, s.stop)()
 
 	err = s.wait(result, onEvent)
@@ -130,7 +137,7 @@ func (s *spawner) readEvents(result *event.Result, onEvent func(event.Event)) er
 		if err := json.Unmarshal(lines.Bytes(), &e); err != nil {
 			continue
 		}
-		if !s.line.hear(e) {
+		if !s.line.hear(e) && !s.messages.hear(e) {
 			onEvent(e)
 		}
 	}

@@ -221,7 +221,8 @@ func (s *Store) Claim(r *Record) (*disk.Claim, error) {
 // Busy is the error for a session that another process is running.
 func Busy(r *Record, holder *disk.Holder) error {
 	return fault.Errorf(fault.SessionBusy, "session %q is running (%v)", r.Title(), holder).
-		WithHint("wait for it, or branch off with: perclst fork " + r.ShortID() + " PROMPT")
+		WithHint(fmt.Sprintf("tell it something with: perclst send %[1]s MESSAGE; end it with: perclst stop %[1]s; "+
+			"or branch off with: perclst fork %[1]s PROMPT", r.ShortID()))
 }
 
 // Holder returns the process that is running a session, or nil.

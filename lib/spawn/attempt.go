@@ -35,6 +35,7 @@ type attempt struct {
 	work          background
 	proof         transcript.Proof
 	failure       *fault.Error // of the first turn that failed
+	cut           *fault.Error // of a turn that a message cut short, until another ends
 	stoppedByHook bool
 	results       int
 
@@ -61,6 +62,7 @@ func (j *job) try(ctx context.Context, request Request) error {
 	a.withdrawQuestions()
 	a.forceAfter(quietEnd)
 	err := a.outcome()
+	a.takeBackMessages(err)
 	if err != nil || a.work.stopped != nil {
 		a.claude.End() // claude may report a task as stopped, and exit before its children have
 	}
@@ -146,6 +148,12 @@ func (a *attempt) loop() {
 			a.restartIdleClock()
 		case <-a.meter.due.C:
 			a.askDueCost()
+		case <-a.mail.arrived:
+			a.handOver(false)
+			a.review()
+		case <-a.work.overdue.C:
+			a.giveUpMessages()
+			a.review()
 		case <-a.idle.C:
 			a.stop(config.Reached("idle_timeout", a.request.Limits.IdleTimeout))
 		case <-a.work.quiet.C:
@@ -171,6 +179,8 @@ func (a *attempt) handle(message claude.Message) {
 		a.reply(m)
 	case claude.ToolResults:
 		a.toolResults(m)
+	case claude.Taken:
+		a.taken(m.UUID)
 	case claude.Retry:
 		a.retry(m)
 	case claude.UsageLimit:
@@ -237,6 +247,7 @@ func (a *attempt) begin(m claude.Init) {
 		PermissionMode: m.PermissionMode, ClaudeVersion: m.Version,
 	})
 	a.forgetLostSkills(m)
+	a.handOver(false)
 }
 
 func (a *attempt) reply(m claude.Reply) {
@@ -247,6 +258,7 @@ func (a *attempt) reply(m claude.Reply) {
 	}
 	if m.Parent == "" && !m.Synthetic && a.work.stopped == nil {
 		a.proof.Replied(m.ID)
+		a.confirmMessages()
 	}
 	for _, block := range m.Blocks {
 		if block.IsCall() {

@@ -30,6 +30,7 @@ type background struct {
 
 	waitingSince time.Time // zero while a turn runs
 	limit, quiet *time.Timer
+	overdue      *time.Timer // for a message that an idle claude does not take up
 }
 
 type task struct {
@@ -41,7 +42,7 @@ type task struct {
 }
 
 func newBackground() background {
-	return background{wanted: map[string]bool{}, limit: stoppedTimer(), quiet: stoppedTimer()}
+	return background{wanted: map[string]bool{}, limit: stoppedTimer(), quiet: stoppedTimer(), overdue: stoppedTimer()}
 }
 
 func (b *background) called(call claude.Block) {
@@ -55,6 +56,7 @@ func (b *background) called(call claude.Block) {
 func (b *background) pause() {
 	b.quiet.Stop()
 	b.limit.Stop()
+	b.overdue.Stop()
 	if b.waitingSince.IsZero() {
 		return
 	}
@@ -141,10 +143,12 @@ func (a *attempt) review() {
 	case !b.idle && !awaitsShells:
 	case a.failure != nil:
 		a.finish()
+	case a.mail.isDue():
+		a.awaitMessages()
 	case b.reportDue && (len(b.tasks) == 0 || wait == 0):
 		b.quiet.Reset(quietEnd) // claude may say that it is idle just before it takes up the report
 	case len(b.tasks) == 0, wait == 0:
-		a.finish()
+		a.finishUnlessMessaged()
 	case !b.reportDue && b.needsReminder():
 		a.remind()
 	default:

@@ -83,7 +83,10 @@ func (j *job) obey(line []byte) {
 	case control.Type == event.Begin:
 		j.emit(event.Event{Type: event.Accepted, Control: control.Type})
 		j.input.begin()
+	case control.Type == event.Send:
+		j.accept(control)
 	case control.Type == event.Stop:
+		j.mail.close()
 		j.cancel(fault.Signalled(syscall.SIGTERM))
 	default:
 		j.emit(event.Event{Type: event.Refused, Control: control.Type, Error: "perclst-spawn knows no such control"})

@@ -41,6 +41,12 @@ func (a *attempt) endTurn(m claude.Result) {
 	a.work.idle = false
 	a.work.reminding = false
 	a.work.promptDue = false
+	a.cut = nil
+	if m.CutShort() && a.mail.isCutting() {
+		a.cut = ended.evidence.Judge(m)
+		a.review()
+		return
+	}
 	if a.failure == nil {
 		a.tally.result.TerminalReason = m.Reason
 		a.failure = ended.evidence.Judge(m)
@@ -70,6 +76,9 @@ func (a *attempt) finish() {
 		return
 	}
 	a.closing = true
+	if !a.mayRetry() {
+		a.mail.close()
+	}
 	a.work.pause()
 	if a.ctx.Err() != nil {
 		a.claude.Interrupt() // it must come before the end of input, which alone stops no turn
@@ -89,6 +98,11 @@ func (a *attempt) finish() {
 		patience = quietEnd
 	}
 	go a.forceAfter(patience)
+}
+
+// mayRetry reports whether the attempt has failed in a way that the job waits out.
+func (a *attempt) mayRetry() bool {
+	return a.ctx.Err() == nil && a.failure != nil && a.failure.Retryable && a.request.Limits.WaitOnLimit > 0
 }
 
 // awaitExit gives SessionEnd hooks their time, until ctx ends.
@@ -122,6 +136,8 @@ func (a *attempt) outcome() error {
 		return a.explainFailure()
 	case a.results == 0, a.turn.open, crashed, !a.closing && len(a.work.tasks) > 0:
 		return claude.Crash(a.claude.ExitError(), stderr, a.announced != "")
+	case a.cut != nil:
+		return a.cut
 	}
 	if !strings.HasPrefix(a.request.Prompt, "/") { // old versions give a command a uuid of their own
 		a.proof.Prompted(a.request.PromptID)

@@ -30,6 +30,7 @@ type job struct {
 	outMu sync.Mutex // controls and questions have goroutines of their own
 	out   io.Writer
 
+	mail        *mailbox
 	tally       tally
 	permissions permissions
 	boundary    claude.Boundary // it has no policy without a sandbox
@@ -60,9 +61,10 @@ func takeVariable(name string) string {
 
 func (s surroundings) serve(in io.Reader, out io.Writer, log *fault.Log) error {
 	started := time.Now()
-	j := &job{surroundings: s, input: newInput(in), out: out, log: log}
+	j := &job{surroundings: s, input: newInput(in), mail: newMailbox(), out: out, log: log}
 	var request Request
 	err := j.run(&request)
+	err = j.closeMail(err)
 	result := &j.tally.result
 	result.SessionID = cmp.Or(result.SessionID, request.SessionID)
 	result.DurationMS = time.Since(started).Milliseconds()

@@ -58,6 +58,11 @@ func (p *Proof) Holds(sessionID string) bool {
 	})
 }
 
+// HasPrompt reports whether the run has written a prompt with this uuid.
+func (p *Proof) HasPrompt(sessionID, uuid string) bool {
+	return holdsAll(PathFor(sessionID, p.dir), p.start, []string{uuid})
+}
+
 // holdsAll looks for whole records that have these uuids or message ids.
 func holdsAll(path string, start int64, ids []string) bool {
 	missing := slices.Clone(ids)

@@ -11,8 +11,8 @@ const atGate = "touch waiting; while [ ! -e go ]; do sleep 0.05; done"
 // gatedAgent starts the session "a", and returns once its first tool call is running.
 func (w *world) gatedAgent(flags ...string) *job {
 	w.Helper()
-	w.model.On("work", bash(atGate), say("worked"))
-	args := []string{"start", "work", "--name", "a", "--yes", "--format", "json"}
+	w.model.On("JOB", bash(atGate), say("worked"))
+	args := []string{"start", "JOB", "--name", "a", "--yes", "--format", "json"}
 	agent := w.begin("", "perclst", append(args, flags...)...)
 	w.awaitFile("waiting")
 	return agent
@@ -20,7 +20,7 @@ func (w *world) gatedAgent(flags ...string) *job {
 
 func (w *world) shownTurns(session, path string) string {
 	w.Helper()
-	return w.perclst("show", session, "--format", "json", "--jq", "[.turns[]|"+path+"]|tojson").ok().line()
+	return w.perclst("show", session, "--format", "json", "--jq", "[.[]|"+path+"]|tojson").ok().line()
 }
 
 func TestSendBesideTheNextToolResult(t *testing.T) {
@@ -35,7 +35,7 @@ func TestSendBesideTheNextToolResult(t *testing.T) {
 	w.contains(w.lastRequest().Conversation(), "use tabs", "/compact 日本語")
 	w.contains(w.perclst("logs", "a").ok().stdout, "message: use tabs", "message delivered: use tabs")
 	w.contains(w.perclst("show", "a").ok().stdout, "use tabs", "/compact 日本語")
-	w.equal(w.shownTurns("a", ".prompt"), `["work"]`)
+	w.equal(w.shownTurns("a", ".prompt"), `["JOB"]`)
 	w.perclst("send", "a", "late").fails(4, "not_running", "perclst resume")
 }
 
@@ -63,5 +63,5 @@ func TestSendNowCutsTheTurnShort(t *testing.T) {
 	w.perclst("send", "a", "--now", "enough").ok() // in a reply
 	result := agent.wait().ok().json()
 	w.equal(result.Get("[content,terminal_reason,undelivered_messages]").Raw, `["stopped","completed"]`)
-	w.equal(w.shownTurns("a", ".prompt"), `["work","think","enough"]`)
+	w.equal(w.shownTurns("a", ".prompt"), `["JOB","think","enough"]`)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"perclst/lib/event"
 	"perclst/lib/jsonline"
 )
 
@@ -66,15 +67,17 @@ func (p *Process) Prompt(uuid, data, prompt string) {
 	p.send(line)
 }
 
-// Steer gives claude a message, which it puts beside the next tool result or else takes as the next turn.
-// An urgent one ends the turn instead, though not a tool that is running.
-func (p *Process) Steer(uuid, text string, urgent bool) {
+// Steer gives claude a message for the model. If no turn is running, it starts one.
+func (p *Process) Steer(uuid, text string, when event.Timing) {
 	if strings.HasPrefix(text, "/") { // it is for the model, and no /command
 		text = " " + text
 	}
 	line := fields{"type": "user", "uuid": uuid, "message": fields{"role": "user", "content": text}}
-	if urgent {
+	switch when {
+	case event.Now:
 		line["priority"] = "now"
+	case event.After:
+		line["priority"] = "later"
 	}
 	p.send(line)
 }

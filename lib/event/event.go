@@ -27,6 +27,7 @@ const (
 	Background   Type = "background"
 	FollowUp     Type = "follow_up"
 	Message      Type = "message"
+	Turn         Type = "turn"
 	Delivered    Type = "delivered"
 	Undelivered  Type = "undelivered"
 	Listening    Type = "listening"

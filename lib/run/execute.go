@@ -41,10 +41,15 @@ func (r *Job) perform(ctx context.Context, result *event.Result, onEvent func(ev
 	}
 	defer r.saveWork(ctx, tree)
 	r.Request.Data = withNote(r.moveNote(), r.Request.Data)
-	files := r.startSnapshot(ctx)
+	files := r.startSnapshot(ctx, r.Request.PromptID)
 	err = r.spawn(ctx, files.taken, messages, result, func(e event.Event) {
-		if e.Type == event.FollowUp || e.Type == event.Message {
+		switch e.Type {
+		case event.FollowUp:
 			files.cover(e.PromptID)
+		case event.Turn: // it waits for us
+			files.finish(ctx, r.usedTools, r.pauses)
+			files = r.startSnapshot(ctx, e.PromptID)
+			<-files.taken
 		}
 		r.remember(e)
 		onEvent(e)

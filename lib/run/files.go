@@ -19,7 +19,7 @@ type snapshots struct {
 }
 
 // startSnapshot works while claude starts.
-func (r *Job) startSnapshot(ctx context.Context) *snapshots {
+func (r *Job) startSnapshot(ctx context.Context, promptID string) *snapshots {
 	s := &snapshots{log: r.env.Log, taken: make(chan struct{})}
 	inWorktree := r.Request.Cwd != disk.Real(r.env.Store.AgentDir(r.Record)) // a pipeline's, which will be gone
 	if !r.env.Config.Snapshots || inWorktree {
@@ -27,7 +27,7 @@ func (r *Job) startSnapshot(ctx context.Context) *snapshots {
 		return s
 	}
 	store := snapshot.Open(r.env.Store.Home, r.Record.Family())
-	promptID, dir := r.Request.PromptID, r.Request.Cwd
+	dir := r.Request.Cwd
 	go func() {
 		defer close(s.taken)
 		var err error

@@ -55,7 +55,12 @@ func (r *Job) spawn(
 	}()
 	defer context.AfterFunc(ctx, s.stop)()
 
-	err = s.wait(result, onEvent)
+	err = s.wait(result, func(e event.Event) {
+		onEvent(e)
+		if e.Type == event.Turn && ctx.Err() == nil {
+			go s.line.send(event.Control{Type: event.Begin}) // its input may be full until we read on
+		}
+	})
 	if err == nil {
 		return nil
 	}

@@ -149,10 +149,14 @@ func (a *attempt) loop() {
 		case <-a.meter.due.C:
 			a.askDueCost()
 		case <-a.mail.arrived:
-			a.handOver(false)
+			a.steer()
+			a.review()
+		case <-a.input.again:
+			a.startTurn()
 			a.review()
 		case <-a.work.overdue.C:
 			a.giveUpMessages()
+			a.steer()
 			a.review()
 		case <-a.idle.C:
 			a.stop(config.Reached("idle_timeout", a.request.Limits.IdleTimeout))
@@ -218,6 +222,7 @@ func (a *attempt) handle(message claude.Message) {
 	case claude.Result:
 		a.endTurn(m)
 	}
+	a.steer()
 }
 
 func (a *attempt) begin(m claude.Init) {
@@ -247,7 +252,6 @@ func (a *attempt) begin(m claude.Init) {
 		PermissionMode: m.PermissionMode, ClaudeVersion: m.Version,
 	})
 	a.forgetLostSkills(m)
-	a.handOver(false)
 }
 
 func (a *attempt) reply(m claude.Reply) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"perclst/lib/cli"
@@ -20,6 +21,9 @@ type input struct {
 	// begun closes when the prompt may go.
 	begun chan struct{}
 	begin func()
+	// again takes each later begin, which lets the turn of a message start.
+	again chan struct{}
+	ended atomic.Bool
 }
 
 func newInput(in io.Reader) *input {
@@ -27,7 +31,7 @@ func newInput(in io.Reader) *input {
 	begun := make(chan struct{})
 	return &input{
 		limited: limited, lines: bufio.NewReader(limited),
-		begun: begun, begin: sync.OnceFunc(func() { close(begun) }),
+		begun: begun, begin: sync.OnceFunc(func() { close(begun) }), again: make(chan struct{}, 1),
 	}
 }
 
@@ -37,6 +41,18 @@ func (in *input) hasBegun() bool {
 		return true
 	default:
 		return false
+	}
+}
+
+// letGo starts the prompt, or after that the turn that was announced.
+func (in *input) letGo() {
+	if !in.hasBegun() {
+		in.begin()
+		return
+	}
+	select {
+	case in.again <- struct{}{}:
+	default: // the loop has yet to look
 	}
 }
 
@@ -59,7 +75,8 @@ func (in *input) readRequest(request *Request) error {
 
 // obeyControls reads the input to its end, which lets the prompt go if nothing has yet.
 func (j *job) obeyControls() {
-	defer j.input.begin()
+	defer j.input.letGo()
+	defer j.input.ended.Store(true)
 	for {
 		line, err := j.input.readLine()
 		if len(bytes.TrimSpace(line)) > 0 {
@@ -82,7 +99,7 @@ func (j *job) obey(line []byte) {
 		j.emit(event.Event{Type: event.Refused, Error: "a control line is a JSON object with a type"})
 	case control.Type == event.Begin:
 		j.emit(event.Event{Type: event.Accepted, Control: control.Type})
-		j.input.begin()
+		j.input.letGo()
 	case control.Type == event.Send:
 		j.accept(control)
 	case control.Type == event.Stop:

@@ -15,9 +15,10 @@ const exitPatience = 10*time.Minute + quietEnd
 
 // currentTurn is what has happened since claude's last result.
 type currentTurn struct {
-	open     bool
-	evidence claude.Evidence
-	answer   claude.Answer
+	open        bool
+	interrupted bool // for a message
+	evidence    claude.Evidence
+	answer      claude.Answer
 }
 
 func (a *attempt) endTurn(m claude.Result) {
@@ -42,7 +43,8 @@ func (a *attempt) endTurn(m claude.Result) {
 	a.work.reminding = false
 	a.work.promptDue = false
 	a.cut = nil
-	if m.CutShort() && a.mail.isCutting() {
+	if m.CutShort() && a.mail.explainsCut() {
+		a.findInTranscript()
 		a.cut = ended.evidence.Judge(m)
 		a.review()
 		return

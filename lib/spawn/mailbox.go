@@ -12,10 +12,11 @@ import (
 type stage int
 
 const (
-	held    stage = iota // claude does not have it yet
-	handed               // it is in claude's queue
-	taken                // it is in the conversation
-	dropped              // claude went idle without it
+	held      stage = iota // claude does not have it yet
+	announced              // its turn starts when the caller says so
+	handed                 // it is in claude's queue
+	taken                  // it is in the conversation
+	dropped                // claude went idle without it
 )
 
 type letter struct {
@@ -70,13 +71,19 @@ func (m *mailbox) advance(from, to stage, matches func(event.Control) bool) []ev
 	return moved
 }
 
-// advanceFirst is advance for the oldest message alone.
-func (m *mailbox) advanceFirst(from, to stage) []event.Control {
-	offered := 0
-	return m.advance(from, to, func(event.Control) bool {
-		offered++
-		return offered == 1
-	})
+// announceNext picks the oldest held message, but passes over those that are to come after the others.
+func (m *mailbox) announceNext() (message event.Control, found bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	i := slices.IndexFunc(m.letters, func(l letter) bool { return l.stage == held && l.When != event.After })
+	if i < 0 {
+		i = slices.IndexFunc(m.letters, func(l letter) bool { return l.stage == held })
+	}
+	if i < 0 {
+		return event.Control{}, false
+	}
+	m.letters[i].stage = announced
+	return m.letters[i].Control, true
 }
 
 func everyMessage(event.Control) bool { return true }
@@ -104,14 +111,21 @@ func (m *mailbox) has(matches func(letter) bool) bool {
 	return slices.ContainsFunc(m.letters, matches)
 }
 
-func (l letter) isDue() bool { return l.stage == held || l.stage == handed }
+func (m *mailbox) holds(s stage) bool { return m.has(func(l letter) bool { return l.stage == s }) }
+
+func (l letter) isDue() bool { return l.stage < taken }
 
 // isDue reports whether claude has yet to take up a message, and still can.
 func (m *mailbox) isDue() bool { return !m.isClosed() && m.has(letter.isDue) }
 
-// isCutting reports whether a message is why claude would end its turn early.
+// explainsCut reports whether a message is why claude ended a turn early.
+func (m *mailbox) explainsCut() bool {
+	return m.has(func(l letter) bool { return l.isDue() && l.When == event.Now })
+}
+
+// isCutting reports whether a message waits for the current turn to be cut short.
 func (m *mailbox) isCutting() bool {
-	return m.has(func(l letter) bool { return l.stage == handed && l.When == event.Now })
+	return m.has(func(l letter) bool { return l.stage == held && l.When == event.Now })
 }
 
 func (m *mailbox) isClosed() bool {

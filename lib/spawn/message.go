@@ -33,28 +33,57 @@ func (j *job) accept(message event.Control) {
 	}
 }
 
-// handOver gives claude the messages whose time has come. They wait for the prompt's turn to begin, because claude
-// joins all that it finds in its queue. For the same reason only one that is to come after the turn goes at a time.
-func (a *attempt) handOver(betweenTurns bool) {
-	if a.announced == "" || a.failure != nil || a.closing || a.ctx.Err() != nil || a.mail.isClosed() {
-		return
-	}
-	messages := a.mail.advance(held, handed, func(m event.Control) bool { return m.When != event.After })
-	if betweenTurns && !a.mail.has(func(l letter) bool { return l.stage == handed }) {
-		messages = a.mail.advanceFirst(held, handed)
-	}
-	for _, message := range messages {
-		a.work.tidying = false // what the agent says next is an answer
-		if message.When == event.Now && a.tally.hasOpenCall("") {
+// steer moves the held messages on. Claude gets one only when it is known what it will make of it: left in its
+// queue, messages are joined into one turn, which starts with no snapshot of the files before it.
+func (a *attempt) steer() {
+	switch {
+	case a.failure != nil, a.closing, a.ctx.Err() != nil, a.mail.isClosed(), a.mail.holds(announced):
+	case !a.turn.open:
+		a.announceTurn()
+	case a.mail.isCutting():
+		if !a.turn.interrupted {
+			a.turn.interrupted = true
 			a.claude.Interrupt()
 		}
-		a.claude.Steer(message.PromptID, message.Text, message.When == event.Now)
+	case a.tally.hasOpenCall(""):
+		for _, message := range a.mail.advance(held, handed, func(m event.Control) bool { return m.When == event.Next }) {
+			a.emit(event.Event{Type: event.FollowUp, PromptID: message.PromptID}) // it is one if it misses the result
+			a.hand(message, event.Next)
+		}
 	}
+}
+
+// announceTurn picks the message that starts the next turn. A caller that follows the line gets to take a snapshot.
+func (a *attempt) announceTurn() {
+	if a.results == 0 || a.work.reminding || a.mail.holds(handed) {
+		return
+	}
+	message, found := a.mail.announceNext()
+	if !found {
+		return
+	}
+	a.emit(event.Event{Type: event.Turn, PromptID: message.PromptID})
+	if !a.announces || a.input.ended.Load() {
+		a.startTurn()
+	}
+}
+
+func (a *attempt) startTurn() {
+	if a.closing || a.ctx.Err() != nil {
+		return
+	}
+	for _, message := range a.mail.advance(announced, handed, everyMessage) {
+		a.hand(message, cmp.Or(message.When, event.After)) // a turn of claude's own may have begun meanwhile
+	}
+}
+
+func (a *attempt) hand(message event.Control, when event.Timing) {
+	a.work.tidying = false // what the agent says next is an answer
+	a.claude.Steer(message.PromptID, message.Text, when)
 }
 
 // awaitMessages keeps the run going between turns. Claude may say that it is idle just before it reads a message.
 func (a *attempt) awaitMessages() {
-	a.handOver(true)
 	a.work.pause()
 	a.work.overdue.Reset(takeUpPatience)
 }
@@ -92,6 +121,7 @@ func (a *attempt) giveUpMessages() {
 func (a *attempt) takeBackMessages(outcome error) {
 	a.findInTranscript()
 	a.mail.advance(handed, held, everyMessage)
+	a.mail.advance(announced, held, everyMessage)
 	if outcome == nil && !a.request.noTools { // a summary is no answer to them
 		a.confirmMessages()
 	}
@@ -100,7 +130,7 @@ func (a *attempt) takeBackMessages(outcome error) {
 // closeMail reports each message that the model never got. Then the run has not succeeded.
 func (j *job) closeMail(outcome error) error {
 	j.mail.close()
-	lost := j.mail.remove(held, handed, taken, dropped)
+	lost := j.mail.remove(held, announced, handed, taken, dropped)
 	for _, message := range lost {
 		j.emit(event.Event{Type: event.Undelivered, PromptID: message.PromptID, Text: message.Text})
 		j.tally.result.Undelivered = append(j.tally.result.Undelivered, message.Text)

@@ -5,6 +5,7 @@ import (
 
 	"perclst/lib/overview"
 	"perclst/lib/run"
+	"perclst/lib/text"
 )
 
 type stopCommand struct {
@@ -20,6 +21,12 @@ func (c *stopCommand) run(a *app, args []string) error {
 	stopped, err := run.Stop(context.Background(), targets)
 	if err != nil {
 		return err
+	}
+	for _, s := range stopped {
+		for _, message := range s.Undelivered { // nobody may be reading the run's own warning
+			a.Log.Warn("message_not_delivered", "%s was stopped before it answered the message %q",
+				s.ID, text.Head(message, 200))
+		}
 	}
 	return table(a, stopped, []string{"ID", "NAME", "RESULT"}, func(s run.Stopped) []string {
 		result := "was not running"

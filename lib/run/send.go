@@ -84,7 +84,7 @@ func (t Target) deliver(ctx context.Context, message event.Control) error {
 func (t Target) notRunning(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, stopTime)
 	defer cancel()
-	_ = t.awaitEnd(ctx) // the message is refused either way
+	_ = t.awaitEnd(ctx, func() {}) // the message is refused either way
 	record, err := t.store.Get(t.ID)
 	if err != nil {
 		return fault.Errorf(fault.NotRunning, "%s is not running, so the message was not sent", t.ID).

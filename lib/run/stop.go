@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"encoding/json"
 	"syscall"
 
 	"perclst/lib/event"
@@ -19,6 +20,8 @@ type Stopped struct {
 	ID         string  `json:"id"`
 	Name       *string `json:"name"`
 	WasRunning bool    `json:"was_running"`
+	// Undelivered is the messages that the run had taken, and the model never answered.
+	Undelivered []string `json:"undelivered_messages,omitempty"`
 }
 
 // Stop interrupts all the targets at once, and waits until they have ended.
@@ -30,13 +33,23 @@ func Stop(ctx context.Context, targets []Target) ([]Stopped, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, stopTime)
 	defer cancel()
-	for _, target := range targets {
+	for i, target := range targets {
 		_ = target.awaitEnd(ctx, func() {}) // the lock tells whether it ended
 		if holder := target.store.Holder(target.ID); holder != nil {
 			return nil, fault.Errorf(fault.SessionBusy, "%s is still running (%v)", target.ID, holder)
 		}
+		if all[i].WasRunning {
+			all[i].Undelivered = target.undelivered()
+		}
 	}
 	return all, nil
+}
+
+func (t Target) undelivered() []string {
+	encoded, _ := t.log().Result() // that it was stopped is no news
+	var result event.Result
+	_ = json.Unmarshal(encoded, &result) // without a result, the log still shows them
+	return result.Undelivered
 }
 
 // interrupt asks the run to end, and does not wait. If that fails, Stop finds it still running.

@@ -69,8 +69,8 @@ func (p *Process) Prompt(uuid, data, prompt string) {
 
 // Steer gives claude a message for the model. If no turn is running, it starts one.
 func (p *Process) Steer(uuid, text string, when event.Timing) {
-	if strings.HasPrefix(text, "/") { // it is for the model, and no /command
-		text = " " + text
+	if strings.HasPrefix(strings.TrimSpace(text), "/") { // it is for the model, and no /command
+		text = "Message: " + text
 	}
 	line := fields{"type": "user", "uuid": uuid, "message": fields{"role": "user", "content": text}}
 	switch when {

@@ -101,6 +101,9 @@ func (a *attempt) taken(promptID string) {
 
 // confirmMessages is called when the model replies, and so has read all that is in the conversation.
 func (a *attempt) confirmMessages() {
+	if a.ctx.Err() != nil { // the agent gets no chance to act on them
+		return
+	}
 	for _, message := range a.mail.remove(taken) {
 		a.emit(event.Event{Type: event.Delivered, PromptID: message.PromptID, Text: text.Head(message.Text, 200)})
 	}

@@ -35,7 +35,7 @@ func TestSendBesideTheNextToolResult(t *testing.T) {
 	w.perclst("send", "a", "use tabs").ok()
 	w.feed("\ufeff/compact 日本語\r\n", "perclst", "send", "a", "-").ok()
 	w.write("go", "")
-	agent.wait().ok()
+	w.equal(agent.wait().ok().json().Get("content").Str, "worked")
 	w.equal(len(w.model.Requests()), 2)
 	w.contains(w.lastRequest().Conversation(), "use tabs", "/compact 日本語")
 	w.contains(w.perclst("logs", "a").ok().stdout, "message: use tabs", "message delivered: use tabs")

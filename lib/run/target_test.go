@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -127,7 +128,7 @@ func TestStopOfAnEndedRunIsNoFailure(t *testing.T) {
 	job := startJob(t, env, Options{})
 	endJob(t, job, nil)
 	got, err := Stop(t.Context(), []Target{TargetOf(env.Store, job.Record.ID)})
-	if err != nil || !slices.Equal(got, []Stopped{{ID: job.Record.ID}}) {
+	if err != nil || !reflect.DeepEqual(got, []Stopped{{ID: job.Record.ID}}) {
 		t.Errorf("got %+v and %v", got, err)
 	}
 }

@@ -72,7 +72,8 @@ func (s *Store) readCache(root string) *stampCache {
 		return &stampCache{}
 	}
 	size := s.recordSize()
-	cache := &stampCache{records: data, objects: string(data), recordSize: size, offsets: make(map[fileID]int, end/size)}
+	cache := &stampCache{records: data, objects: string(data), recordSize: size}
+	cache.offsets = make(map[fileID]int, end/size)
 	for at := 0; at+size <= end; at += size {
 		cache.offsets[decodeStamp(data[at:]).id] = at
 	}

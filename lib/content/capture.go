@@ -199,10 +199,10 @@ func entriesOf(nodes []*node) []entry {
 	entries := make([]entry, len(nodes))
 	for i, n := range nodes {
 		e := entry{path: n.listedPath(), reason: n.reason}
-		switch {
-		case n.reason == "":
+		switch n.reason {
+		case "":
 			e.version = n.version()
-		case n.reason == Large:
+		case Large:
 			e.stamp = fmt.Sprintf("%d@%d", n.size, n.modified)
 		}
 		entries[i] = e

@@ -74,6 +74,21 @@ func (b *bench) ownMemory(done <-chan struct{}) (peak int) {
 	}
 }
 
+// scriptsAmongFiles times both kinds of script, because only one that has a name has snapshots of its own.
+func scriptsAmongFiles(b *bench) {
+	unnamed := cmd("perclst run",
+		b.write("../unnamed.yaml", "tasks:\n"+strings.Repeat("- {type: script, command: 'true'}\n", 1000)))
+	unnamed.share = 1000
+	b.alone("run, each of 1000 script tasks, 5000 files", unnamed, 10*time.Millisecond)
+	tasks := "tasks:\n"
+	for i := range 20 {
+		tasks += fmt.Sprintf("- {type: script, name: s%d, command: 'true'}\n", i)
+	}
+	named := cmd("perclst run", b.write("../named.yaml", tasks))
+	named.share = 20
+	b.alone("run, each of 20 named script tasks, 5000 files", named, 0)
+}
+
 func files(b *bench) {
 	b.patience = 10 * time.Second
 	for i := range 5000 {
@@ -83,6 +98,7 @@ func files(b *bench) {
 	b.single("the first start, 5000 files", cmd("perclst start hi"))
 	b.versus("start, 5000 files", cmd("perclst start hi"), bare, 1.15)
 	b.patience = 2 * time.Second
+	scriptsAmongFiles(b)
 	b.model.On("EDIT", bash("sed -i s/line/row/ src/d7/*"))
 	b.sh("perclst start EDIT -n s --yes")
 	b.alone("diff, 50 of 5000 files", cmd("perclst diff s"), 0)

@@ -28,11 +28,18 @@ func (w Work) Merge(ctx context.Context, records []*session.Record, dryRun bool)
 		return nil, err
 	}
 	defer release(all)
+	// Two merges at once would each plan from files that the other is about to change.
+	turn, err := disk.Lock(w.Store.Home.Lock("merge"))
+	if err != nil {
+		return nil, err
+	}
+	defer turn.Close()
 	merge, err := w.planMerge(ctx, all)
 	if err != nil {
 		return nil, err
 	}
 	defer merge.Close()
+	merge.WarnOfUncommittedLost(ctx, w.Log)
 	merged := &Merged{Checkout: all[0].record.Workspace, Files: merge.Files}
 	if dryRun {
 		for _, h := range all {

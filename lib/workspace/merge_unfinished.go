@@ -99,7 +99,8 @@ func (w *Worktree) BranchesAside(ctx context.Context) ([]string, error) {
 	if err != nil || head == "" {
 		return nil, err
 	}
-	made, err := repo.Run("log", "--walk-reflogs", "--no-show-signature", "--format=%H", "--grep-reflog=^commit", "HEAD")
+	made, err := repo.Run("log", "--walk-reflogs", "--no-show-signature", "--format=%H",
+		"--grep-reflog=^commit", "HEAD")
 	if err != nil || made == "" {
 		return nil, err
 	}

@@ -187,7 +187,8 @@ func (in *inspection) addIgnored() error {
 		carried[file.Path] = true
 	}
 	for name := range ignored {
-		if !copied[name] && !carried[name] && !in.tree.isBorrowed(name) {
+		isNew := !copied[name] && !carried[name] && !in.tree.isBorrowed(name)
+		if isNew && holdsAFile(filepath.Join(in.tree.Dir, name)) {
 			in.ignored = append(in.ignored, name)
 		}
 	}
@@ -196,6 +197,18 @@ func (in *inspection) addIgnored() error {
 	}
 	slices.Sort(in.ignored)
 	return nil
+}
+
+// holdsAFile is false for folders that are empty at every depth, such as one that Claude Code's sandbox leaves.
+func holdsAFile(path string) (found bool) {
+	_ = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+		found = err != nil || !entry.IsDir()
+		if found {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
 }
 
 // modifiedUnder lists the files at or under a path that were written after the worktree was made.

@@ -36,6 +36,25 @@ func TestMergeNamesABranchThatTheAgentLeft(t *testing.T) {
 	w.contains(w.perclst("merge", "a").ok().stderr, "branch_not_merged", "feature")
 }
 
+func TestMergeWarnsWhenTheAgentCleanedYourChangesAway(t *testing.T) {
+	w := mergeWorld(t)
+	w.sh("echo m >mine; echo m >>f").ok()
+	w.worksApart("a", "git clean -fdq; git reset -q --hard; echo n >new; rm sub/s; mkdir -p empty.log/inner")
+	warned := w.perclst("merge", "a", "--dry-run").ok().stderr
+	w.contains(warned, "uncommitted_removed", "f", "mine")
+	w.lacks(warned, "new", "sub/s", "ignored_files")
+}
+
+func TestMergesAtOnceTakeTurns(t *testing.T) {
+	w := mergeWorld(t)
+	w.worksApart("a", "perl -pi -e 's/^1$/a/' f")
+	w.worksApart("b", "perl -pi -e 's/^9$/b/' f")
+	first := w.begin("", "perclst", "merge", "a")
+	w.perclst("merge", "b").ok()
+	first.wait().ok()
+	w.equal(w.sh("grep '[ab]' f | xargs").line(), "a b")
+}
+
 func TestRestoreBringsBackWhatGitHasPruned(t *testing.T) {
 	w := mergeWorld(t)
 	w.worksApart("a", "echo c >c; git add c; git commit -qm c; "+

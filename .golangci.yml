@@ -13,10 +13,12 @@ linters:
         views:
           files:
             - "**/lib/**"
+            - "!**/lib/board/**"
             - "!**/lib/render/**"
             - "!**/lib/pipeline/view/**"
             - "!$test"
           deny:
+            - {pkg: perclst/lib/board, desc: it is in a higher layer}
             - {pkg: perclst/lib/render, desc: it is in a higher layer}
             - {pkg: perclst/lib/pipeline/view, desc: it is in a higher layer}
         jobs:
@@ -36,6 +38,7 @@ linters:
             - {pkg: perclst/lib/approve, desc: it is in a higher layer}
             - {pkg: perclst/lib/shortcut, desc: it is in a higher layer}
             - {pkg: perclst/lib/doctor, desc: it is in a higher layer}
+            - {pkg: perclst/lib/live, desc: it is in a higher layer}
             - {pkg: perclst/lib/overview, desc: it is in a higher layer}
             - {pkg: perclst/lib/sweep, desc: it is in a higher layer}
             - {pkg: perclst/lib/work$, desc: it is in a higher layer}

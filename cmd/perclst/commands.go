@@ -74,6 +74,8 @@ func commands() []command {
 			summary: "Run a pipeline of agent and script tasks"},
 		{name: "runs", group: pipelines, args: "[RUN]", new: fresh[runsCommand],
 			summary: "List pipeline runs, or the tasks of one"},
+		{name: "ps", group: watching, new: fresh[psCommand],
+			summary: "List what is running or waiting; with --watch, on a live board"},
 		{name: "logs", group: watching, args: "ID…", new: fresh[logsCommand],
 			summary: "Print the events of the last run of sessions or pipelines"},
 		{name: "wait", group: watching, args: "[ID…]", new: fresh[waitCommand],

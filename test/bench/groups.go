@@ -20,6 +20,7 @@ var groups = []struct {
 	{"transcript", func(b *bench) { transcript(b, 100) }},
 	{"sessions", func(b *bench) { sessions(b, 1000) }},
 	{"store", func(b *bench) { store(b, 10_000) }},
+	{"ps", watching},
 	{"pipeline", pipelines},
 	{"mcp", tools},
 	{"files", files},
@@ -121,11 +122,12 @@ func sessions(b *bench, count int) {
 	b.alone("grep"+size, cmd("perclst grep needle"), 0)
 }
 
-func store(b *bench, count int) {
-	random, size := rand.New(rand.NewPCG(1, 1)), fmt.Sprintf(", %d records", count)
-	var id string
+// generateRecords stores sessions that have ended, and returns their ids.
+func (b *bench) generateRecords(count int) (ids []string) {
+	random := rand.New(rand.NewPCG(1, 1))
 	for i := range count {
-		id = generate.UUID(random)
+		id := generate.UUID(random)
+		ids = append(ids, id)
 		b.write("../.perclst/sessions/"+id+".json", fmt.Sprintf(`{
   "id": %q,
   "name": "task-%d",
@@ -140,6 +142,11 @@ func store(b *bench, count int) {
   "model": "claude-sonnet-4-6"
 }`, id, i, 1+i%12, i%1000, b.dir))
 	}
+	return ids
+}
+
+func store(b *bench, count int) {
+	id, size := b.generateRecords(count)[count-1], fmt.Sprintf(", %d records", count)
 	cat := cmd("sh -c", "cd ~/.perclst/sessions && ls -f | grep json | xargs cat").named("cat")
 	for _, command := range []string{"list", "list -f json", "resolve task-7"} {
 		b.versus(command+size, cmd("perclst "+command), cat, 1)

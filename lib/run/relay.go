@@ -45,7 +45,8 @@ func (r *relay) forward(ctx context.Context, l *line) {
 			return
 		case message := <-r.queue:
 			if ctx.Err() == nil && !l.begun.isRaised() {
-				r.answer(message.PromptID, fault.Errorf(fault.SessionBusy, "this run's perclst-spawn takes no messages"))
+				deaf := fault.Errorf(fault.SessionBusy, "this run's perclst-spawn takes no messages")
+				r.answer(message.PromptID, deaf)
 			} else if !l.send(message) {
 				r.answer(message.PromptID, inbox.ErrEnded)
 			}

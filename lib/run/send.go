@@ -70,7 +70,7 @@ func (t Target) deliver(ctx context.Context, message event.Control) error {
 			return inbox.ErrEnded
 		}
 		if time.Now().After(giveUp) {
-			return fault.Errorf(fault.SessionBusy, "%s is in use (%v), but not by a run that takes messages", t.ID, holder).
+			return fault.Errorf(fault.SessionBusy, "%s is in use (%v), but takes no messages", t.ID, holder).
 				WithHint("if it is open in perclst chat, type the message there")
 		}
 		if err := pause(ctx); err != nil {

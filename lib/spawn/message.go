@@ -28,7 +28,8 @@ func (j *job) accept(message event.Control) {
 	if err != nil {
 		refusal := fault.AsError(err)
 		j.emit(event.Event{
-			Type: event.Refused, Control: event.Send, PromptID: message.PromptID, Code: refusal.Code, Error: refusal.Msg,
+			Type: event.Refused, Control: event.Send, PromptID: message.PromptID,
+			Code: refusal.Code, Error: refusal.Msg,
 		})
 	}
 }
@@ -46,7 +47,8 @@ func (a *attempt) steer() {
 			a.claude.Interrupt()
 		}
 	case a.tally.hasOpenCall(""):
-		for _, message := range a.mail.advance(held, handed, func(m event.Control) bool { return m.When == event.Next }) {
+		isNext := func(m event.Control) bool { return m.When == event.Next }
+		for _, message := range a.mail.advance(held, handed, isNext) {
 			a.emit(event.Event{Type: event.FollowUp, PromptID: message.PromptID}) // it is one if it misses the result
 			a.hand(message, event.Next)
 		}

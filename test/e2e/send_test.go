@@ -150,7 +150,8 @@ func TestSendThatAHookBlocksIsNoSuccess(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.write("~/.claude/settings.json",
-				`{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"! grep -q SECRET || exit 2"}]}]}}`)
+				`{"hooks":{"UserPromptSubmit":[{"hooks":[`+
+					`{"type":"command","command":"! grep -q SECRET || exit 2"}]}]}}`)
 			agent := w.gatedAgent()
 			w.perclst(append([]string{"send", "a", "SECRET"}, flags...)...).ok()
 			w.write("go", "")

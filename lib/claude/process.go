@@ -59,7 +59,7 @@ func Start(o Options) (*Process, error) {
 	defer readEnd.Close()
 	stderr := new(proc.Tail)
 	started, err := proc.Command{
-		Path: path, Args: o.headlessArgs(), Dir: o.Dir, Env: environment(),
+		Path: path, Args: o.headlessArgs(), Dir: o.Dir, Env: append(environment(), o.SandboxEnv()...),
 		Owner: o.Owner, Stdin: readEnd, Stderr: stderr,
 	}.Start()
 	if err != nil {

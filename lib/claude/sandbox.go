@@ -1,6 +1,9 @@
 package claude
 
 import (
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -108,6 +111,34 @@ func (s *flagSettings) confine(policy *sandbox.Policy, permissionMode string) {
 	s.setVariable("CLAUDE_CODE_TMPDIR", policy.Temp)
 }
 
+// SandboxEnv returns the variables without which claude could not start its sandbox. It makes sockets in TMPDIR, with
+// names of up to 35 bytes, and a socket's path may have only about 100.
+func (o Options) SandboxEnv() []string {
+	const longestTemp = 60
+	if o.Sandbox == nil || len(os.TempDir()) <= longestTemp {
+		return nil
+	}
+	return []string{"TMPDIR=/tmp"}
+}
+
+// SandboxFailure returns the error for a command's failed result which says that claude has no sandbox, or nil.
+func SandboxFailure(result string) error {
+	cause, failed := strings.CutPrefix(result, "Sandbox is required but failed to initialize: ")
+	if !failed {
+		return nil
+	}
+	cause, _, _ = strings.Cut(cause, ". Restart")
+	return fault.Errorf(fault.CommandMissing, "Claude Code could not start its sandbox, so no command can run: %s",
+		cause).WithHint("check it with: perclst doctor")
+}
+
+var credentialsNotice = regexp.MustCompile(`(?m)^.*Sandboxed commands can.t read your .* by default\..*\n?`)
+
+// WithoutSandboxNotice takes from claude's stderr its notice that credentials are hidden, which is what was asked for.
+func WithoutSandboxNotice(stderr string) string {
+	return strings.TrimSpace(credentialsNotice.ReplaceAllString(stderr, ""))
+}
+
 // leavingTools make worktrees, or reach other sessions, which no sandbox of ours confines.
 var leavingTools = []string{"EnterWorktree", "ExitWorktree", "Workflow", "ListAgents"}
 
@@ -140,13 +171,43 @@ func sandboxGap(effective, sources gjson.Result) string {
 		if name == "projectSettings" || name == "localSettings" { // claude ignores these beside ours
 			continue
 		}
-		for _, key := range []string{"excludedCommands.0", "network.httpProxyPort", "network.socksProxyPort"} {
-			if source.Get("settings.sandbox." + key).Exists() {
-				return "sandbox." + strings.TrimSuffix(key, ".0") + " is set in Claude Code's " + name
-			}
+		if key := undoingKey(source.Get("settings")); key != "" {
+			return key + " is set in Claude Code's " + name
 		}
 	}
 	return ""
+}
+
+// undoingKey returns a key of these settings that opens the sandbox, and that ours cannot override, or "".
+func undoingKey(settings gjson.Result) string {
+	for _, key := range []string{"excludedCommands.0", "network.httpProxyPort", "network.socksProxyPort"} {
+		if settings.Get("sandbox." + key).Exists() {
+			return "sandbox." + strings.TrimSuffix(key, ".0")
+		}
+	}
+	return ""
+}
+
+// CheckSandboxSettings is CheckSandbox for an interactive claude, which cannot be asked what is in effect.
+func CheckSandboxSettings(extra []string) error {
+	files, _ := filepath.Glob(managedFolder() + "/managed-settings.d/*.json") // the pattern is well formed
+	files = append(files, managedFolder()+"/managed-settings.json")
+	for _, file := range files {
+		box := readLenientJSON(file).Get("sandbox")
+		if box.Get("enabled").Type == gjson.False || box.Get("allowUnsandboxedCommands").Bool() ||
+			box.Get("filesystem.disabled").Bool() {
+			return wouldNotHold(file + " turns it off")
+		}
+	}
+	if usesSource(extra, "user") {
+		files = append(files, filepath.Join(ConfigDir(), "settings.json"))
+	}
+	for _, file := range files {
+		if key := undoingKey(readLenientJSON(file)); key != "" {
+			return wouldNotHold(key + " is set in " + file)
+		}
+	}
+	return nil
 }
 
 // CheckSandbox fails unless the sandbox that was asked for is in effect. s is nil if claude never told.
@@ -158,6 +219,10 @@ func (s *InEffect) CheckSandbox() error {
 	if gap == "" {
 		return nil
 	}
+	return wouldNotHold(gap)
+}
+
+func wouldNotHold(gap string) error {
 	return fault.Errorf(fault.InvalidConfig, "the sandbox would not hold: %s", gap).
 		WithHint("change that setting, or run with --no-sandbox")
 }

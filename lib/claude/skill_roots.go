@@ -73,7 +73,7 @@ type skillSettings struct {
 // Skills returns the roots that claude has once it has touched file, which may be "".
 func (sc SkillScope) Skills(file string) Skills {
 	sc.Restricted = sc.Restricted || isSwitchedOn("CLAUDE_CODE_RESTRICTED", nil)
-	managed := readLenientJSON(filepath.Join(managedSkillsHome(), "managed-settings.json"))
+	managed := readLenientJSON(filepath.Join(managedFolder(), "managed-settings.json"))
 	settings := append(sc.settings(), skillSettings{Result: managed})
 	if isSwitchedOn("CLAUDE_CODE_SAFE_MODE", settings) || isSwitchedOn("CLAUDE_CODE_SIMPLE", settings) {
 		return Skills{}
@@ -86,7 +86,7 @@ func (sc SkillScope) Skills(file string) Skills {
 		}
 	}
 	if !isSwitchedOn("CLAUDE_CODE_DISABLE_POLICY_SKILLS", settings) {
-		skills.Roots = append(skills.Roots, SkillRoot{Source: "managed", Dir: skillsIn(managedSkillsHome())})
+		skills.Roots = append(skills.Roots, SkillRoot{Source: "managed", Dir: skillsIn(managedFolder())})
 	}
 	locked := managed.Get("strictPluginOnlyCustomization")
 	pluginsOnly := locked.Type == gjson.True || locked.Get(`#(=="skills")`).Exists()
@@ -100,7 +100,7 @@ func (sc SkillScope) Skills(file string) Skills {
 	return skills
 }
 
-func managedSkillsHome() string {
+func managedFolder() string {
 	if runtime.GOOS == "darwin" {
 		return "/Library/Application Support/ClaudeCode"
 	}

@@ -28,15 +28,16 @@ type Child struct {
 	Status syscall.WaitStatus
 	Err    error
 
-	launch  launch
-	keeper  *exec.Cmd
-	orders  *os.File
-	reports *os.File
-	exited  chan struct{} // closes before the last of stderr is read
-	gone    chan struct{} // closes when the keeper has exited
-	copying sync.WaitGroup
-	outputs []*outputPipe
-	release func()
+	launch   launch
+	keeper   *exec.Cmd
+	orders   *os.File
+	reports  *os.File
+	exited   chan struct{} // closes before the last of stderr is read
+	gone     chan struct{} // closes when the keeper has exited
+	copying  sync.WaitGroup
+	outputs  []*outputPipe
+	release  func()
+	neverRan func() bool
 }
 
 // Start starts the command.
@@ -56,6 +57,7 @@ func (c Command) Start() (*Child, error) {
 func (c Command) start(release func()) (*Child, error) {
 	child := &Child{
 		Done: make(chan struct{}), exited: make(chan struct{}), gone: make(chan struct{}), release: release,
+		neverRan: c.neverRan,
 	}
 	child.launch = launch{
 		Argv:       []byte(strings.Join(append([]string{c.Path}, c.Args...), "\x00")),
@@ -193,6 +195,8 @@ func (c *Child) finish(status syscall.WaitStatus) {
 	c.Status = status
 	if status.Signaled() {
 		c.Err = fmt.Errorf("signal: %v", status.Signal())
+	} else if status.ExitStatus() == 1 && c.neverRan != nil && c.neverRan() {
+		c.Err = ErrNoSandbox
 	} else if status.ExitStatus() != 0 {
 		c.Err = fmt.Errorf("exit status %d", status.ExitStatus())
 	}

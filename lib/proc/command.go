@@ -26,6 +26,9 @@ type Command struct {
 	Stdout *os.File // nil makes it Child.Output
 	Stderr io.Writer
 	Files  []*os.File // descriptors 3 and up
+
+	// neverRan, if set, tells a failure of the sandbox's wrapper from one of the program.
+	neverRan func() bool
 }
 
 // Owner is a run, to which processes belong. What they start lives until End, or until this process dies.

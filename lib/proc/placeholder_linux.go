@@ -16,10 +16,26 @@ import (
 const placeholderMode = fs.ModeSticky | 0o755
 
 // placeholderFiles are for the names under which git would stumble over a folder. Their content changes nothing.
-var placeholderFiles = map[string]string{"commondir": ".\n", "config.worktree": "", "config": ""}
+var placeholderFiles = map[string]string{"commondir": ".\n", "config.worktree": "", "config": "", ".gitmodules": ""}
 
 // placeholders are open, each with a shared lock: to remove one would undo the mounts of all who rely on it.
 type placeholders []*os.File
+
+// HoldPlaces makes the placeholders that a confined process would have, for a sandbox that another program sets up.
+func (s *Sandbox) HoldPlaces() (release func(), err error) {
+	held, err := holdPlaces(s.rules())
+	return held.release, err
+}
+
+// RemovePlaceholder removes what stands at path, if it is a placeholder whose holders were all killed.
+func RemovePlaceholder(path string) {
+	if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSticky == 0 {
+		return
+	}
+	if place, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
+		placeholders{place}.release()
+	}
+}
 
 // holdPlaces sees that each read-only path exists until release.
 func holdPlaces(rules []rule) (placeholders, error) {
@@ -84,7 +100,7 @@ func makePlaceholder(path string) error {
 	// It appears whole, because a git that runs meanwhile would fail on an empty one.
 	staged := path + "." + rand.Text()
 	defer os.Remove(staged)
-	if err := os.WriteFile(staged, []byte(content), placeholderMode&^0o111); err != nil {
+	if err := os.WriteFile(staged, []byte(content), placeholderMode&^0o333); err != nil {
 		return err
 	}
 	return os.Link(staged, path)

@@ -22,6 +22,9 @@ type Sandbox struct {
 	Environ []string
 }
 
+// ErrNoSandbox is the Err of a child that never ran. Its stderr has the cause.
+var ErrNoSandbox = errors.New("bubblewrap could not start it in a sandbox")
+
 // access is what a rule allows. Of two rules for one path, the greater holds.
 type access int
 

@@ -10,3 +10,9 @@ func (c Command) wrap(rules []rule) (wrapper Command, release func(), err error)
 	c.Path = "/usr/bin/sandbox-exec"
 	return c, func() {}, nil
 }
+
+// HoldPlaces has nothing to do, because Seatbelt also protects a path that does not exist.
+func (s *Sandbox) HoldPlaces() (release func(), err error) { return func() {}, nil }
+
+// RemovePlaceholder has nothing to do, because there are none.
+func RemovePlaceholder(string) {}

@@ -1,12 +1,17 @@
 package proc
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
+
+	"golang.org/x/sys/unix"
 )
 
 // wrapperStays says that bubblewrap waits for the program that it starts, and passes no signal on.
@@ -27,19 +32,37 @@ func (c Command) wrap(rules []rule) (wrapper Command, release func(), err error)
 	if err != nil {
 		return c, nil, err
 	}
-	held, err := holdPlaces(rules)
+	statusFD, err := unix.MemfdCreate("status", unix.MFD_CLOEXEC)
 	if err != nil {
 		filter.Close()
 		return c, nil, fmt.Errorf("confine %s: %w", c.Path, err)
 	}
-	last := []string{"--dev", "/dev", "--proc", "/proc", "--seccomp", strconv.Itoa(3 + len(c.Files)), "--", c.Path}
+	status := os.NewFile(uintptr(statusFD), "status")
+	held, err := holdPlaces(rules)
+	if err != nil {
+		filter.Close()
+		status.Close()
+		return c, nil, fmt.Errorf("confine %s: %w", c.Path, err)
+	}
+	last := []string{
+		"--dev", "/dev", "--proc", "/proc", "--seccomp", strconv.Itoa(3 + len(c.Files)),
+		"--json-status-fd", strconv.Itoa(4 + len(c.Files)), "--", c.Path,
+	}
 	c.Args = slices.Concat(isolation, mountArgs(rules), last, c.Args)
 	c.Path = bubblewrap
-	c.Files = append(slices.Clone(c.Files), filter)
+	c.Files = append(slices.Clone(c.Files), filter, status)
+	c.neverRan = func() bool { return !tellsOfExit(status) }
 	return c, func() {
 		filter.Close()
+		status.Close()
 		held.release()
 	}, nil
+}
+
+// tellsOfExit reports whether bubblewrap's status has an exit code, which it gives only for a program that it started.
+func tellsOfExit(status *os.File) bool {
+	content, _ := io.ReadAll(io.NewSectionReader(status, 0, math.MaxInt64)) // it is in memory
+	return bytes.Contains(content, []byte(`"exit-code"`))
 }
 
 // mountArgs returns the options of bubblewrap that apply the rules to the paths that exist.

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"perclst/lib/claude"
 	"perclst/lib/cli"
 	"perclst/lib/disk"
 	"perclst/lib/event"
@@ -35,6 +36,11 @@ func (r *Job) Chat() error {
 }
 
 func (r *Job) chat(onTerminal bool) error {
+	if r.Request.Sandbox != nil {
+		if err := claude.CheckSandboxSettings(r.Request.ClaudeArgs); err != nil {
+			return err
+		}
+	}
 	var tree *workspace.Worktree
 	err := cli.Interruptibly(func(ctx context.Context) (err error) {
 		tree, err = r.setUpWorktree(ctx)
@@ -81,6 +87,7 @@ func (r *Job) handOver(onTerminal bool, policy *sandbox.Policy) error {
 	cmd := proc.Command{
 		Path: options.Command, Args: options.InteractiveArgs(promptFile, !r.Request.SameSystemPrompt, hook),
 		Dir: options.Dir, Foreground: true, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Env: options.SandboxEnv(),
 	}
 	if !onTerminal {
 		cmd.Stderr = nil // its complaint would not name the cause

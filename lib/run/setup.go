@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 
@@ -23,6 +24,25 @@ func (env Env) SetUp(ctx context.Context, tree *workspace.Worktree, logPath stri
 		return tree.SetUp(ctx, nil)
 	}
 	return tree.SetUp(ctx, func() error { return env.runSetup(ctx, tree, logPath, confinement) })
+}
+
+// setUpConfined runs setup with no network. If it fails so, it falls to an agent that has been allowed some hosts.
+func (r *Job) setUpConfined(ctx context.Context, tree *workspace.Worktree, logPath string) error {
+	err := r.env.SetUp(ctx, tree, logPath, r.Request.Sandbox)
+	failure, isFault := errors.AsType[*fault.Error](err)
+	if !isFault || failure.Code != fault.SetupFailed {
+		return err
+	}
+	if len(r.Request.Sandbox.AllowDomains) == 0 {
+		return failure.WithHint(failure.Hint +
+			". If it needs a host, add --allow-domain HOST, and the agent is told to run it")
+	}
+	r.env.Log.Warn("setup_left_to_agent", "worktree.setup failed without the network, so the agent is told to run "+
+		"it; its output is in %s", logPath)
+	r.Request.Data = withNote("This worktree is not set up yet. Before anything else, run this in its top folder, "+
+		"with "+checkoutVariable+"="+text.ShellQuote(tree.Checkout)+" exported, and say so if it fails:\n"+
+		text.Fenced(r.env.Config.WorktreeSetup), r.Request.Data)
+	return tree.SetUp(ctx, nil)
 }
 
 func (env Env) runSetup(

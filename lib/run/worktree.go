@@ -7,7 +7,6 @@ import (
 
 	"perclst/lib/cli"
 	"perclst/lib/git"
-	"perclst/lib/sandbox"
 	"perclst/lib/session"
 	"perclst/lib/workspace"
 )
@@ -67,11 +66,11 @@ func (r *Job) setUpWorktree(ctx context.Context) (*workspace.Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	var confinement *sandbox.Grants
-	if tree.Inherited() {
-		confinement = r.Request.Sandbox
+	logPath := filepath.Join(r.log.dir, "setup.log")
+	if tree.Inherited() && r.Request.Sandbox != nil {
+		return tree, r.setUpConfined(ctx, tree, logPath)
 	}
-	return tree, r.env.SetUp(ctx, tree, filepath.Join(r.log.dir, "setup.log"), confinement)
+	return tree, r.env.SetUp(ctx, tree, logPath, nil)
 }
 
 // saveWork also runs after an interruption. A failure is only a warning, because the folder still has the work.

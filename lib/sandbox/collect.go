@@ -24,7 +24,7 @@ func checkedOut(worktree git.Repo) (commit, branch string, err error) {
 }
 
 // collect moves the worktree's branch to the commit that the agent has checked out.
-// Each other branch with commits that the user lacks is kept under a new name.
+// Each other branch or stash with commits that the user lacks is kept as a branch with a new name.
 func (p private) collect() error {
 	last := p.lastShared()
 	if last == "" {
@@ -35,7 +35,9 @@ func (p private) collect() error {
 			return err
 		}
 	}
-	tips := slices.Compact(slices.Sorted(maps.Values(p.branches())))
+	tips := slices.AppendSeq(p.stashes(), maps.Values(p.branches()))
+	slices.Sort(tips)
+	tips = slices.Compact(tips)
 	answers, err := p.worktree.Feed(strings.Join(tips, "\n"), "cat-file", "--batch-check")
 	if err != nil {
 		return err

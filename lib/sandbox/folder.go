@@ -101,6 +101,7 @@ func (p *Policy) Collect(ctx context.Context) error {
 // CollectCommits is Collect for a worktree that may never have had a sandbox.
 func CollectCommits(ctx context.Context, store home.Dir, worktree string) error {
 	worktree = disk.Real(worktree)
+	Tidy(store, worktree)
 	return collect(ctx, folderOf(store.Real(), worktree), worktree)
 }
 

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"perclst/lib/disk"
 	"perclst/lib/git"
+	"perclst/lib/proc"
 )
 
 // placeholders are the names that the sandbox keeps from being made. On Linux it does so with an empty file,
@@ -25,6 +27,24 @@ func IsPlaceholder(path string) bool {
 	}
 	info, err := os.Lstat(path)
 	return err == nil && info.Size() == 0 && info.Mode().IsRegular() && info.Mode().Perm()&0o333 == 0
+}
+
+// HoldPlaces keeps a stand-in for each protected name that is missing, until Collect. Claude Code's own last for one
+// command, so its end would lay the name open to a command of another agent's. Git also cannot work with them.
+func (p *Policy) HoldPlaces() (err error) {
+	p.release, err = (&proc.Sandbox{Writable: p.Writable, ReadOnly: p.places()}).HoldPlaces()
+	return err
+}
+
+func (p *Policy) places() []string {
+	places := slices.DeleteFunc(slices.Clone(p.ReadOnly), func(path string) bool {
+		return !holds(p.Workspace, path) && !holds(cmp.Or(p.repository.common, p.Workspace), path)
+	})
+	// Inside, Claude Code's are devices, which fail grep -r and cp -r. The user's checkout is spared the clutter.
+	if p.shielded {
+		places = append(places, realPaths(p.dir, placeholders)...)
+	}
+	return places
 }
 
 // excludePlaceholders makes git in the sandbox ignore them, beside what the user ignores everywhere.
@@ -78,7 +98,11 @@ func (p *Policy) rulesFor(name string) []string {
 	return rules
 }
 
+// stagingFolder is where Claude Code prepares its writes. It leaves the folder behind, empty.
+const stagingFolder = ".claude/.cc-writes"
+
 func (p *Policy) removePlaceholders() {
+	_ = syscall.Rmdir(filepath.Join(p.dir, stagingFolder)) // one that is in use stays
 	for _, dir := range []string{p.Workspace, p.dir, filepath.Join(p.dir, ".claude")} {
 		names, _ := disk.Names(dir) // what cannot be listed has none that we could remove
 		for _, name := range names {
@@ -86,5 +110,8 @@ func (p *Policy) removePlaceholders() {
 				_ = os.Remove(path) // if it stays, nothing takes it for work
 			}
 		}
+	}
+	for _, path := range p.places() {
+		proc.RemovePlaceholder(path)
 	}
 }

@@ -38,6 +38,7 @@ type Policy struct {
 	dir        string // the working directory
 	repository repository
 	use        *os.File // locked from Prepare to Collect
+	release    func()   // gives up what HoldPlaces made
 	// shielded says that the workspace is a worktree of perclst's, from which the repository cannot be changed.
 	shielded bool
 }
@@ -126,16 +127,15 @@ func (p *Policy) addRepository() {
 	if !holds(p.Workspace, r.common) {
 		p.Writable = append(p.Writable, r.common)
 	}
-	p.ReadOnly = append(p.ReadOnly, realPaths(r.common, []string{"config", "hooks"})...)
-	// These are listed only if they exist, because git cannot work with a placeholder for them.
-	optional := realPaths(r.own, []string{"commondir", "gitdir", "config.worktree", "modules"})
-	others, _ := filepath.Glob(filepath.Join(r.common, "worktrees", "*")) // the pattern is well formed
-	for _, path := range append(optional, others...) {
-		info, err := os.Lstat(path)
-		if err == nil && path != r.own && info.Mode()&os.ModeSticky == 0 { // that bit marks a script's placeholder
-			p.ReadOnly = append(p.ReadOnly, path)
-		}
+	// Each of these holds a config or a hook, or tells git where to find one.
+	names := []string{"commondir", "config.worktree", "modules"}
+	p.ReadOnly = slices.Concat(p.ReadOnly, realPaths(r.own, names), realPaths(r.common, names),
+		realPaths(r.common, []string{"config", "hooks"}))
+	if r.linked() {
+		p.ReadOnly = append(p.ReadOnly, filepath.Join(r.own, "gitdir"))
 	}
+	others, _ := filepath.Glob(filepath.Join(r.common, "worktrees", "*")) // the pattern is well formed
+	p.ReadOnly = append(p.ReadOnly, slices.DeleteFunc(others, func(path string) bool { return path == r.own })...)
 }
 
 func (p *Policy) cache() string { return filepath.Join(p.Own, "cache") }

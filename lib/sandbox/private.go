@@ -195,6 +195,17 @@ func (p private) branches() map[string]string {
 	return refs
 }
 
+// stashes returns the commit of each stash. One may hold the only copy of some work.
+func (p private) stashes() []string {
+	var commits []string
+	for line := range strings.Lines(p.read("logs/refs/stash")) {
+		if fields := strings.Fields(line); len(fields) > 1 && objectID.MatchString(fields[1]) {
+			commits = append(commits, fields[1])
+		}
+	}
+	return commits
+}
+
 // parseRefs reads lines of an object and a name, and skips all others.
 func parseRefs(listing string) map[string]string {
 	refs := map[string]string{}

@@ -13,7 +13,7 @@ import (
 func (p *Policy) ForProcess(readable ...string) *proc.Sandbox {
 	return &proc.Sandbox{
 		Writable: p.Writable,
-		ReadOnly: slices.Concat(p.ReadOnly, p.otherConfigs(), p.linkedSettings()),
+		ReadOnly: slices.Concat(p.ReadOnly, p.linkedSettings()),
 		Hidden:   p.Hidden,
 		Visible:  slices.Concat(p.Visible, readable),
 		Environ:  p.Environ(os.Environ()),
@@ -35,15 +35,6 @@ func (p *Policy) linkedSettings() []string {
 		}
 	}
 	return paths
-}
-
-// otherConfigs are the places in a writable repository through which git finds a config besides the usual one.
-func (p *Policy) otherConfigs() []string {
-	r := p.repository
-	if r.common == "" || p.shielded {
-		return nil
-	}
-	return realPaths(r.own, []string{"commondir", "config.worktree"})
 }
 
 // ReplaceableLink returns a link that stands for protected settings in a writable folder, or "".

@@ -30,8 +30,25 @@ func (p *Policy) leave() {
 	if p.use == nil {
 		return
 	}
+	if p.release != nil {
+		p.release()
+	}
 	p.use.Close()
 	p.use = nil
+	p.tidy()
+}
+
+// Tidy removes the placeholders that a killed run left in dir, unless its sandbox is in use.
+func Tidy(store home.Dir, dir string) {
+	if !disk.Exists(store.Sandboxes()) {
+		return
+	}
+	if p, err := New(store, dir, Grants{}); err == nil && disk.Exists(p.Own) { // else there was no sandbox here
+		p.tidy()
+	}
+}
+
+func (p *Policy) tidy() {
 	alone, err := lockUse(p.Own, syscall.LOCK_EX|syscall.LOCK_NB)
 	if err != nil {
 		return
@@ -46,6 +63,9 @@ func RemoveUnused(store home.Dir, age time.Duration) (freed int64, err error) {
 	names, _ := disk.Names(store.Sandboxes()) // absent until the first
 	var failures []error
 	for _, name := range names {
+		if workspace, err := os.ReadFile(filepath.Join(store.Sandboxes(), name, workspaceNote)); err == nil {
+			Tidy(store, string(workspace))
+		}
 		size, err := removeUnused(filepath.Join(store.Sandboxes(), name), age)
 		freed += size
 		failures = append(failures, err)

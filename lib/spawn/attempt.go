@@ -288,7 +288,7 @@ func (a *attempt) toolResults(m claude.ToolResults) {
 		})
 		delete(a.skills.parts, result.ID)
 		if a.confined() && answered.tool == "Bash" {
-			a.tally.block(a.boundary.RefusedWrites(result.Content)...)
+			a.learnFromCommand(result.Content, result.IsError)
 		}
 	}
 	if m.Parent == "" {

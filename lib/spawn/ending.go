@@ -147,8 +147,8 @@ func (a *attempt) outcome() error {
 	if !a.proof.Holds(a.announced) {
 		return notSaved(cmp.Or(stderr, "it is not in the transcript under "+claude.ConfigDir()))
 	}
-	if stderr != "" {
-		a.warn("claude_stderr", "claude: "+stderr)
+	if news := claude.WithoutSandboxNotice(stderr); news != "" {
+		a.warn("claude_stderr", "claude: "+news)
 	}
 	if err := a.permissions.failure(a.request.AllowedTools); err != nil {
 		return err

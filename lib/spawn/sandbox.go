@@ -20,10 +20,13 @@ const maxBlocked = 100
 
 // OpenSandbox readies the request's sandbox, or returns nil if it asks for none.
 func (r *Request) OpenSandbox(ctx context.Context) (*sandbox.Policy, error) {
+	store, err := home.Find()
 	if r.Sandbox == nil {
+		if err == nil {
+			sandbox.Tidy(store, r.Cwd)
+		}
 		return nil, nil
 	}
-	store, err := home.Find()
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +49,10 @@ func (r *Request) OpenSandbox(ctx context.Context) (*sandbox.Policy, error) {
 	if err := <-prepared; err != nil {
 		return nil, err
 	}
-	return policy, refusal
+	if refusal != nil {
+		return nil, refusal
+	}
+	return policy, policy.HoldPlaces()
 }
 
 // checkSandbox settles the request's grants, and refuses what would undo its sandbox.
@@ -120,6 +126,14 @@ func (a *attempt) guard(m claude.HookCall) {
 		return
 	}
 	a.claude.Respond(m.RequestID, claude.Demand(crossing.String()+" is outside the sandbox"))
+}
+
+// learnFromCommand notes what a command was refused. If none can run at all, the run fails.
+func (a *attempt) learnFromCommand(output string, failed bool) {
+	a.tally.block(a.boundary.RefusedWrites(output)...)
+	if err := claude.SandboxFailure(output); err != nil && failed {
+		a.stop(err)
+	}
 }
 
 // place marks a request as inside or outside the sandbox.

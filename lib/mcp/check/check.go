@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -157,6 +158,9 @@ func (st *stage) run(ctx context.Context, shell proc.Command, dir, command strin
 	defer context.AfterFunc(ctx, child.Terminate)()
 	tail := st.sift(child.Output)
 	<-child.Done
+	if errors.Is(child.Err, proc.ErrNoSandbox) {
+		return child.Err
+	}
 	st.Skipped = false
 	st.Command = command
 	st.ExitCode = new(child.Status.ExitStatus())

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"perclst/lib/fault"
 	"perclst/lib/git"
@@ -87,7 +88,7 @@ func (r *Runner) admitSandbox(asked Confinement) error {
 }
 
 // runConfined runs a command in the sandbox of its directory, and then takes its commits out of there.
-func (r *Runner) runConfined(ctx context.Context, command proc.Command) (commandExit, error) {
+func (r *Runner) runConfined(ctx context.Context, command proc.Command, logPath string) (commandExit, error) {
 	policy, err := r.env.OpenSandbox(ctx, command.Dir, r.record.Sandbox.Grants)
 	if err != nil {
 		return commandExit{}, err
@@ -98,6 +99,9 @@ func (r *Runner) runConfined(ctx context.Context, command proc.Command) (command
 	defer stopCollecting()
 	if err := policy.Collect(collecting); err != nil && runErr == nil {
 		return exit, err
+	}
+	if errors.Is(exit.failure, proc.ErrNoSandbox) { // that is no verdict on the work, and no retry would help
+		return commandExit{}, fault.Errorf(fault.CommandMissing, "%v", exit.failure).WithHint("see: " + logPath)
 	}
 	return exit, runErr
 }

@@ -58,7 +58,7 @@ func (r *Runner) runShell(ctx context.Context, command string, at place, logPath
 		Owner: proc.OwnerOf(ctx), Stdout: log, Stderr: log,
 	}
 	if r.confines(at) {
-		return r.runConfined(ctx, shell)
+		return r.runConfined(ctx, shell, logPath)
 	}
 	return r.peer.runCommand(ctx, shell)
 }

@@ -193,11 +193,12 @@ func (c *Child) follow(reports *json.Decoder, child process) {
 
 func (c *Child) finish(status syscall.WaitStatus) {
 	c.Status = status
-	if status.Signaled() {
+	switch {
+	case status.Signaled():
 		c.Err = fmt.Errorf("signal: %v", status.Signal())
-	} else if status.ExitStatus() == 1 && c.neverRan != nil && c.neverRan() {
+	case status.ExitStatus() == 1 && c.neverRan != nil && c.neverRan():
 		c.Err = ErrNoSandbox
-	} else if status.ExitStatus() != 0 {
+	case status.ExitStatus() != 0:
 		c.Err = fmt.Errorf("exit status %d", status.ExitStatus())
 	}
 	close(c.exited)

@@ -86,7 +86,8 @@ func allCommands() []commandInfo {
 	external := extensions()
 	var all []commandInfo
 	for _, c := range commands() {
-		info := commandInfo{Name: c.name, Kind: kindBuiltin, Summary: c.summary, Path: external[c.name], heading: c.group}
+		info := commandInfo{Name: c.name, Kind: kindBuiltin, Summary: c.summary, heading: c.group}
+		info.Path = external[c.name]
 		if info.Path != "" {
 			info.Kind = kindOverride
 			info.heading = overrideHeading

@@ -24,7 +24,7 @@ func (s Style) Answer(answer string) string {
 	if !s.Terminal || len(source) > maxMarkdown || json.Valid(source) {
 		return answer
 	}
-	tree := parser.New(parser.WithExtensions(extension.TableParser)).Parse(source)
+	tree := parser.New(parser.WithExtensions(extension.NewTableParser())).Parse(source)
 	return strings.Join(document{s, source}.blocks(tree, s.Width, true), "\n")
 }
 

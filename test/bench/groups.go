@@ -22,6 +22,7 @@ var groups = []struct {
 	{"store", func(b *bench) { store(b, 10_000) }},
 	{"ps", watching},
 	{"pipeline", pipelines},
+	{"send", send},
 	{"mcp", tools},
 	{"files", files},
 	{"worktrees", worktrees},

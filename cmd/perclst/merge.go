@@ -13,6 +13,7 @@ import (
 type mergeCommand struct {
 	DryRun bool `long:"dry-run" description:"list the files and change nothing"`
 	Update bool `long:"update" description:"instead, bring your files into the worktree, with conflict markers"`
+	Force  bool `long:"force" description:"let the work take out changes that you have not committed"`
 	output
 }
 
@@ -31,7 +32,7 @@ func (c *mergeCommand) run(a *app, args []string) error {
 	}
 	ctx, _ := cli.Interruptible() // Ctrl-C must reach git, and must not stop a write halfway
 	_, stopProgress := a.progress("merging", 0)
-	merged, err := a.work().Merge(ctx, records, c.DryRun)
+	merged, err := a.work().Merge(ctx, records, work.MergeOptions{DryRun: c.DryRun, Force: c.Force})
 	stopProgress()
 	switch {
 	case err != nil:

@@ -20,9 +20,16 @@ type Merged struct {
 	Sessions    []Left           `json:"sessions"`
 }
 
+// MergeOptions are the user's choices for a merge.
+type MergeOptions struct {
+	DryRun bool
+	// Force lets the work take out changes that the user has not committed.
+	Force bool
+}
+
 // Merge brings the work of sessions into their checkout, uncommitted, and removes their worktrees.
 // On a conflict it changes nothing.
-func (w Work) Merge(ctx context.Context, records []*session.Record, dryRun bool) (*Merged, error) {
+func (w Work) Merge(ctx context.Context, records []*session.Record, options MergeOptions) (*Merged, error) {
 	all, err := w.holdWorktrees(records, session.Merged)
 	if err != nil {
 		return nil, err
@@ -39,9 +46,12 @@ func (w Work) Merge(ctx context.Context, records []*session.Record, dryRun bool)
 		return nil, err
 	}
 	defer merge.Close()
-	merge.WarnOfUncommittedLost(ctx, w.Log)
+	if lost := merge.CheckUncommittedKept(ctx); lost != nil && !options.Force {
+		return nil, lost.WithHint("the agent may have run git clean or git reset; have it put them back, " +
+			"or pass --force to take them out")
+	}
 	merged := &Merged{Checkout: all[0].record.Workspace, Files: merge.Files}
-	if dryRun {
+	if options.DryRun {
 		for _, h := range all {
 			h.tree.WarnOfWhatStayed(w.Log)
 			merged.Sessions = append(merged.Sessions, h.left())

@@ -1,11 +1,9 @@
 package workspace
 
 import (
-	"context"
 	"strings"
 
 	"perclst/lib/fault"
-	"perclst/lib/git"
 	"perclst/lib/text"
 )
 
@@ -14,27 +12,6 @@ func (m *Merge) WarnOfInterrupted(log *fault.Log) {
 	for _, id := range m.Interrupted {
 		log.Warn("interrupted_write", "An earlier write to these files was interrupted. To undo it: %s",
 			UndoCommand(id))
-	}
-}
-
-// WarnOfUncommittedLost names the files in which the merge takes back all that the user has not committed. That is
-// the work of an agent which ran git clean or git reset --hard, since its worktree began with those changes.
-func (m *Merge) WarnOfUncommittedLost(ctx context.Context, log *fault.Log) {
-	// It fails before the first commit, when there is nothing to reset to.
-	listing, _ := git.Repo{Dir: m.change.Root}.Until(ctx).Run("ls-tree", "-r", "-z", "HEAD")
-	committed := map[string]string{}
-	for _, entry := range git.Fields(listing) {
-		facts, name, _ := strings.Cut(entry, "\t")
-		committed[name] = facts[strings.LastIndex(facts, " ")+1:]
-	}
-	var lost []string
-	for _, s := range m.steps {
-		if s.After.Object == committed[s.Path] && !sameBytes(s.Before, s.After) {
-			lost = append(lost, s.Path)
-		}
-	}
-	if len(lost) > 0 {
-		log.Warn("uncommitted_removed", "the merge takes out your uncommitted changes to: %s", listed(lost))
 	}
 }
 

@@ -36,13 +36,15 @@ func TestMergeNamesABranchThatTheAgentLeft(t *testing.T) {
 	w.contains(w.perclst("merge", "a").ok().stderr, "branch_not_merged", "feature")
 }
 
-func TestMergeWarnsWhenTheAgentCleanedYourChangesAway(t *testing.T) {
+func TestMergeKeepsYourChangesThatTheAgentCleanedAway(t *testing.T) {
 	w := mergeWorld(t)
-	w.sh("echo m >mine; echo m >>f").ok()
-	w.worksApart("a", "git clean -fdq; git reset -q --hard; echo n >new; rm sub/s; mkdir -p empty.log/inner")
-	warned := w.perclst("merge", "a", "--dry-run").ok().stderr
-	w.contains(warned, "uncommitted_removed", "f", "mine")
-	w.lacks(warned, "new", "sub/s", "ignored_files")
+	w.sh("echo m >mine; echo m >>f; echo d >draft").ok()
+	w.worksApart("a", "mv draft final; git clean -e final -fdq; git reset -q --hard; echo n >new; rm sub/s; mkdir -p empty.log/inner")
+	refused := w.perclst("merge", "a").fails(4, "conflict", "uncommitted")
+	w.equal(refused.failure().Get("files").Raw, `["f","mine"]`)
+	w.equal([]bool{w.exists("mine"), w.exists("new")}, []bool{true, false})
+	w.lacks(w.perclst("merge", "a", "--force").ok().stderr, "ignored_files")
+	w.equal([]bool{w.exists("mine"), w.exists("new")}, []bool{false, true})
 }
 
 func TestMergesAtOnceTakeTurns(t *testing.T) {

@@ -36,6 +36,7 @@ linters:
             - {pkg: perclst/lib/history, desc: it is in a higher layer}
             - {pkg: perclst/lib/adopt, desc: it is in a higher layer}
             - {pkg: perclst/lib/approve, desc: it is in a higher layer}
+            - {pkg: perclst/lib/attach, desc: it is in a higher layer}
             - {pkg: perclst/lib/shortcut, desc: it is in a higher layer}
             - {pkg: perclst/lib/doctor, desc: it is in a higher layer}
             - {pkg: perclst/lib/live, desc: it is in a higher layer}

@@ -18,6 +18,7 @@ type approveCommand struct {
 	List    bool   `long:"list" description:"list the questions that are waiting"`
 	Follow  bool   `long:"follow" description:"keep asking as questions come"`
 	Allow   string `long:"allow" value-name:"ID" description:"allow exactly this question"`
+	Edits   bool   `long:"edits" description:"with --allow, also allow all edits in the workspace for that session"`
 	Deny    string `long:"deny" value-name:"ID" description:"deny exactly this question"`
 	Message string `short:"m" long:"message" value-name:"TEXT" description:"why it is denied, or the answer to a menu"`
 	output
@@ -27,6 +28,9 @@ func (c *approveCommand) run(a *app, args []string) error {
 	modes := slices.DeleteFunc([]bool{c.List, c.Follow, c.Allow != "", c.Deny != ""}, func(on bool) bool { return !on })
 	if len(modes) > 1 {
 		return a.line.Usagef("give only one of --list, --follow, --allow and --deny")
+	}
+	if c.Edits && c.Allow == "" {
+		return a.line.Usagef("--edits goes with --allow")
 	}
 	if err := approve.Permitted(); err != nil && !c.List {
 		return err
@@ -89,9 +93,12 @@ func (c *approveCommand) answerOne(a *app, questions []approve.Question) error {
 		return parked.Gone(c.Allow + c.Deny)
 	}
 	q := questions[i]
+	if c.Edits && q.Workspace == "" {
+		return a.line.Usagef("--edits does not apply: this is no ordinary edit inside the workspace")
+	}
 	decision := event.Decision{Behavior: event.Deny, Message: c.Message}
 	if c.Allow != "" {
-		decision = event.Decision{Behavior: event.Allow, Answers: map[string]string{}}
+		decision = event.Decision{Behavior: event.Allow, Edits: c.Edits, Answers: map[string]string{}}
 	}
 	if c.Allow != "" && q.ToolName == claude.AskUserQuestion {
 		if c.Message == "" {

@@ -84,6 +84,8 @@ func commands() []command {
 			summary: "Give a running agent a message"},
 		{name: "stop", group: watching, args: "[ID…]", new: fresh[stopCommand],
 			summary: "Interrupt runs"},
+		{name: "attach", group: watching, args: "ID", new: fresh[attachCommand],
+			summary: "Follow a run, answer its questions and send it messages"},
 		{name: "approve", group: watching, args: "[ID]", new: fresh[approveCommand],
 			summary: "Answer the questions that runs are waiting on"},
 		{name: "diff", group: changes, args: "ID [N|TASK] [-- PATH…]", new: fresh[diffCommand],

@@ -13,6 +13,7 @@ import (
 	"perclst/lib/render"
 	"perclst/lib/run"
 	"perclst/lib/text"
+	"perclst/lib/tty"
 )
 
 //nolint:lll // a struct tag cannot be wrapped
@@ -85,6 +86,8 @@ func (c *runCommand) watch(ctx context.Context, stop context.CancelCauseFunc, a 
 	var footer render.Footer
 	if isLive {
 		footer = live.Draw
+		dropBackdrop := tty.KeepBackdrop(live.Backdrop)
+		defer dropBackdrop()
 	}
 	screen, write := a.stream(footer, stop)
 	defer screen.Close()

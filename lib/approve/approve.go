@@ -20,6 +20,9 @@ import (
 // lookTime is how long Follow waits before it looks for questions again.
 const lookTime = 200 * time.Millisecond
 
+// noticeTime lets a person see that a question is gone, so that an answer meant for it does not go to the next.
+const noticeTime = time.Second
+
 // Question is a waiting question, with the session that asks and, once it is answered, how.
 type Question struct {
 	parked.Question
@@ -109,6 +112,7 @@ func AskEach(ctx context.Context, env run.Env, questions []Question, answered fu
 		q, err := Ask(ctx, env, q)
 		if fault.Is(err, fault.NotFound) {
 			env.Log.Notice("withdrawn", "That question was answered elsewhere, or withdrawn.")
+			time.Sleep(noticeTime)
 			continue
 		}
 		if err != nil {

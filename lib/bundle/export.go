@@ -44,6 +44,7 @@ func withoutGrants(r *session.Record) *session.Record {
 	bare := *r
 	bare.Version = session.Version
 	bare.AllowedTools, bare.AlwaysAllowed = nil, nil
+	bare.EditsAllowedIn = ""
 	if bare.Sandbox != nil { // it stays confined
 		bare.Sandbox = new(sandbox.Grants)
 	}

@@ -27,6 +27,7 @@ type PermissionRequest struct {
 	Confined bool
 
 	suggested []gjson.Result
+	routine   bool // claude has no reason to ask but that edits need permission
 }
 
 const suggestedRules = `permission_suggestions.#(type=="addRules")#|#(behavior=="allow")#.rules|@flatten`
@@ -47,6 +48,7 @@ func parsePermissionRequest(id string, request gjson.Result) PermissionRequest {
 	unexplained := why == "" && !request.Get("permission_suggestions").Exists() && ExactRule(r.Tool, r.Input) != ""
 	r.Demanded = why == "rule" || why == "hook" || request.Get("matched_ask_rule").Exists()
 	r.OnceOnly = r.NeedsPerson || r.Demanded || unexplained || request.Get("suppress_always_allow_rule").Bool()
+	r.routine = why == "" && r.Reason == "" && request.Get(`permission_suggestions.#(mode=="acceptEdits")`).Exists()
 	return r
 }
 

@@ -62,6 +62,7 @@ type Event struct {
 	By        string          `json:"by,omitempty"`        // user, policy, rule or nobody
 	WaitedMS  int64           `json:"waited_ms,omitempty"` // for a person
 	Rules     []string        `json:"rules,omitempty"`     // what the user allowed for the rest of the session
+	Workspace string          `json:"workspace,omitempty"` // where the user allowed all edits from now on
 	Name      string          `json:"name,omitempty"`      // of the skill
 	Held      bool            `json:"held,omitempty"`      // the call was held to deliver a skill
 

@@ -39,12 +39,17 @@ type Question struct {
 	Reason   string          `json:"reason,omitempty"`
 	Title    string          `json:"title,omitempty"` // the session or task that asks
 	Subagent bool            `json:"subagent,omitempty"`
+	// Workspace is the folder in which "edits" would allow all edits; without it that is not offered.
+	Workspace string `json:"workspace,omitempty"`
+	// Recent names the agent's last calls before this one.
+	Recent []string `json:"recent,omitempty"`
 }
 
 // Decision is the output of perclst-tty.
 type Decision struct {
 	Behavior Behavior          `json:"behavior"`
 	Always   bool              `json:"always,omitempty"`
+	Edits    bool              `json:"edits,omitempty"`
 	Message  string            `json:"message,omitempty"`
 	Answers  map[string]string `json:"answers,omitempty"`
 }

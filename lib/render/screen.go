@@ -26,6 +26,7 @@ type Screen struct {
 	footer  Footer
 	keys    *tty.Keys
 	onKeys  func(string)
+	typedAt time.Time
 	drawn   bool
 	pending []pendingWrite
 	closed  bool
@@ -52,7 +53,7 @@ func NewScreen(footer Footer) *Screen {
 
 func (s *Screen) drawUntilClosed() {
 	for {
-		time.Sleep(100 * time.Millisecond)
+		s.awaitFrame()
 		s.mu.Lock()
 		if s.closed {
 			s.mu.Unlock()
@@ -61,6 +62,18 @@ func (s *Screen) drawUntilClosed() {
 		s.draw()
 		s.mu.Unlock()
 	}
+}
+
+// awaitFrame waits until the footer is due again, which is sooner while someone types.
+func (s *Screen) awaitFrame() {
+	s.mu.Lock()
+	typing := time.Since(s.typedAt) < time.Second
+	s.mu.Unlock()
+	if typing {
+		time.Sleep(20 * time.Millisecond)
+		return
+	}
+	time.Sleep(100 * time.Millisecond)
 }
 
 // Listen passes what is typed to onKeys before each drawing of the footer.
@@ -124,7 +137,11 @@ func (s *Screen) flush() {
 	width, height, err := term.GetSize(int(os.Stderr.Fd()))
 	if err == nil && s.footer != nil && inForeground(os.Stderr) {
 		if s.keys != nil {
-			s.onKeys(s.keys.Poll())
+			typed := s.keys.Poll()
+			if typed != "" {
+				s.typedAt = time.Now()
+			}
+			s.onKeys(typed)
 		}
 		lines = s.footer(max(width-1, 20), max(height-1, 3))
 	}

@@ -109,6 +109,9 @@ func (r *Job) remember(e event.Event) {
 			QuestionID: e.QuestionID, ToolName: e.ToolName, Until: e.Until,
 		})
 	case event.Permission:
+		if e.Workspace != "" {
+			r.update(func(record *session.Record) { record.EditsAllowedIn = e.Workspace })
+		}
 		if e.Rules != nil {
 			r.update(func(record *session.Record) {
 				record.AlwaysAllowed = text.Union(record.AlwaysAllowed, e.Rules)

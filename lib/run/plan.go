@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"perclst/lib/disk"
 	"perclst/lib/fault"
 	"perclst/lib/proc"
 	"perclst/lib/procedure"
@@ -100,6 +101,8 @@ func (r *Job) newRequest(p *procedure.Procedure) spawn.Request {
 	q.SystemPrompt = p.Body
 	q.SameSystemPrompt = promptHash(p.Body) == kept.FirstPromptHash
 	q.AllowedTools = r.allowedTools(p)
+	q.EditsAllowed = kept.EditsAllowedIn != "" && disk.SamePath(kept.EditsAllowedIn, disk.Real(q.Cwd))
+	q.EditsExcept = []string{string(c.Home), c.SessionsDir, c.LogsDir}
 	q.DisallowedTools = text.Union(configDenials(c, q.Cwd), kept.DisallowedTools)
 	q.ClaudeCommand = c.ClaudeCommand
 	q.ConfigDir = c.Checkout

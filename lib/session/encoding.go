@@ -102,6 +102,8 @@ func (set *Settings) decodeField(key []byte, s *jsonscan.Scanner) {
 		set.DisallowedTools = s.Strings()
 	case "always_allowed":
 		set.AlwaysAllowed = s.Strings()
+	case "edits_allowed_in":
+		set.EditsAllowedIn = s.Value().String()
 	case "sandbox":
 		set.Sandbox = decodeGrants(s)
 	case "foreign":

@@ -64,6 +64,8 @@ type Settings struct {
 	AllowedTools    []string `json:"allowed_tools,omitempty"`
 	DisallowedTools []string `json:"disallowed_tools,omitempty"`
 	AlwaysAllowed   []string `json:"always_allowed,omitempty"`
+	// EditsAllowedIn is the workspace in which the user allowed all edits. It counts only for a run in just that one.
+	EditsAllowedIn string `json:"edits_allowed_in,omitempty"`
 	// Sandbox is set while the session is confined, and has what its flags have granted.
 	Sandbox *sandbox.Grants `json:"sandbox,omitempty"`
 	// FirstPromptHash identifies the procedure text that claude froze at the first turn.

@@ -267,6 +267,7 @@ func (a *attempt) reply(m claude.Reply) {
 	for _, block := range m.Blocks {
 		if block.IsCall() {
 			a.work.called(block)
+			a.permissions.noteCall(block)
 			a.tally.open(block, m)
 		} else if block.Text == "" {
 			continue

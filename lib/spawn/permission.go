@@ -24,6 +24,9 @@ const (
 	nobodyToAsk    = "This call needs permission, and nobody can be asked. Do not try it again."
 )
 
+// recentCalls is how many earlier calls a question shows.
+const recentCalls = 3
+
 func denial(message string) event.Decision {
 	return event.Decision{Behavior: event.Deny, Message: message}
 }
@@ -35,6 +38,10 @@ type permissions struct {
 	askedAt time.Time
 	answers chan answer
 	always  []string
+	edits   bool           // the user has allowed all edits in the workspace
+	recent  []claude.Block // the last tool calls
+	// mode is the permission mode, once the agent has begun a plan or had one approved.
+	mode string
 	// unanswered is what nobody could be asked, and why not.
 	unanswered []claude.PermissionRequest
 	whyNot     error
@@ -62,8 +69,9 @@ func (a *attempt) askNext() {
 			p.cancel = cancel
 			p.askedAt = time.Now()
 			sessionID := a.announced
+			question := a.question(request)
 			go func() {
-				decision, err := a.ask(ctx, sessionID, request)
+				decision, err := a.ask(ctx, sessionID, request, question)
 				p.answers <- answer{request.RequestID, decision, err}
 			}()
 			return
@@ -75,9 +83,10 @@ func (a *attempt) askNext() {
 
 // standingAnswer returns what the user has already decided, and through what; by is "" if nothing.
 func (a *attempt) standingAnswer(request claude.PermissionRequest) (decision event.Decision, by string) {
+	p := &a.permissions
 	granted := func(rule string) bool {
 		return rule != "" &&
-			(slices.Contains(a.request.AllowedTools, rule) || slices.Contains(a.permissions.always, rule))
+			(slices.Contains(a.request.AllowedTools, rule) || slices.Contains(p.always, rule))
 	}
 	switch policy := a.request.OnPermission; {
 	case request.Confined:
@@ -85,6 +94,8 @@ func (a *attempt) standingAnswer(request claude.PermissionRequest) (decision eve
 	case request.Crossing != nil && policy == "deny":
 		return denial(outsideSandbox), "sandbox"
 	case !request.OnceOnly && granted(claude.ExactRule(request.Tool, request.Input)):
+		return event.Decision{Behavior: event.Allow}, "rule"
+	case (a.request.EditsAllowed || p.edits) && a.editsWorkspace(request):
 		return event.Decision{Behavior: event.Allow}, "rule"
 	case request.Tool == claude.AskUserQuestion && (policy == "allow" || policy == "deny"):
 		return denial(noQuestions), "policy"
@@ -96,13 +107,41 @@ func (a *attempt) standingAnswer(request claude.PermissionRequest) (decision eve
 	return event.Decision{}, ""
 }
 
-func (a *attempt) ask(
-	ctx context.Context, sessionID string, request claude.PermissionRequest,
-) (event.Decision, error) {
+// editsWorkspace reports whether allowing all edits in the workspace covers the request.
+func (a *attempt) editsWorkspace(request claude.PermissionRequest) bool {
+	// Old versions ask about an edit in plan mode as about any other.
+	planning := cmp.Or(a.permissions.mode, a.request.PermissionMode) == claude.PlanMode
+	return !planning && request.EditsWithin(a.request.Cwd, a.request.EditsExcept)
+}
+
+// noteCall keeps the last tool calls, which a question shows, and the start of a plan.
+func (p *permissions) noteCall(call claude.Block) {
+	if call.Name == "EnterPlanMode" {
+		p.mode = claude.PlanMode
+	}
+	p.recent = append(p.recent[max(0, len(p.recent)-recentCalls):], call)
+}
+
+func (a *attempt) question(request claude.PermissionRequest) event.Question {
 	question := event.Question{
 		ToolName: request.Tool, Input: request.Input, Rules: request.Rules(), Reason: request.Reason,
 		Title: a.request.Title, Subagent: request.Subagent,
 	}
+	if a.editsWorkspace(request) {
+		question.Workspace = a.request.Cwd
+	}
+	for _, call := range a.permissions.recent {
+		if call.ID == request.ToolUseID {
+			break
+		}
+		question.Recent = append(question.Recent, text.Line(claude.ToolLabel(call.Name, call.Input), 200))
+	}
+	return question
+}
+
+func (a *attempt) ask(
+	ctx context.Context, sessionID string, request claude.PermissionRequest, question event.Question,
+) (event.Decision, error) {
 	if a.request.OnPermission != "wait" {
 		return tty.Ask(ctx, question, a.log)
 	}
@@ -164,6 +203,13 @@ func (a *attempt) respond(request claude.PermissionRequest, decision event.Decis
 	if decision.Always {
 		e.Rules = request.Rules()
 		a.permissions.always = append(a.permissions.always, e.Rules...)
+	}
+	if request.Tool == claude.ExitPlanMode {
+		a.permissions.mode = "default"
+	}
+	if decision.Edits && a.editsWorkspace(request) {
+		e.Workspace = a.request.Cwd
+		a.permissions.edits = true
 	}
 	if !request.Confined { // inside a sandbox there was no question
 		a.emit(e)

@@ -35,6 +35,8 @@ type Request struct {
 	SameSystemPrompt  bool            `json:"same_system_prompt,omitempty"`
 	AllowedTools      []string        `json:"allowed_tools,omitempty"`
 	DisallowedTools   []string        `json:"disallowed_tools,omitempty"`
+	EditsAllowed      bool            `json:"edits_allowed,omitempty"`
+	EditsExcept       []string        `json:"edits_except,omitempty"`
 	PermissionMode    string          `json:"permission_mode,omitempty"`
 	OnPermission      string          `json:"on_permission,omitempty"`
 	Limits            config.Limits   `json:"limits,omitzero"`

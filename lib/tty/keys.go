@@ -31,7 +31,7 @@ func (k *Keys) Poll() string {
 	if err := unix.IoctlSetTermios(k.fd, SetTermios, mode); err != nil {
 		return ""
 	}
-	var typed [256]byte
+	var typed [4096]byte
 	n, _ := unix.Read(k.fd, typed[:]) // -1 if it is not readable
 	return string(typed[:max(n, 0)])
 }

@@ -66,6 +66,27 @@ func (l *Live) Draw(width, height int) []string {
 	return append(lines, output...)
 }
 
+// Backdrop is the task list that stays above a question. Nothing in it moves.
+func (l *Live) Backdrop() string {
+	const rows, width = 7, 79
+	record := l.Runner.Record()
+	focus := max(0, slices.IndexFunc(record.Tasks, func(s engine.TaskState) bool { return !s.Finished() }))
+	if running := runningLeaves(record.Tasks); len(running) > 0 {
+		focus = running[len(running)/2]
+	}
+	heading := fmt.Sprintf("Run %s · %d of %d tasks", record.ShortID(), record.FinishedTasks(), len(record.Tasks))
+	lines := []string{"", l.Style.Accent(heading)}
+	for _, task := range around(record.Tasks, focus, rows) {
+		lead := text.Fit(indent(task.ID), width/2)
+		line := summary(l.Style, task, width-text.Width(lead))
+		if task.Status == event.Active {
+			line = l.Style.Accent("▶") + " " + text.Line(task.Title, width-text.Width(lead)-2)
+		}
+		lines = append(lines, lead+line)
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
 // runningLeaves returns the indexes of the agents and scripts that are running. Only those have a log.
 func runningLeaves(tasks []engine.TaskState) (indexes []int) {
 	for i, task := range tasks {

@@ -14,6 +14,7 @@ import (
 	"perclst/lib/fault"
 	"perclst/lib/jsonline"
 	"perclst/lib/text"
+	"perclst/lib/tty"
 )
 
 // shortDiff is how many lines of a diff are shown until the user asks for all.
@@ -44,6 +45,7 @@ func (q question) ask() (event.Decision, error) {
 		return event.Decision{}, err
 	}
 	defer t.close()
+	t.write(q.backdrop())
 	switch q.ToolName {
 	case claude.AskUserQuestion:
 		return q.menus(t)
@@ -52,6 +54,19 @@ func (q question) ask() (event.Decision, error) {
 	default:
 		return q.permission(t)
 	}
+}
+
+// backdrop stands in for the live view that the question has erased.
+func (q question) backdrop() string {
+	shown := tty.Backdrop()
+	if shown == "" || q.Recent == nil {
+		return shown
+	}
+	shown += paint(dim, text.Line("── last calls of "+q.Title, 0)) + "\n"
+	for _, call := range q.Recent {
+		shown += "● " + text.Line(call, 76) + "\n"
+	}
+	return shown
 }
 
 func (q question) heading(what string) string {
@@ -81,6 +96,9 @@ func (q question) permission(t *terminal) (event.Decision, error) {
 	if always != "" {
 		keys += "\na = allow for the rest of this session: " + text.Line(always, 0)
 	}
+	if q.Workspace != "" {
+		keys += "\ne = allow all edits for the rest of this session in " + text.Line(q.Workspace, 0)
+	}
 	shown := details
 	if isDiff && len(details) > shortDiff {
 		shown = details[:shortDiff]
@@ -98,6 +116,8 @@ func (q question) permission(t *terminal) (event.Decision, error) {
 			return event.Decision{Behavior: event.Allow}, nil
 		case always != "" && (strings.EqualFold(line, "a") || strings.EqualFold(line, "always")):
 			return event.Decision{Behavior: event.Allow, Always: true}, nil
+		case q.Workspace != "" && (strings.EqualFold(line, "e") || strings.EqualFold(line, "edits")):
+			return event.Decision{Behavior: event.Allow, Edits: true}, nil
 		case line == "", strings.EqualFold(line, "n"), strings.EqualFold(line, "no"):
 			return event.Decision{Behavior: event.Deny}, nil
 		case strings.EqualFold(key, "d"):

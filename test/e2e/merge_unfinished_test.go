@@ -39,7 +39,8 @@ func TestMergeNamesABranchThatTheAgentLeft(t *testing.T) {
 func TestMergeKeepsYourChangesThatTheAgentCleanedAway(t *testing.T) {
 	w := mergeWorld(t)
 	w.sh("echo m >mine; echo m >>f; echo d >draft").ok()
-	w.worksApart("a", "mv draft final; git clean -e final -fdq; git reset -q --hard; echo n >new; rm sub/s; mkdir -p empty.log/inner")
+	w.worksApart("a", "mv draft final; git clean -e final -fdq; git reset -q --hard; echo n >new; rm sub/s; mkdir "+
+		"-p empty.log/inner")
 	refused := w.perclst("merge", "a").fails(4, "conflict", "uncommitted")
 	w.equal(refused.failure().Get("files").Raw, `["f","mine"]`)
 	w.equal([]bool{w.exists("mine"), w.exists("new")}, []bool{true, false})

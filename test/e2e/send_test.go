@@ -14,18 +14,17 @@ import (
 const atGate = "touch waiting; while [ ! -e go ]; do sleep 0.05; done"
 
 // gatedAgent starts the session "a", and returns once its first tool call is running.
-func (w *world) gatedAgent(flags ...string) *job {
+func (w *world) gatedAgent() *job {
 	w.Helper()
 	w.model.On("JOB", bash(atGate), say("worked"))
-	args := []string{"start", "JOB", "--name", "a", "--yes", "--format", "json"}
-	agent := w.begin("", "perclst", append(args, flags...)...)
+	agent := w.begin("", "perclst", "start", "JOB", "--name", "a", "--yes", "--format", "json")
 	w.awaitFile("waiting")
 	return agent
 }
 
-func (w *world) shownTurns(session, path string) string {
+func (w *world) shownTurns(path string) string {
 	w.Helper()
-	return w.perclst("show", session, "--format", "json", "--jq", "[.[]|"+path+"]|tojson").ok().line()
+	return w.perclst("show", "a", "--format", "json", "--jq", "[.[]|"+path+"]|tojson").ok().line()
 }
 
 func TestSendBesideTheNextToolResult(t *testing.T) {
@@ -40,7 +39,7 @@ func TestSendBesideTheNextToolResult(t *testing.T) {
 	w.contains(w.lastRequest().Conversation(), "use tabs", "/compact 日本語")
 	w.contains(w.perclst("logs", "a").ok().stdout, "message: use tabs", "message delivered: use tabs")
 	w.contains(w.perclst("show", "a").ok().stdout, "use tabs", "/compact 日本語")
-	w.equal(w.shownTurns("a", ".prompt"), `["JOB"]`)
+	w.equal(w.shownTurns(".prompt"), `["JOB"]`)
 	w.perclst("send", "a", "late").fails(4, "not_running", "perclst resume")
 }
 
@@ -53,7 +52,7 @@ func TestSendAfterQueuesATurnForEach(t *testing.T) {
 	w.perclst("send", "a", "--after", "/cost").ok()
 	w.write("go", "")
 	w.equal(agent.wait().ok().json().Get("content").Str, "three")
-	w.equal(w.shownTurns("a", ".answer"), `["worked","two","three"]`)
+	w.equal(w.shownTurns(".answer"), `["worked","two","three"]`)
 }
 
 func TestSendNowCutsTheTurnShort(t *testing.T) {
@@ -68,7 +67,7 @@ func TestSendNowCutsTheTurnShort(t *testing.T) {
 	w.perclst("send", "a", "--now", "enough").ok() // in a reply
 	result := agent.wait().ok().json()
 	w.equal(result.Get("[content,terminal_reason,undelivered_messages]").Raw, `["stopped","completed"]`)
-	w.equal(w.shownTurns("a", ".prompt"), `["JOB","think","enough"]`)
+	w.equal(w.shownTurns(".prompt"), `["JOB","think","enough"]`)
 }
 
 func TestSendKeepsEachTurnsFilesApart(t *testing.T) {
@@ -83,7 +82,7 @@ func TestSendKeepsEachTurnsFilesApart(t *testing.T) {
 	w.perclst("send", "a", "--after", "third").ok()
 	w.perclst("send", "a", "--now", "second").ok()
 	agent.wait().ok()
-	w.equal(w.shownTurns("a", ".prompt"), `["JOB","second","third"]`)
+	w.equal(w.shownTurns(".prompt"), `["JOB","second","third"]`)
 	for turn, file := range []string{"three", "two", "one"} {
 		diff := w.perclst("diff", "a", fmt.Sprint(turn)).ok().stdout
 		w.contains(diff, "+++ b/"+file)

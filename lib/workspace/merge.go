@@ -70,7 +70,7 @@ func newJoiner(home home.Dir, root string) (*joiner, error) {
 
 // plan calls join for each worktree, and returns the write of all that it joined. job tells kinds of write apart.
 func (j *joiner) plan(job string, trees []*Worktree, join func(*Worktree) error) (*Write, error) {
-	change := Change{Root: j.root, Key: job, Open: j.store.Open}
+	change := Change{Root: j.root, Key: job, Open: j.store.Open, merges: true}
 	for _, w := range trees {
 		change.Key += fmt.Sprintf(" %q %d %s", w.Dir, w.record.MadeAt.UnixNano(), w.record.Base.ID)
 	}

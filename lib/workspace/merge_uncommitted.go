@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"perclst/lib/fault"
@@ -29,10 +30,33 @@ func (m *Merge) CheckUncommittedKept(ctx context.Context) *fault.Error {
 			lost = append(lost, s.Path)
 		}
 	}
+	if len(lost) > 0 {
+		lost = m.withoutMerged(lost)
+	}
 	if len(lost) == 0 {
 		return nil
 	}
 	conflict := fault.Errorf(fault.Conflict, "the work takes out your uncommitted changes to %s", listed(lost))
 	conflict.Files = lost
 	return conflict
+}
+
+// withoutMerged leaves out the paths that hold just what an earlier merge wrote, which is an agent's work.
+func (m *Merge) withoutMerged(paths []string) []string {
+	// Without the records, every path counts as the user's.
+	records, _ := loadRecords(m.home, func(*record) bool { return true })
+	written := map[string]string{}
+	for _, r := range records {
+		if r.Root != m.change.Root || !r.Merge {
+			continue
+		}
+		for _, s := range r.Steps {
+			written[s.Path] = s.After.Object
+		}
+	}
+	merged := map[string]bool{}
+	for _, s := range m.steps {
+		merged[s.Path] = written[s.Path] == s.Before.Object
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return merged[path] })
 }

@@ -36,6 +36,7 @@ type Change struct {
 	Force bool
 
 	undoes *record
+	merges bool // the edits are the work of worktrees
 }
 
 // File is a path that a Write changes.

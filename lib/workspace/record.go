@@ -37,6 +37,8 @@ type record struct {
 	Time    time.Time
 	Steps   []step
 	Folders folderPlan
+	// Merge says that the write brought in the work of worktrees.
+	Merge bool
 	// Saved locates each Before in savedFile. One file for all of them needs one wait for the disk.
 	Saved map[string]span
 	// Staged has the temporary name in the tree of each path's new version.

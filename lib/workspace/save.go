@@ -20,6 +20,7 @@ func (w *Write) newRecord() *record {
 		ID: newID(w.change), Root: w.change.Root, Time: time.Now(), Steps: slices.Clone(w.steps),
 		Folders: folderPlan{Emptied: maps.Clone(w.folders.Emptied), Made: maps.Clone(w.folders.Made)},
 		Saved:   map[string]span{}, Staged: map[string]string{}, home: w.home,
+		Merge: w.change.merges,
 	}
 	for disk.Exists(r.file("")) {
 		r.ID = newID(w.change)

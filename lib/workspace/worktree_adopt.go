@@ -83,7 +83,7 @@ func (w *Worktree) checkOut(ctx context.Context, revision string) error {
 	if err := w.unregister(); err != nil {
 		return err
 	}
-	if err := w.register(revision); err != nil {
+	if err := w.register(ctx, revision); err != nil {
 		return err
 	}
 	_, err := git.Repo{Dir: w.Dir}.Until(ctx).Run("reset", "--quiet", "--hard", "--no-recurse-submodules")

@@ -35,7 +35,7 @@ func (w *Worktree) fill(ctx context.Context, store *content.Store, source string
 		return err
 	}
 	w.record.AwaitsSetup = true
-	if err := w.register(w.record.Branch); err != nil {
+	if err := w.register(ctx, w.record.Branch); err != nil {
 		return err
 	}
 	written, err := store.Copy(ctx, source, w.Dir)
@@ -104,7 +104,7 @@ func (w *Worktree) remake(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := w.register(revision); err != nil {
+	if err := w.register(ctx, revision); err != nil {
 		return err
 	}
 	written, err := store.Fill(ctx, w.Dir, files)
@@ -136,14 +136,14 @@ func filesOf(store *content.Store, state content.State) ([]content.Edit, error) 
 }
 
 // register tells git of the worktree, whose folder then has no files.
-func (w *Worktree) register(revision string) error {
+func (w *Worktree) register(ctx context.Context, revision string) error {
 	lock, err := w.lockWorktrees()
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
 	// The second --force takes over the lock of a git that was killed here.
-	_, err = git.Repo{Dir: w.Checkout}.
+	_, err = git.Repo{Dir: w.Checkout}.Until(ctx).
 		Run("worktree", "add", "--quiet", "--no-checkout", "--force", "--force", w.Dir, revision)
 	return err
 }

@@ -209,7 +209,8 @@ func TestWorktreeConflictKeepsEveryWorktree(t *testing.T) {
 	w.equal([]any{w.read("shared"), w.exists("a")}, []any{"base\n", false})
 	w.equal(w.sh("cat ~/.perclst/worktrees/*/*/shared").stdout, "a\nb\n")
 
-	w.write(strings.Fields(got.failure().Get("hint").Str)[3]+"/shared", "a\n")
+	_, folders, _ := strings.Cut(got.failure().Get("hint").Str, "that you want in ")
+	w.write(strings.Fields(folders)[0]+"/shared", "a\n")
 	w.equal(w.pipeline(tasks).ok().attempts(), "[2,1,1]")
 	w.equal([]any{w.read("shared"), w.exists("a"), w.exists("b")}, []any{"a\n", true, true})
 }

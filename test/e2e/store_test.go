@@ -49,7 +49,8 @@ func TestListAndLabels(t *testing.T) {
 	w.equal(w.listed("list", "--like", "NE", "--status", "Completed"), "new")
 	w.equal(w.listed("list", "--status", "failed"), "")
 	w.equal(w.in("other").listed("list", "--here"), "new")
-	w.contains(w.perclst("list").ok().stdout, "\tnew\tcompleted\tnow\t"+w.dir+"/other\te\n00000002\tFix-\\x1b[2Jbug\t")
+	w.contains(w.perclst("list").ok().stdout,
+		"\tnew\tcompleted\tnow\t"+w.dir+"/other\te\tnow\t\thi\n00000002\tFix-\\x1b[2Jbug\t")
 
 	lines := strings.Split(strings.TrimSpace(w.with("NO_COLOR=1",
 		"LANG=ja_JP.UTF-8").terminal("perclst list").exits(0)), "\r\n")

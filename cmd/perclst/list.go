@@ -76,7 +76,7 @@ func (a *app) printSessions(records []*session.Record) error {
 		parentID := r.Metadata.ParentID
 		return []string{
 			r.ShortID(), cmp.Or(r.Name, "-"), string(r.Metadata.Status), render.Age(r.CreatedAt), r.Workspace,
-			strings.Join(r.Metadata.Labels, ","), render.Age(r.UpdatedAt), parentID[:min(8, len(parentID))],
+			strings.Join(r.Metadata.Labels, ","), render.Age(r.LastUse()), parentID[:min(8, len(parentID))],
 			r.FirstPrompt,
 		}
 	})
@@ -95,7 +95,7 @@ func (a *app) printSessionsToRead(records []*session.Record) error {
 			parent = run.TargetOf(a.Store, r.Metadata.ParentID).Title()
 		}
 		rows = append(rows, []string{
-			r.ShortID(), name, string(r.Metadata.Status), render.Age(r.CreatedAt), render.Age(r.UpdatedAt),
+			r.ShortID(), name, string(r.Metadata.Status), render.Age(r.CreatedAt), render.Age(r.LastUse()),
 			filepath.Base(r.Workspace), parent, strings.Join(r.Metadata.Labels, ","),
 		})
 	}

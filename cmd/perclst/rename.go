@@ -18,7 +18,7 @@ func (c *renameCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	record, err = a.Store.Update(record.ID, func(r *session.Record) {
+	record, err = a.Store.Amend(record.ID, func(r *session.Record) {
 		r.Name = args[1]
 		if c.Labels != nil {
 			r.Metadata.Labels = text.Union(c.Labels)

@@ -21,7 +21,7 @@ func (c *tagCommand) run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	record, err = a.Store.Update(record.ID, func(r *session.Record) { r.Metadata.Labels = text.Union(args[1:]) })
+	record, err = a.Store.Amend(record.ID, func(r *session.Record) { r.Metadata.Labels = text.Union(args[1:]) })
 	if err != nil {
 		return err
 	}

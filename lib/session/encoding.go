@@ -28,6 +28,8 @@ func Decode(id string, data []byte) (*Record, error) {
 			_ = r.CreatedAt.UnmarshalText(s.Value().Inner()) // checked below
 		case "updated_at":
 			_ = r.UpdatedAt.UnmarshalText(s.Value().Inner())
+		case "used_at":
+			_ = r.UsedAt.UnmarshalText(s.Value().Inner())
 		case "claude_session_id":
 			r.ClaudeSessionID = s.Value().String()
 		case "working_dir":

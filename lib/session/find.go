@@ -49,7 +49,7 @@ func (s *Store) LastUsed(project string) (*Record, error) {
 		return nil, fault.Errorf(fault.SessionNotFound, "there is no session in %s", project).
 			WithHint("begin one with: perclst start PROMPT")
 	}
-	return slices.MaxFunc(records, func(a, b *Record) int { return a.UpdatedAt.Compare(b.UpdatedAt) }), nil
+	return slices.MaxFunc(records, func(a, b *Record) int { return a.LastUse().Compare(b.LastUse()) }), nil
 }
 
 // answersTo reports whether reference is the session's name or starts its id.

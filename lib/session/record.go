@@ -35,6 +35,8 @@ type Record struct {
 	KnownDir string   `json:"known_dir,omitempty"`
 	Metadata Metadata `json:"metadata"`
 	Settings
+	// UsedAt is set if the session was changed after its last use. See LastUse.
+	UsedAt time.Time `json:"used_at,omitzero"`
 	// FirstPrompt is the Gist of the prompt that the session, or the fork, was started with.
 	FirstPrompt string `json:"first_prompt,omitempty"`
 	// Ancestor is the first session of the line that it was rewound or forked from.
@@ -84,6 +86,14 @@ func New(dir, checkout string) *Record {
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// LastUse is UpdatedAt, leaving out changes such as a new name or label.
+func (r *Record) LastUse() time.Time {
+	if r.UsedAt.IsZero() {
+		return r.UpdatedAt
+	}
+	return r.UsedAt
+}
 
 // ShortID is enough of the id to name a session.
 func (r *Record) ShortID() string { return r.ID[:min(8, len(r.ID))] }

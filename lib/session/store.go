@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -160,7 +161,16 @@ func (s *Store) create(r *Record, nameScope scope) error {
 }
 
 // Update applies change to the record as it is stored now, so that no other process's change is lost.
+// It counts as a use of the session.
 func (s *Store) Update(id string, change func(*Record)) (*Record, error) {
+	return s.Amend(id, func(r *Record) {
+		r.UsedAt = time.Time{}
+		change(r)
+	})
+}
+
+// Amend is Update for a change that is no use of the session, such as a new name.
+func (s *Store) Amend(id string, change func(*Record)) (*Record, error) {
 	lock, err := s.lock()
 	if err != nil {
 		return nil, err
@@ -184,7 +194,7 @@ func (s *Store) rewrite(id string, change func(*Record) error) (*Record, error) 
 			s.path(id), r.Version, Version).WithHint("upgrade perclst to change this session")
 	}
 	title, before := r.Title(), r.Encode()
-	r.Version, r.UpdatedAt = Version, now()
+	r.Version, r.UsedAt, r.UpdatedAt = Version, r.LastUse(), now()
 	if err := change(r); err != nil {
 		return nil, err
 	}

@@ -12,12 +12,15 @@ func TestHabitResumeLast(t *testing.T) {
 	w.perclst("start", "two\nlines").ok()
 	w.perclst("fork", "older", "three").ok()
 	w.perclst("resume", "older", "four").ok()
+	other := w.perclst("list", "--jq", ".[0].id").ok().line()
+	w.perclst("tag", other, "label").ok()
+	w.perclst("rename", other, "renamed").ok()
 	w.equal(w.perclst("resume", "--last", "five", "-l", "a", "b", "--jq", ".name").ok().line(), "older")
 	w.perclst("resume", "--last", "older", "six").fails(2, "usage", "quote the prompt")
 
 	parent := w.record("older").Get("id").Str[:8]
 	w.equal(w.sh("perclst list | cut -f 2,6-").line(),
-		"-\t\tnow\t"+parent+"\tthree\n-\t\tnow\t\ttwo lines\nolder\ta,b\tnow\t\tone")
+		"renamed\tlabel\tnow\t"+parent+"\tthree\n-\t\tnow\t\ttwo lines\nolder\ta,b\tnow\t\tone")
 	w.contains(w.terminal("perclst list").exits(0), "USED", "FROM", `"two lines"`)
 
 	// An earlier release stored no first prompt.

@@ -6,6 +6,7 @@ import (
 	"perclst/lib/fault"
 	"perclst/lib/pipeline/view"
 	"perclst/lib/render"
+	"perclst/lib/tty"
 )
 
 type attachCommand struct{ output }
@@ -27,7 +28,9 @@ func (c *attachCommand) run(a *app, args []string) error {
 	screen, write := a.stream(footer, stop)
 	defer screen.Close()
 	screen.Listen(attachment.Draft.Type)
+	attachment.TakesKeys = screen.HasFooter()
 	story := view.NewLog(a.style)
+	story.AsksInPlace = tty.Check() == nil
 	err = attachment.Follow(ctx, func(line []byte) error {
 		if a.json {
 			return a.printEncoded(line)

@@ -4,6 +4,7 @@ package attach
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +21,8 @@ type Attachment struct {
 	Target run.Target
 	// Draft takes what the person types.
 	Draft tty.Draft
+	// TakesKeys says that the keyboard is read into Draft.
+	TakesKeys bool
 
 	holding atomic.Bool
 }
@@ -38,11 +41,7 @@ func (a *Attachment) Follow(ctx context.Context, show func(line []byte) error) e
 		return err
 	}
 	defer reader.Close()
-	defer func() {
-		if unsent := a.Draft.Clear(); unsent != "" {
-			a.Env.Log.Warn("not_sent", "%q was not sent", unsent)
-		}
-	}()
+	defer a.dropDraft()
 	canAsk := tty.Check() == nil
 	var last []byte
 	for {
@@ -101,13 +100,24 @@ func (a *Attachment) ask(ctx context.Context) error {
 	if typing || len(questions) == 0 {
 		return nil
 	}
+	questions[0].Yields = a.TakesKeys
 	answered := false
 	err = approve.AskEach(ctx, a.Env, questions[:1], func(approve.Question) error {
 		answered = true
 		return nil
 	})
+	if errors.Is(err, tty.ErrTyping) {
+		a.Draft.Expect()
+		return nil
+	}
 	if !answered {
-		a.Draft.Clear() // the rest of an answer to a question that is gone is no message
+		a.dropDraft() // the rest of an answer to a question that is gone is no message
 	}
 	return err
+}
+
+func (a *Attachment) dropDraft() {
+	if unsent := a.Draft.Clear(); unsent != "" {
+		a.Env.Log.Warn("not_sent", "%q was not sent", unsent)
+	}
 }

@@ -79,6 +79,7 @@ func (b *board) compare(ctx context.Context, r live.Run) outcome {
 // answer leaves the screen for the dialog that every question has.
 func (b *board) answer() tea.Cmd {
 	d := &dialog{ctx: b.ctx, env: b.env, question: approve.Question{Question: b.chosen.Questions[0]}}
+	d.question.Yields = true // the key that opened it may be a part of a word
 	return tea.Exec(d, func(err error) tea.Msg {
 		q := d.question
 		return outcome{notice: fmt.Sprintf("%s: %s", q.Behavior, claude.ToolLabel(q.ToolName, q.Input)), err: err}

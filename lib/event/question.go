@@ -43,6 +43,8 @@ type Question struct {
 	Workspace string `json:"workspace,omitempty"`
 	// Recent names the agent's last calls before this one.
 	Recent []string `json:"recent,omitempty"`
+	// Yields says that the keyboard has another use, so the question is postponed if keys come as it appears.
+	Yields bool `json:"yields,omitempty"`
 }
 
 // Decision is the output of perclst-tty.
@@ -52,4 +54,6 @@ type Decision struct {
 	Edits    bool              `json:"edits,omitempty"`
 	Message  string            `json:"message,omitempty"`
 	Answers  map[string]string `json:"answers,omitempty"`
+	// Postponed says that a question which yields was not put, and that the keys are still unread.
+	Postponed bool `json:"postponed,omitempty"`
 }

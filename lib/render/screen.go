@@ -76,6 +76,13 @@ func (s *Screen) awaitFrame() {
 	time.Sleep(100 * time.Millisecond)
 }
 
+// HasFooter reports whether the terminal can show the footer.
+func (s *Screen) HasFooter() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.footer != nil
+}
+
 // Listen passes what is typed to onKeys before each drawing of the footer.
 func (s *Screen) Listen(onKeys func(string)) {
 	s.mu.Lock()

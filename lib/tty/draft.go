@@ -115,3 +115,10 @@ func (d *Draft) InUse() bool {
 	defer d.mu.Unlock()
 	return len(d.line) > 0 || time.Since(d.lastTime) < time.Second
 }
+
+// Expect puts the draft in use for keys that are typed, and not read yet.
+func (d *Draft) Expect() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.lastTime = time.Now()
+}

@@ -1,7 +1,9 @@
 package tty
 
 import (
+	"errors"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -40,5 +42,19 @@ func (k *Keys) Poll() string {
 func (k *Keys) Restore() {
 	if k != nil && k.found != nil {
 		_ = unix.IoctlSetTermios(k.fd, SetTermios, k.found) // fails only on a terminal that is gone
+	}
+}
+
+// AwaitKey reports whether there is a key to read within some time, or may be. It leaves the key unread.
+func AwaitKey(terminal *os.File, limit time.Duration) bool {
+	fd := int(terminal.Fd())
+	for deadline := time.Now().Add(limit); ; {
+		var readable unix.FdSet
+		readable.Set(fd)
+		left := unix.NsecToTimeval(max(0, time.Until(deadline).Nanoseconds()))
+		ready, err := unix.Select(fd+1, &readable, nil, nil, &left) // macOS cannot poll /dev/tty
+		if !errors.Is(err, unix.EINTR) {
+			return ready != 0
+		}
 	}
 }

@@ -3,6 +3,7 @@ package tty
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"perclst/lib/event"
@@ -10,6 +11,9 @@ import (
 	"perclst/lib/jsonline"
 	"perclst/lib/proc"
 )
+
+// ErrTyping is how a question that yields ends if keys come as it appears.
+var ErrTyping = errors.New("the question was put off, because keys were typed as it appeared")
 
 // Ask has perclst-tty put a question. Ending ctx withdraws it.
 func Ask(ctx context.Context, q event.Question, log *fault.Log) (event.Decision, error) {
@@ -20,6 +24,9 @@ func Ask(ctx context.Context, q event.Question, log *fault.Log) (event.Decision,
 	var decision event.Decision
 	if err := proc.Call(ctx, "perclst-tty", nil, encoded, &decision, log.Send); err != nil {
 		return event.Decision{}, err
+	}
+	if decision.Postponed {
+		return event.Decision{}, ErrTyping
 	}
 	return decision, nil
 }

@@ -150,3 +150,34 @@ func TestPipelineQuestionKeepsTheTasksAndLastCallsInSight(t *testing.T) {
 	term.answer("y")
 	w.contains(term.exits(0), "later")
 }
+
+func TestALineBegunAsAQuestionAppearsIsAMessage(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("chore", bash("touch one"))
+	w.perclst("start", "chore", "--name", "s", "-d").ok()
+	term := w.terminal("perclst attach s")
+	term.expect("wants to use")
+	term.send("yes\r")
+	term.expect("message: yes")
+	term.answer("n")
+	w.lacks(term.exits(0), "answer with")
+	w.equal(w.exists("one"), false)
+}
+
+func TestAWordTypedAtTheBoardGrantsNothing(t *testing.T) {
+	w := newWorld(t)
+	w.model.On("chore", bash("touch one"))
+	w.perclst("start", "chore", "--name", "s", "-d").ok()
+	w.nextQuestion("s")
+	term := w.with("TERM=xterm-256color").terminal("perclst ps --watch")
+	term.expect("asks")
+	term.send("oka")
+	term.expect("wants to use")
+	term.send("y\r")
+	term.expect("put off")
+	term.expect("as it appeared")
+	term.send("a")
+	term.answer("n")
+	w.perclst("wait", "s").ok()
+	w.equal(w.exists("one"), false)
+}

@@ -14,7 +14,9 @@ import (
 // Log turns the stored log of one run, a session's or a pipeline's, into text.
 type Log struct {
 	Agent *render.Narrator // of a session
-	tasks Plain
+	// AsksInPlace leaves out how to answer a question, because the reader is about to be asked it.
+	AsksInPlace bool
+	tasks       Plain
 }
 
 // NewLog returns a Log that has seen no line yet.
@@ -29,6 +31,9 @@ func (l *Log) Line(line []byte) string {
 	}
 	var e engine.Event
 	_ = json.Unmarshal(line, &e) // the fields that fit are still worth showing
+	if e.Type == event.Parked && l.AsksInPlace {
+		return ""
+	}
 	if e.Task == "" {
 		return l.Agent.Event(e.Event)
 	}

@@ -3,6 +3,7 @@ package dialog
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -32,6 +33,9 @@ func Serve(in io.Reader, out io.Writer) error {
 		return fault.Errorf(fault.InvalidInput, "request: tool_name is missing")
 	}
 	decision, err := q.ask()
+	if errors.Is(err, tty.ErrTyping) {
+		return jsonline.Write(out, event.Decision{Behavior: event.Deny, Postponed: true})
+	}
 	if err != nil {
 		_ = jsonline.Write(out, event.Decision{Behavior: event.Deny}) // why it could not be asked matters more
 		return err
@@ -40,7 +44,7 @@ func Serve(in io.Reader, out io.Writer) error {
 }
 
 func (q question) ask() (event.Decision, error) {
-	t, err := openTerminal()
+	t, err := openTerminal(q.Yields)
 	if err != nil {
 		return event.Decision{}, err
 	}
@@ -128,7 +132,7 @@ func (q question) permission(t *terminal) (event.Decision, error) {
 		case strings.EqualFold(line, "v"):
 			line, err = t.ask(strings.Join(details, "") + prompt)
 		default:
-			line, err = t.read(keys + "\n" + prompt)
+			line, err = t.read("That is not an answer, and was not sent.\n" + keys + "\n" + prompt)
 		}
 	}
 	return event.Decision{}, err

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,29 +26,47 @@ type terminal struct {
 	lock     *tty.Lock
 	ctx      context.Context
 	question string // the last one asked
+	yields   bool   // until the first prompt is shown
 }
 
-func openTerminal() (*terminal, error) {
+// glanceTime is how long a question that yields is in sight before a key can answer it.
+// It is longer than the gap between two keys of a word.
+const glanceTime = 600 * time.Millisecond
+
+func openTerminal(yields bool) (*terminal, error) {
 	file, err := tty.Open()
 	if err != nil {
 		return nil, err
 	}
-	t := &terminal{file: file, lines: bufio.NewReader(file), lock: tty.NewLock()}
+	t := &terminal{file: file, lines: bufio.NewReader(file), lock: tty.NewLock(), yields: yields}
 	t.lock.Wait()
 	t.ctx, _ = cli.Interruptible() // until here there was nothing to restore
 	t.found, err = unix.IoctlGetTermios(int(file.Fd()), tty.GetTermios)
 	if err != nil {
 		return nil, fault.Errorf(fault.NoTerminal, "the terminal cannot be used: %v", err)
 	}
-	cooked := *t.found
-	cooked.Lflag |= unix.ICANON | unix.ECHO | unix.ECHOE | unix.ISIG
-	cooked.Iflag |= unix.ICRNL
-	cooked.Oflag |= unix.OPOST | unix.ONLCR
-	if err := unix.IoctlSetTermios(int(file.Fd()), tty.SetTermios, &cooked); err != nil {
-		return nil, fault.Errorf(fault.NoTerminal, "the terminal cannot be used: %v", err)
+	if err := t.setMode(); err != nil {
+		return nil, err
 	}
 	t.write("\r\x1b[J") // over the status line or live view of a run
 	return t, nil
+}
+
+// setMode has whole lines edited and echoed. While the question yields, each key waits unseen for its reader instead.
+func (t *terminal) setMode() error {
+	mode := *t.found
+	mode.Lflag |= unix.ICANON | unix.ECHO | unix.ECHOE | unix.ISIG
+	mode.Iflag |= unix.ICRNL
+	mode.Oflag |= unix.OPOST | unix.ONLCR
+	if t.yields {
+		mode.Lflag &^= unix.ICANON | unix.ECHO
+		mode.Cc[unix.VMIN] = 1
+		mode.Cc[unix.VTIME] = 0
+	}
+	if err := unix.IoctlSetTermios(int(t.file.Fd()), tty.SetTermios, &mode); err != nil {
+		return fault.Errorf(fault.NoTerminal, "the terminal cannot be used: %v", err)
+	}
+	return nil
 }
 
 func (t *terminal) close() {
@@ -66,11 +85,30 @@ func (t *terminal) write(s string) {
 // ask shows a question and returns the line typed after it appeared.
 func (t *terminal) ask(question string) (string, error) {
 	t.question = question
+	if t.yields {
+		return t.askUnlessTyping(question)
+	}
 	// A long question takes time to draw, and keys typed meanwhile must go too.
 	last := max(0, len(question)-2048)
 	t.write(question[:last])
 	tty.DropTypeAhead(t.file)
 	return t.read(question[last:])
+}
+
+// askUnlessTyping holds back the last line, which is the prompt, until the keyboard has been still for a glance.
+// Otherwise the end of a word, such as the y of "okay", could be taken for the answer.
+func (t *terminal) askUnlessTyping(question string) (string, error) {
+	promptStart := strings.LastIndexByte(question, '\n') + 1
+	t.write(question[:promptStart])
+	if tty.AwaitKey(t.file, glanceTime) {
+		t.write("(put off while you type)\n")
+		return "", tty.ErrTyping
+	}
+	t.yields = false
+	if err := t.setMode(); err != nil {
+		return "", err
+	}
+	return t.read(question[promptStart:])
 }
 
 // read shows a prompt and returns the next line. Ctrl-D gives an empty one.

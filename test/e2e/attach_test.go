@@ -175,7 +175,7 @@ func TestAWordTypedAtTheBoardGrantsNothing(t *testing.T) {
 	term.expect("wants to use")
 	term.send("y\r")
 	term.expect("put off")
-	term.expect("as it appeared")
+	term.expect("q quit")
 	term.send("a")
 	term.answer("n")
 	w.perclst("wait", "s").ok()

@@ -13,9 +13,10 @@ import (
 )
 
 // UpdateCost marks a running session's cost as partial, and adds what this run has spent, which it returns.
-// Claude writes its total to the transcript only as a run ends.
+// Claude writes its total to the transcript only as a run ends, so the cost stays partial after a killed run.
 func UpdateCost(store *session.Store, record *session.Record, stats *transcript.Stats) (added float64) {
 	if !record.Running() {
+		stats.CostPartial = stats.CostPartial || record.CostGap && stats.CostUSD != nil
 		return 0
 	}
 	if stats.CostUSD == nil || stats.CostPartial { // otherwise the total may already include this run

@@ -110,7 +110,7 @@ func (s Sessions) Summarize(use func(*session.Record, Row) error) (*transcript.S
 		}
 		row.Stats = got.value.stats
 		live += UpdateCost(s.Store, record, row.Stats)
-		partial = partial || record.Running()
+		partial = partial || record.Running() || record.CostGap
 		counted = append(counted, got.value.counts)
 		return use(record, row)
 	})

@@ -151,7 +151,9 @@ func (r *Job) reopen(id string, o Options) (err error) {
 	}
 	settings := r.Record.Settings
 	r.earlierStatus = r.Record.Metadata.Status
+	costGap := r.Record.CostGap || r.earlierStatus != event.Completed && endsUnpriced(store, r.Record.In(o.Cwd))
 	r.Record, err = store.Update(id, func(record *session.Record) {
+		record.CostGap = costGap
 		record.Settings = settings
 		record.Pending = false
 		record.Metadata.Status = event.Active
@@ -162,6 +164,18 @@ func (r *Job) reopen(id string, o Options) (err error) {
 		return err
 	}
 	return r.log.Begin()
+}
+
+// endsUnpriced reports whether claude was killed before it noted what its last replies cost.
+// Once another run has added its own total, the transcript no longer shows that.
+func endsUnpriced(store *session.Store, record *session.Record) bool {
+	file, err := store.OpenTranscript(record)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	counts, err := file.Count()
+	return err == nil && counts.HasUnpriced()
 }
 
 // Fork prepares a run in a new session that starts as a copy of parent.

@@ -54,6 +54,8 @@ func Decode(id string, data []byte) (*Record, error) {
 			r.RewindSource = s.Value().String()
 		case "rewind_to_message_id":
 			r.RewindTo = s.Value().String()
+		case "cost_gap":
+			r.CostGap = s.Value().True()
 		case "unstarted":
 			r.Unstarted = s.Value().True()
 		default:

@@ -46,6 +46,8 @@ type Record struct {
 	Pending bool `json:"pending,omitempty"`
 	// Unstarted marks a session that was rewound to before its first prompt.
 	Unstarted bool `json:"unstarted,omitempty"`
+	// CostGap marks a session with a killed run, whose spending claude's later totals leave out.
+	CostGap bool `json:"cost_gap,omitempty"`
 	// The TypeScript perclst only notes a rewind: the transcript to copy, and its last record to keep.
 	RewindSource string `json:"rewind_source_claude_session_id,omitempty"`
 	RewindTo     string `json:"rewind_to_message_id,omitempty"`

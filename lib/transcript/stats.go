@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"slices"
 	"time"
 
 	"perclst/lib/event"
@@ -63,6 +64,11 @@ type Share struct {
 func (s *Share) addCall(tokens event.Tokens) {
 	s.APICalls++
 	s.Tokens.add(tokens)
+}
+
+// HasUnpriced reports whether there are replies that no total of claude's follows.
+func (c *Counts) HasUnpriced() bool {
+	return slices.ContainsFunc(c.replies, func(call apiCall) bool { return call.unpriced })
 }
 
 // Stats returns the figures.

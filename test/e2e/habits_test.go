@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -71,4 +72,29 @@ func TestHabitCostOfARunningSessionIsPartial(t *testing.T) {
 	w.contains(w.perclst("analyze", "s").stdout, "at least $")
 	w.equal(strings.Count(w.perclst("summarize").stdout, "+\n"), 2)
 	w.perclst("stop", "--here").ok()
+}
+
+func TestHabitCostStaysPartialAfterAKilledRun(t *testing.T) {
+	w := newWorld(t)
+	isPartial := func(name string) bool {
+		return w.perclst("analyze", name, "-f", "json").ok().json().Get("cost_partial").Bool()
+	}
+	w.model.On("SLOW", bash("true"), bash("touch begun; sleep 60"))
+	w.perclst("start", "SLOW", "-n", "s", "-y", "-d").ok()
+	w.awaitFile("begun")
+	w.perclst("stop", "s").ok()
+	w.perclst("resume", "s", "after a stop").ok()
+	w.equal(isPartial("s"), false)
+
+	w.model.On("KILLED", bash("true"), bash("touch again; sleep 60"))
+	w.perclst("resume", "s", "KILLED", "-y", "-d").ok()
+	w.awaitFile("again")
+	w.eventually("a reply is saved", func() bool { return strings.Contains(w.perclst("show", "s").stdout, "again") })
+	for _, pid := range w.processes() {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // some end with their parents
+	}
+	w.awaitNoProcess()
+	w.perclst("resume", "s", "after a kill").ok()
+	w.equal(isPartial("s"), true)
+	w.equal(strings.Count(w.perclst("summarize").stdout, "+\n"), 2)
 }

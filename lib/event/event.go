@@ -24,6 +24,7 @@ const (
 	Parked       Type = "question"
 	Wait         Type = "wait"
 	Cost         Type = "cost"
+	Files        Type = "files"
 	Background   Type = "background"
 	FollowUp     Type = "follow_up"
 	Message      Type = "message"
@@ -73,14 +74,15 @@ type Event struct {
 	ErrorStatus int    `json:"error_status,omitempty"`
 	Error       string `json:"error,omitempty"`
 
-	Control    ControlType `json:"control,omitempty"`     // accepted, refused
-	PromptID   string      `json:"prompt_id,omitempty"`   // follow_up, and all that is about a message
-	When       Timing      `json:"when,omitempty"`        // message
-	Code       fault.Code  `json:"code,omitempty"`        // refused, of a message
-	QuestionID string      `json:"question_id,omitempty"` // question
-	Until      time.Time   `json:"until,omitzero"`        // wait
-	CostUSD    float64     `json:"cost_usd,omitempty"`    // cost
-	Tasks      []Task      `json:"tasks,omitempty"`       // background
+	Control    ControlType `json:"control,omitempty"`       // accepted, refused
+	PromptID   string      `json:"prompt_id,omitempty"`     // follow_up, and all that is about a message
+	When       Timing      `json:"when,omitempty"`          // message
+	Code       fault.Code  `json:"code,omitempty"`          // refused, of a message
+	QuestionID string      `json:"question_id,omitempty"`   // question
+	Until      time.Time   `json:"until,omitzero"`          // wait
+	CostUSD    float64     `json:"cost_usd,omitempty"`      // cost
+	FileCount  int         `json:"files_changed,omitempty"` // files
+	Tasks      []Task      `json:"tasks,omitempty"`         // background
 
 	// ContextTokens comes with a cost: the size of the main agent's last request.
 	ContextTokens int `json:"context_window_tokens,omitempty"`

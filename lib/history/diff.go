@@ -37,6 +37,9 @@ func (h History) Diff(ctx context.Context, subject Subject, part string, options
 	if err := effect.Narrow(ctx, options.Dir, options.Paths); err != nil {
 		return Diff{}, err
 	}
+	if subject.running() {
+		effect.TakeAsRunning()
+	}
 	h.warnLarge(effect)
 	if effect.Overlapped {
 		h.Log.Warn("overlapped", "another run worked in the same tree meanwhile, so this may hold its changes too")

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"perclst/lib/event"
 	"perclst/lib/fault"
 	"perclst/lib/pipeline/engine"
 	"perclst/lib/pipeline/spec"
@@ -23,6 +24,13 @@ const NotATurn = "N must be a number from perclst rewind --list, not %q"
 type Subject struct {
 	session *session.Record
 	run     *engine.Record
+}
+
+func (s Subject) running() bool {
+	if s.run != nil {
+		return s.run.Status == event.Active
+	}
+	return s.session.Running()
 }
 
 // Find prefers a session to a pipeline run. Names are looked up in checkout first.

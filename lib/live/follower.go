@@ -114,7 +114,7 @@ func (f *follower) catchUp(logFile os.FileInfo) error {
 func (f *follower) describe(waiting []parked.Question) Run {
 	r, p := f.run, f.progress
 	r.CostUSD = p.cost()
-	r.FilesChanged = len(p.files)
+	r.FilesChanged = f.filesChanged()
 	r.Recent = slices.Clone(p.recent)
 	if r.Kind == Session {
 		r.ContextTokens = p.contextTokens
@@ -145,4 +145,13 @@ func (f *follower) asks(q parked.Question) bool {
 		return true
 	}
 	return slices.ContainsFunc(f.agents, func(agent *follower) bool { return agent.asks(q) })
+}
+
+// filesChanged is a lower bound. A pipeline's log lacks the counts of its agents.
+func (f *follower) filesChanged() int {
+	counted := f.progress.countedFiles
+	for _, agent := range f.agents {
+		counted += agent.progress.countedFiles
+	}
+	return max(counted, len(f.progress.files))
 }

@@ -25,9 +25,10 @@ type progress struct {
 	costs         map[string]float64 // by task
 	earlierCosts  map[string]float64 // of a task's attempts before this one
 	contextTokens int
-	files         map[string]bool
-	calls         []call // those with no result yet
-	tasks         []task // those that are running
+	files         map[string]bool // those that the editing tools wrote
+	countedFiles  int             // by the run itself, where it can tell what its commands changed
+	calls         []call          // those with no result yet
+	tasks         []task          // those that are running
 	delay         event.Event
 	result        *event.Result
 	recent        [][]byte
@@ -50,7 +51,7 @@ func newProgress() *progress {
 func (p *progress) add(line []byte) {
 	field := func(name string) string { return gjson.GetBytes(line, name).Str }
 	kind := event.Type(field("type"))
-	if kind != event.Cost {
+	if kind != event.Cost && kind != event.Files {
 		p.recent = append(p.recent[max(0, len(p.recent)-keptLines+1):], line)
 	}
 	switch kind {
@@ -61,6 +62,8 @@ func (p *progress) add(line []byte) {
 		p.calls = append(p.calls, call{field("task"), field("tool_use_id"), field("tool_name"), line})
 	case event.ToolResult:
 		p.closeCall(field("tool_use_id"), line)
+	case event.Files:
+		p.countedFiles = int(gjson.GetBytes(line, "files_changed").Int())
 	case event.Ended:
 		p.result = new(event.Result)
 		_ = json.Unmarshal(line, p.result) // the fields that fit still count

@@ -41,14 +41,17 @@ func (r *Job) perform(ctx context.Context, result *event.Result, onEvent func(ev
 	}
 	defer r.saveWork(ctx, tree)
 	r.Request.Data = withNote(r.moveNote(), r.Request.Data)
-	files := r.startSnapshot(ctx, r.Request.PromptID)
+	count := newFileCount(r.log)
+	files := r.startSnapshot(ctx, r.Request.PromptID, count)
 	err = r.spawn(ctx, files.taken, messages, result, func(e event.Event) {
 		switch e.Type {
+		case event.ToolResult:
+			count.request()
 		case event.FollowUp:
 			files.cover(e.PromptID)
 		case event.Turn: // it waits for us
 			files.finish(ctx, r.usedTools, r.pauses)
-			files = r.startSnapshot(ctx, e.PromptID)
+			files = r.startSnapshot(ctx, e.PromptID, count)
 			<-files.taken
 		}
 		r.remember(e)

@@ -13,13 +13,14 @@ import (
 
 // snapshots takes the state of the files around one prompt. A failure is only a warning: the prompt matters more.
 type snapshots struct {
-	log      *fault.Log
-	recorder *snapshot.Recorder // nil if there are none
-	taken    chan struct{}      // closes when the first is done
+	log       *fault.Log
+	recorder  *snapshot.Recorder // nil if there are none
+	taken     chan struct{}      // closes when the first is done
+	stopCount func()             // set with recorder
 }
 
 // startSnapshot works while claude starts.
-func (r *Job) startSnapshot(ctx context.Context, promptID string) *snapshots {
+func (r *Job) startSnapshot(ctx context.Context, promptID string, count *fileCount) *snapshots {
 	s := &snapshots{log: r.env.Log, taken: make(chan struct{})}
 	inWorktree := r.Request.Cwd != disk.Real(r.env.Store.AgentDir(r.Record)) // a pipeline's, which will be gone
 	if !r.env.Config.Snapshots || inWorktree {
@@ -35,6 +36,9 @@ func (r *Job) startSnapshot(ctx context.Context, promptID string) *snapshots {
 		if err != nil && ctx.Err() == nil { // otherwise the prompt is never sent
 			s.warnNone(err)
 		}
+		if s.recorder != nil {
+			s.stopCount = count.follow(ctx, s.recorder)
+		}
 	}()
 	return s
 }
@@ -48,6 +52,7 @@ func (s *snapshots) finish(ctx context.Context, usedTools bool, pauses []snapsho
 	if s.recorder == nil {
 		return
 	}
+	s.stopCount()
 	ctx, cancel := git.Linger(ctx)
 	defer cancel()
 	large, err := s.recorder.End(ctx, usedTools, pauses)

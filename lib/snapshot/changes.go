@@ -30,7 +30,11 @@ type Effect struct {
 	// Overlapped says that it may hold the changes of another run.
 	Overlapped bool
 
-	edits   []content.Edit
+	edits []content.Edit
+	// onlyUnended are the files that are doubtful for no other reason than that the last turn has no end.
+	onlyUnended map[string]bool
+	// joined says that another run has come to the tree since that turn began.
+	joined  bool
 	content *content.Store
 }
 
@@ -47,7 +51,7 @@ func (s *Store) Effect(ctx context.Context, turns []Recording) (*Effect, error) 
 	if err != nil {
 		return nil, err
 	}
-	effect := &Effect{Root: last.Root, content: objects}
+	effect := &Effect{Root: last.Root, content: objects, onlyUnended: map[string]bool{}}
 	if err := s.sum(ctx, effect, turns); err != nil {
 		effect.Close()
 		return nil, err
@@ -64,8 +68,10 @@ func (s *Store) contentOf(turn Recording) (*content.Store, error) {
 
 func (s *Store) sum(ctx context.Context, effect *Effect, turns []Recording) error {
 	byPath := map[string]content.Edit{}
-	for _, turn := range turns {
+	for i, turn := range turns {
 		unended := turn.Open.ID != "" // then all that has changed since may be its doing, or not
+		mayBeRunning := unended && i == len(turns)-1
+		effect.joined = mayBeRunning && joinedSince(s.home, turn)
 		var err error
 		if turn.Before.Tree != "" {
 			err = s.readTrees(ctx, effect.content, &turn)
@@ -84,7 +90,9 @@ func (s *Store) sum(ctx context.Context, effect *Effect, turns []Recording) erro
 				net = content.Edit{Path: path, Before: e.Before, After: e.Before}
 			}
 			changedBetween := net.After.Kind != e.Before.Kind || net.After.Object != e.Before.Object
-			net.Doubtful = net.Doubtful || e.Doubtful || unended || turn.Shared || changedBetween
+			doubtful := net.Doubtful || e.Doubtful || turn.Shared || changedBetween
+			effect.onlyUnended[path] = mayBeRunning && !doubtful
+			net.Doubtful = doubtful || unended
 			net.After = e.After
 			byPath[path] = net
 			if e.MovedIn {
@@ -124,6 +132,17 @@ func followMoves(paths []string, turns []Recording) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(precious))
+}
+
+// TakeAsRunning judges a last turn that has no end as one that is still going on, not one that was killed.
+func (e *Effect) TakeAsRunning() {
+	if e.joined {
+		e.Overlapped = e.Overlapped || len(e.edits) > 0
+		return
+	}
+	for i, edit := range e.edits {
+		e.edits[i].Doubtful = edit.Doubtful && !e.onlyUnended[edit.Path]
+	}
 }
 
 // Close lets gc remove the content that nothing holds.

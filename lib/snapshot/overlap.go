@@ -21,10 +21,22 @@ type visit struct {
 	size int64
 }
 
+func visitsPath(home home.Dir, root string) string {
+	return home.Lock(fmt.Sprintf("tree-%.12x", sha256.Sum256([]byte(root))))
+}
+
+// joinedSince reports whether another run may have come to the work tree since an open turn began.
+func joinedSince(home home.Dir, turn Recording) bool {
+	if turn.Visits == 0 { // it only watches
+		return false
+	}
+	info, err := os.Stat(visitsPath(home, turn.Root))
+	return err != nil || info.Size() != turn.Visits
+}
+
 // enter announces a run in the work tree at root.
 func enter(home home.Dir, root string) (*visit, error) {
-	name := fmt.Sprintf("tree-%.12x", sha256.Sum256([]byte(root)))
-	file, err := disk.Open(home.Lock(name), os.O_RDWR|os.O_APPEND)
+	file, err := disk.Open(visitsPath(home, root), os.O_RDWR|os.O_APPEND)
 	if err != nil {
 		return nil, err
 	}

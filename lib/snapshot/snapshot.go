@@ -33,6 +33,8 @@ type Recording struct {
 	Large []string      `json:"large,omitempty"`
 	// Shared says that another run worked in the same tree meanwhile.
 	Shared bool `json:"shared,omitempty"`
+	// Visits is how many runs had come to the tree when this turn began. It is set while the turn is open.
+	Visits int64 `json:"visits,omitempty"`
 	// FollowUps are the uuids of the prompts that perclst added to the run, such as a request for a summary.
 	FollowUps []string `json:"follow_ups,omitempty"`
 
@@ -109,6 +111,10 @@ func (s *Store) start(ctx context.Context, id, dir, records, logs string, announ
 		}
 	}
 	r.turn = Recording{Root: root, Origin: objects.Origin(), Records: records}
+	if r.visit != nil {
+		r.turn.Shared = !r.visit.first
+		r.turn.Visits = r.visit.size
+	}
 	if err := r.begin(ctx); err != nil {
 		r.close()
 		return nil, err
@@ -139,6 +145,22 @@ func (t *Recording) capture(ctx context.Context, objects *content.Store, own ...
 	return objects.Capture(ctx, t.Root, options)
 }
 
+// Peek returns the files that the turn has changed so far, or none if another run's changes may be among them.
+func (r *Recorder) Peek(ctx context.Context) ([]string, error) {
+	if r.visit.overlapped() {
+		return nil, nil
+	}
+	now, err := r.turn.capture(ctx, r.content, r.own...)
+	if err != nil {
+		return nil, err
+	}
+	difference, err := r.content.Compare(r.turn.Open, now)
+	if err != nil {
+		return nil, err
+	}
+	return RecordingOf(r.turn.Root, difference.Edits).Paths(), nil
+}
+
 // End records what the turn changed, and returns the large files that it leaves out.
 // It need not look again if the agent used no tool.
 func (r *Recorder) End(ctx context.Context, usedTools bool, pauses []Pause) (large []string, err error) {
@@ -150,6 +172,7 @@ func (r *Recorder) End(ctx context.Context, usedTools bool, pauses []Pause) (lar
 	}
 	r.turn.Shared = r.visit != nil && r.visit.overlapped()
 	r.turn.Open = content.State{}
+	r.turn.Visits = 0
 	var needs content.Needs
 	for i, e := range r.turn.Edits {
 		r.turn.Edits[i].Doubtful = writtenDuring(pauses, filepath.Join(r.turn.Root, string(e.Path)))

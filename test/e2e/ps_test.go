@@ -104,3 +104,19 @@ func TestBoardGivesTheTerminalBackOnSignals(t *testing.T) {
 		screen.exits(0)
 	}
 }
+
+func TestPSAndDiffKnowWhatARunningAgentsCommandsChanged(t *testing.T) {
+	w := newWorld(t)
+	w.gitInit()
+	w.model.On("WRITE", calls(writeCall(w.path("one"), "1")), bash("echo 2 >one; echo 2 >two"), bash(holdUntil("go")))
+	w.perclst("start", "WRITE", "-n", "s", "--yes", "--detach").ok()
+	w.awaitPS(`.[0].files_changed == 2`)
+	diff := w.perclst("diff", "s", "-f", "json").ok()
+	w.equal(diff.stderr, "")
+	w.equal(diff.json().Get("files.#.path").Raw, `["one","two"]`)
+	w.lacks(diff.stdout, "conflict")
+
+	w.perclst("start", "another").ok()
+	w.contains(w.perclst("diff", "s").ok().stderr, "overlapped")
+	w.perclst("stop", "s").ok()
+}

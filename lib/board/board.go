@@ -43,14 +43,15 @@ type board struct {
 	watcher  *live.Watcher
 	failure  error
 
-	runs   []live.Run
-	chosen live.Run // it outlasts its row, so that what is being typed never goes to another run
-	mode   mode
-	draft  string
-	notice string
-	output output
-	diff   []string
-	scroll int // lines back from the end of the output, or on from the start of the diff
+	runs    []live.Run
+	chosen  live.Run // it outlasts its row, so that what is being typed never goes to another run
+	mode    mode
+	askedAt time.Time // for the confirmation of a stop
+	draft   string
+	notice  string
+	output  output
+	diff    []string
+	scroll  int // lines back from the end of the output, or on from the start of the diff
 }
 
 // looked is what the watcher found.

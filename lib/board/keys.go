@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"syscall"
+	"time"
 	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
@@ -11,6 +12,7 @@ import (
 	"perclst/lib/fault"
 	"perclst/lib/live"
 	"perclst/lib/text"
+	"perclst/lib/tty"
 )
 
 func (b *board) press(key tea.KeyPressMsg) tea.Cmd {
@@ -23,16 +25,26 @@ func (b *board) press(key tea.KeyPressMsg) tea.Cmd {
 	case name == "ctrl+c":
 		b.failure = fault.Signalled(syscall.SIGINT)
 	case b.mode == confirmingStop:
-		b.mode = choosing
-		if name == "y" || name == "Y" {
-			return b.begin("Stopping…", b.stop)
-		}
+		return b.confirmStop(name)
 	case b.mode == readingDiff:
 		b.moveInDiff(name)
 	default:
 		return b.command(name)
 	}
 	return nil
+}
+
+// confirmStop does not take the end of a word, such as "busy", for consent.
+func (b *board) confirmStop(key string) tea.Cmd {
+	b.mode = choosing
+	if key != "y" && key != "Y" {
+		return nil
+	}
+	if time.Since(b.askedAt) < tty.GlanceTime {
+		b.notice = "Not stopped: y came too soon after s."
+		return nil
+	}
+	return b.begin("Stopping…", b.stop)
 }
 
 func (b *board) command(key string) tea.Cmd {
@@ -69,6 +81,7 @@ func (b *board) act(key string) tea.Cmd {
 		b.notice = b.chosen.Title() + " has ended."
 	case key == "s":
 		b.mode = confirmingStop
+		b.askedAt = time.Now()
 	case key == "m":
 		b.mode = composing
 	case b.chosen.Questions == nil:

@@ -8,6 +8,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// GlanceTime is how long a question is in sight before a key can answer it, where keys have other uses too.
+// It is longer than the gap between two keys of a word.
+const GlanceTime = 600 * time.Millisecond
+
 // Keys reads what is typed at a live view. Use it only while holding the Lock, and in the foreground.
 type Keys struct {
 	fd    int

@@ -3,6 +3,9 @@ package e2e
 import (
 	"math"
 	"testing"
+	"time"
+
+	"perclst/lib/tty"
 )
 
 // holdUntil is a tool call that lasts until the test makes this file.
@@ -83,8 +86,11 @@ func TestBoardAnswersMessagesComparesAndStops(t *testing.T) {
 	screen.expect("heard")
 	screen.send("d")
 	screen.expect("+日本語")
-	screen.send("qs")
+	screen.send("qbusy")
+	screen.expect("soon")
+	screen.send("s")
 	screen.expect("[y/N]")
+	time.Sleep(tty.GlanceTime)
 	screen.send("y")
 	screen.expect("interrupted")
 	screen.send("q")

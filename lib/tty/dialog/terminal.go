@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -28,10 +27,6 @@ type terminal struct {
 	question string // the last one asked
 	yields   bool   // until the first prompt is shown
 }
-
-// glanceTime is how long a question that yields is in sight before a key can answer it.
-// It is longer than the gap between two keys of a word.
-const glanceTime = 600 * time.Millisecond
 
 func openTerminal(yields bool) (*terminal, error) {
 	file, err := tty.Open()
@@ -100,7 +95,7 @@ func (t *terminal) ask(question string) (string, error) {
 func (t *terminal) askUnlessTyping(question string) (string, error) {
 	promptStart := strings.LastIndexByte(question, '\n') + 1
 	t.write(question[:promptStart])
-	if tty.AwaitKey(t.file, glanceTime) {
+	if tty.AwaitKey(t.file, tty.GlanceTime) {
 		t.write("(put off while you type)\n")
 		return "", tty.ErrTyping
 	}

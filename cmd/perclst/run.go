@@ -24,6 +24,7 @@ type runCommand struct {
 	Jobs       int      `short:"j" long:"jobs" value-name:"N" base:"10" default:"8" description:"run at most N tasks at once (default 8)"`
 	DryRun     bool     `long:"dry-run" description:"check the file and print the plan"`
 	Fresh      bool     `long:"fresh" description:"start over, even if the last run did not finish"`
+	From       string   `long:"from" value-name:"TASK" description:"continue the unfinished run at this task, by name or number"`
 	Batch      bool     `long:"batch" description:"print plain lines, not the live view"`
 	OutputOnly bool     `long:"output-only" description:"print the last agent's answer and nothing else"`
 	scopeFlags
@@ -112,6 +113,9 @@ func (c *runCommand) options(a *app) (engine.Options, error) {
 	if c.Jobs < 1 {
 		return engine.Options{}, a.line.Usagef("--jobs must be at least 1")
 	}
+	if c.Fresh && c.From != "" {
+		return engine.Options{}, a.line.Usagef("--from continues a run, and --fresh starts a new one")
+	}
 	asked, err := c.confine(a, run.Options{})
 	if err != nil {
 		return engine.Options{}, err
@@ -124,6 +128,7 @@ func (c *runCommand) options(a *app) (engine.Options, error) {
 		Limits:            c.Limits,
 		Detached:          c.Detach,
 		Fresh:             c.Fresh,
+		From:              c.From,
 		Jobs:              c.Jobs,
 		NoProjectSettings: c.NoProjectSettings,
 		KeepProcesses:     c.KeepProcesses,

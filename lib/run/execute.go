@@ -15,7 +15,7 @@ import (
 // the session. There is always a result; its Err says whether the run failed.
 func (r *Job) Execute(ctx context.Context, onEvent func(event.Event)) *event.Result {
 	result := new(event.Result)
-	err := r.perform(ctx, result, onEvent)
+	err := r.performWithinBudgets(ctx, result, onEvent)
 	err = r.conclude(result, err)
 	r.release()
 	r.notices.Wait()

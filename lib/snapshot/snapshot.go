@@ -140,8 +140,14 @@ func (r *Recorder) close() {
 	}
 }
 
+// CaptureOptions are the limits of a snapshot. own are perclst's folders outside its home.
+func CaptureOptions(own ...string) content.Options {
+	return content.Options{MaxFile: MaxFile, MaxUntracked: maxUntracked, Own: own}
+}
+
 func (t *Recording) capture(ctx context.Context, objects *content.Store, own ...string) (content.State, error) {
-	options := content.Options{MaxFile: MaxFile, MaxUntracked: maxUntracked, Own: own, Since: t.Open}
+	options := CaptureOptions(own...)
+	options.Since = t.Open
 	return objects.Capture(ctx, t.Root, options)
 }
 

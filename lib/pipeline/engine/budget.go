@@ -1,44 +1,52 @@
 package engine
 
 import (
-	"sync"
+	"io"
 
+	"perclst/lib/budget"
 	"perclst/lib/config"
+	"perclst/lib/disk"
 )
 
-// budget is the money that all of a run's tasks share, counted from when the run was opened.
-type budget struct {
-	limit config.Dollars // there is none unless it is positive
-
-	mu    sync.Mutex
-	spent config.Dollars
-}
-
-func (b *budget) spend(usd float64) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.spent += config.Dollars(usd)
-}
-
-func (b *budget) left() (left config.Dollars, limited bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.limit - b.spent, b.limit > 0
+// openBudget opens the money that the run shares with its continuations and with any perclst that a script starts.
+// A run that was stored without a ledger has spent what its tasks show.
+func (r *Runner) openBudget(record *Record) (err error) {
+	limit := config.Limits{MaxCost: record.MaxCost}.Over(r.env.Config.Limits).MaxCost
+	account := budget.Account{File: r.folder.ledger(), Limit: limit}
+	isNew := !disk.Exists(account.File)
+	if isNew {
+		if err := disk.Create(account.File, func(io.Writer) error { return nil }); err != nil {
+			return err
+		}
+	}
+	r.budget, err = account.Open()
+	if err != nil {
+		return err
+	}
+	if isNew && record.Cost() > 0 {
+		return r.budget.Spend(record.Cost())
+	}
+	return nil
 }
 
 // newMeter returns a function to tell what one attempt has cost so far. It stops the run when the budget is gone.
 func (r *Runner) newMeter() func(totalUSD float64) {
-	charged := 0.0
+	meter := r.budget.Meter()
 	return func(totalUSD float64) {
-		if totalUSD <= charged {
-			return
-		}
-		r.budget.spend(totalUSD - charged)
-		charged = totalUSD
-		if left, limited := r.budget.left(); limited && left <= 0 {
-			r.stop(config.Reached("max_cost", r.budget.limit))
+		if err := meter(totalUSD); err != nil {
+			r.stop(err)
 		}
 	}
+}
+
+// chargeScript adds to a script's cost what it has spent beyond before. It fails if the budget is gone,
+// whatever the script's own exit: a shell goes on after a perclst that was stopped.
+func (r *Runner) chargeScript(in instance, before float64) error {
+	err := r.budget.Check()
+	if spent := r.budget.SpentBy(in.key) - before; spent > 0 {
+		r.update(in, func(s *TaskState) { s.CostUSD += spent })
+	}
+	return err
 }
 
 // limitsFor completes an agent's own limits. The run's cost and timeout cover all tasks together,
@@ -46,9 +54,10 @@ func (r *Runner) newMeter() func(totalUSD float64) {
 func (r *Runner) limitsFor(own config.Limits) config.Limits {
 	const off = -1
 	limits := own.Over(config.Limits{MaxCost: off, Timeout: off}).Over(r.options.Limits)
-	left, limited := r.budget.left()
-	if limited && left > 0 && (limits.MaxCost < 0 || left < limits.MaxCost) {
-		limits.MaxCost = left
+	balance, err := r.budget.Balance()
+	if err != nil {
+		r.stop(err)
 	}
+	limits.MaxCost = balance.Cap(limits.MaxCost)
 	return limits
 }

@@ -245,7 +245,6 @@ func TestABudgetThatTheLastTaskUsesUpStopsNothing(t *testing.T) {
 func TestWhatStartsOver(t *testing.T) {
 	for name, change := range map[string]func(*world){
 		"--fresh":           func(w *world) { w.options.Fresh = true },
-		"another file":      func(w *world) { w.writeTasks(threeScripts + " # changed") },
 		"another directory": func(w *world) { w.env.Dir = w.TempDir() },
 		"a success":         func(w *world) { w.passes() },
 	} {

@@ -29,18 +29,23 @@ var clockReading = regexp.MustCompile(
 func fingerprint(ctx context.Context, dir, failure string) string {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q", clockReading.ReplaceAllString(failure, ""))
-	root, inGit := git.Root(dir)
-	if inGit {
-		if err := describeRepository(ctx, sum, root); err == nil {
-			return string(sum.Sum(nil))
-		}
-	}
-	describeFolder(ctx, sum, dir)
+	describeTree(ctx, sum, dir, func(string) bool { return false })
 	return string(sum.Sum(nil))
 }
 
+// describeTree writes the files of dir's work tree, or else of dir. It reports whether it got through them all.
+func describeTree(ctx context.Context, w io.Writer, dir string, leaveOut func(path string) bool) (whole bool) {
+	root, inGit := git.Root(dir)
+	if inGit {
+		if err := describeRepository(ctx, w, root, leaveOut); err == nil {
+			return true
+		}
+	}
+	return describeFolder(ctx, w, dir, leaveOut)
+}
+
 // describeRepository writes the committed tree, and each file that differs from it.
-func describeRepository(ctx context.Context, w io.Writer, root string) error {
+func describeRepository(ctx context.Context, w io.Writer, root string, leaveOut func(string) bool) error {
 	repo := git.Repo{Dir: root}.Until(ctx)
 	entries, err := repo.Status()
 	if err != nil {
@@ -50,16 +55,18 @@ func describeRepository(ctx context.Context, w io.Writer, root string) error {
 	fmt.Fprint(w, head)
 	for _, entry := range entries {
 		ignored := entry.Tree == '!'
-		if !ignored && ctx.Err() == nil {
-			describeFile(w, filepath.Join(root, entry.Path))
+		path := filepath.Join(root, entry.Path)
+		if !ignored && ctx.Err() == nil && !leaveOut(path) {
+			describeFile(w, path)
 		}
 	}
 	return nil
 }
 
 // describeFolder writes the files below dir, except those of hidden folders, node_modules and perclst's home.
-func describeFolder(ctx context.Context, w io.Writer, dir string) {
+func describeFolder(ctx context.Context, w io.Writer, dir string, leaveOut func(string) bool) (whole bool) {
 	ownHome, _ := home.Find() // the run has used it
+	dir = disk.Real(dir)      // a walk does not enter a link
 	walked := 0
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		walked++
@@ -68,12 +75,15 @@ func describeFolder(ctx context.Context, w io.Writer, dir string) {
 		case walked > maxWalked, ctx.Err() != nil:
 			return fs.SkipAll
 		case !entry.IsDir():
-			describeFile(w, path)
+			if !leaveOut(path) {
+				describeFile(w, path)
+			}
 		case strings.HasPrefix(entry.Name(), "."), entry.Name() == "node_modules", disk.SamePath(path, string(ownHome)):
 			return fs.SkipDir
 		}
 		return nil
 	})
+	return walked <= maxWalked
 }
 
 func describeFile(w io.Writer, path string) {

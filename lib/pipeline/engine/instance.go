@@ -29,6 +29,14 @@ func (in instance) members() []instance { return instancesOf(in.Children(), in.k
 
 func (in instance) isLeaf() bool { return spec.IsLeaf(in.Task) }
 
+// isCheck reports whether the task judges the work, and so may safely run again.
+func (in instance) isCheck() bool { return in.Head().Rejected != nil }
+
+func (in instance) hasWorktrees() bool {
+	group, isParallel := in.Task.(*spec.Parallel)
+	return isParallel && group.Worktree
+}
+
 func (in instance) allowsFailure() bool {
 	script, isScript := in.Task.(*spec.Script)
 	return isScript && script.AllowFailure

@@ -44,6 +44,7 @@ type TaskState struct {
 	Branches    []string `json:"branches,omitempty"`
 
 	// What a continued run must know.
+	Digest      string `json:"digest,omitempty"`   // of the task as the file has it
 	Feedback    string `json:"feedback,omitempty"` // for an agent that has yet to act on it
 	FeedbackLog string `json:"feedback_log,omitempty"`
 	Merged      bool   `json:"merged,omitempty"`      // a group's worktrees have only to be removed
@@ -100,6 +101,7 @@ func (t *stateTable) declare(instances []instance, inDoneGroup bool) {
 	for _, in := range instances {
 		done := inDoneGroup || in.Head().Done
 		state := t.get(in)
+		state.Digest = spec.DigestOf(in.Task)
 		if _, known := t.indexOf[in.key]; done && !known {
 			state.Status = event.Skipped
 		}
@@ -167,6 +169,12 @@ func (j *journal) state(in instance) TaskState {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.states.get(in)
+}
+
+func (j *journal) tailOf(tasks []instance) tail {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.states.tailOf(tasks)
 }
 
 func (j *journal) all() []TaskState {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
@@ -38,12 +40,13 @@ func openWith(peer peer, p *spec.Pipeline, env run.Env, o Options) (*Runner, err
 	if err != nil {
 		return nil, err
 	}
+	askedCost := o.Limits.MaxCost
 	o.Limits = o.Limits.Over(env.Config.Limits)
 	r := &Runner{
 		pipeline: p, options: o, env: env, peer: peer, hookVariables: hookVariables,
-		budget: budget{limit: o.Limits.MaxCost}, slots: make(chan struct{}, o.Jobs),
+		ownFiles: ownFilesOf(p), slots: make(chan struct{}, o.Jobs),
 	}
-	if err := r.begin(); err != nil {
+	if err := r.begin(askedCost); err != nil {
 		r.release()
 		return nil, err
 	}
@@ -51,7 +54,7 @@ func openWith(peer peer, p *spec.Pipeline, env run.Env, o Options) (*Runner, err
 }
 
 // begin takes the locks, chooses between a new run and the unfinished one, and stores that as active.
-func (r *Runner) begin() error {
+func (r *Runner) begin(askedCost config.Dollars) error {
 	key := r.pipelineKey()
 	if err := r.claim("pipeline-" + key); err != nil {
 		return err
@@ -64,7 +67,12 @@ func (r *Runner) begin() error {
 	if err := r.claim(record.ID); err != nil {
 		return err
 	}
-	if err := r.createFiles(record); err != nil {
+	record.MaxCost = cmp.Or(askedCost, record.MaxCost)
+	states := r.statesFor(record)
+	if err := r.settleStart(record, &states); err != nil {
+		return err
+	}
+	if err := r.createFiles(record, states); err != nil {
 		return err
 	}
 	if err := disk.WriteFile(pointer, []byte(record.ID)); err != nil {
@@ -74,7 +82,7 @@ func (r *Runner) begin() error {
 	if err := r.log.Begin(); err != nil {
 		return err
 	}
-	if next, found := r.firstUnfinished(r.topLevel()); found && len(record.Tasks) > 0 {
+	if next, found := states.firstUnfinished(r.topLevel()); found && len(record.Tasks) > 0 {
 		r.env.Log.Notice("continuing", "Continuing run %s at %v; --fresh starts over.", record.ShortID(), next)
 	}
 	return nil
@@ -106,6 +114,9 @@ func (r *Runner) release() {
 	if r.journal != nil {
 		r.journal.file.Close()
 	}
+	if r.budget != nil {
+		r.budget.Close()
+	}
 	for _, claim := range r.claims {
 		claim.Release()
 	}
@@ -118,7 +129,7 @@ func (r *Runner) chooseRecord(pointer string) *Record {
 	confinement := r.options.Sandbox
 	if unfinished && !r.options.Fresh {
 		confinement = confinement.over(last.Sandbox) // also if the file has changed: a task may have changed it
-		if r.matches(last) {
+		if r.canContinue(last) {
 			last.Sandbox = confinement
 			return last
 		}
@@ -130,6 +141,11 @@ func (r *Runner) chooseRecord(pointer string) *Record {
 		Version: formatVersion, ID: uuid.NewString(), StartedAt: time.Now().UTC(),
 		File: r.pipeline.File, Dir: r.env.Dir, Digest: r.pipeline.Digest, Sandbox: confinement,
 	}
+}
+
+// canContinue reports whether an earlier run had the same variables and directory, and tasks that can be compared.
+func (r *Runner) canContinue(earlier *Record) bool {
+	return r.matches(earlier) || earlier.VarsDigest == varsDigest(r.pipeline) && disk.SamePath(earlier.Dir, r.env.Dir)
 }
 
 // matches reports whether an earlier run had the same tasks, variables and directory.
@@ -145,7 +161,7 @@ func (r *Runner) lastRunID(pointer string) string {
 		return string(id)
 	}
 	for _, earlier := range Runs(r.env.Store, "", r.env.Log) {
-		if r.matches(earlier) && disk.SamePath(earlier.File, r.pipeline.File) {
+		if r.canContinue(earlier) && disk.SamePath(earlier.File, r.pipeline.File) {
 			return earlier.ID
 		}
 	}
@@ -153,7 +169,7 @@ func (r *Runner) lastRunID(pointer string) string {
 }
 
 // createFiles writes the journal before the record, because a run is listed as soon as it has a record.
-func (r *Runner) createFiles(record *Record) error {
+func (r *Runner) createFiles(record *Record, states stateTable) error {
 	r.record = *record
 	r.record.Status = event.Active
 	r.record.Tasks = nil
@@ -161,26 +177,13 @@ func (r *Runner) createFiles(record *Record) error {
 	if err := os.MkdirAll(r.folder.outputs(), disk.DirMode); err != nil {
 		return err
 	}
-	states := newStateTable(record.Tasks)
-	states.declare(r.topLevel(), false)
+	if err := r.openBudget(record); err != nil {
+		return err
+	}
 	journal, err := createJournal(r.folder.journal(), states)
 	if err != nil {
 		return err
 	}
 	r.journal = journal
 	return r.folder.save(r.record)
-}
-
-// firstUnfinished returns the innermost task at which the run goes on.
-func (r *Runner) firstUnfinished(tasks []instance) (instance, bool) {
-	for _, in := range tasks {
-		if r.journal.state(in).Finished() {
-			continue
-		}
-		if member, found := r.firstUnfinished(in.members()); found {
-			return member, true
-		}
-		return in, true
-	}
-	return instance{}, false
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/event"
 	"perclst/lib/fault"
@@ -32,6 +33,12 @@ type Record struct {
 	StartedAt time.Time    `json:"started_at"`
 	Sandbox   Confinement  `json:"sandbox,omitzero"`
 	Tasks     []TaskState  `json:"tasks"`
+
+	// What a continued run must know.
+	VarsDigest string         `json:"vars_digest,omitempty"`
+	MaxCost    config.Dollars `json:"max_cost,omitempty"` // the last --max-cost
+	// Layout counts the mendings that moved tasks. A task must not get the worktree of one that had its number.
+	Layout int `json:"layout,omitempty"`
 }
 
 // Cost is what the run's agents have spent.
@@ -76,6 +83,8 @@ func folderOf(store *session.Store, id string) folder {
 
 func (f folder) record() string  { return filepath.Join(string(f), "run.json") }
 func (f folder) journal() string { return filepath.Join(string(f), "tasks.jsonl") }
+func (f folder) ledger() string  { return filepath.Join(string(f), "spent.jsonl") }
+func (f folder) tree() string    { return filepath.Join(string(f), "tree.json") }
 func (f folder) outputs() string { return filepath.Join(string(f), "outputs") }
 
 // answer is the file that holds an agent's last answer.

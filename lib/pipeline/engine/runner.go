@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"perclst/lib/budget"
 	"perclst/lib/config"
 	"perclst/lib/disk"
 	"perclst/lib/event"
@@ -25,6 +26,7 @@ type Options struct {
 	Limits        config.Limits
 	Detached      bool
 	Fresh         bool
+	From          string // the task at which an unfinished run goes on
 	Jobs          int
 	Sandbox       Confinement
 
@@ -64,7 +66,10 @@ type Runner struct {
 	journal *journal
 	log     *run.Log
 
-	budget   budget
+	ownFiles []os.FileInfo
+	noting   sync.Mutex
+
+	budget   *budget.Ledger
 	slots    chan struct{} // holds one value for each agent or script that is running
 	stop     context.CancelCauseFunc
 	emitting sync.Mutex
@@ -90,6 +95,9 @@ func (r *Runner) Execute(ctx context.Context, onEvent func(Event)) (*Result, err
 	finishSnapshot := r.watchFiles(ctx, wholeRun, r.env.Dir)
 	err := r.runWithinLimits(proc.WithOwner(ctx, owner), r.topLevel())
 	owner.End()
+	if err != nil && r.journal.tailOf(r.topLevel()).dependsOnTree() {
+		r.noteTree(ctx)
+	}
 	finishSnapshot()
 	_ = os.Remove(worktreesDir(r.env.Store, r.record.ID)) // it stays if it holds any
 
@@ -110,6 +118,9 @@ func (r *Runner) runWithinLimits(ctx context.Context, tasks []instance) error {
 	defer stopClock()
 	ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
+	if err := r.budget.Check(); err != nil {
+		r.stop(err)
+	}
 	if err := r.runSequence(ctx, tasks, place{dir: r.env.Dir, sandbox: r.record.Sandbox.Enabled}); err != nil {
 		return err
 	}

@@ -25,7 +25,11 @@ func (r *Runner) runScript(ctx context.Context, script *spec.Script, a attempt) 
 		defer cancel()
 	}
 	log := a.state.Log
-	exit, err := r.runShell(ctx, script.Command, a.place, log)
+	spentBefore := r.budget.SpentBy(a.key)
+	exit, err := r.runShell(ctx, script.Command, a, log)
+	if err := r.chargeScript(a.instance, spentBefore); err != nil {
+		return err
+	}
 	timedOut := errors.Is(err, errScriptTimeout)
 	if err != nil && !timedOut {
 		return err
@@ -47,19 +51,26 @@ func (r *Runner) runScript(ctx context.Context, script *spec.Script, a attempt) 
 }
 
 // runShell runs a command with the run's values. It writes straight to its log, so output of any size costs nothing.
-func (r *Runner) runShell(ctx context.Context, command string, at place, logPath string) (commandExit, error) {
+func (r *Runner) runShell(ctx context.Context, command string, a attempt, logPath string) (commandExit, error) {
 	log, err := disk.Open(logPath, os.O_WRONLY|os.O_APPEND|os.O_TRUNC)
 	if err != nil {
 		return commandExit{}, err
 	}
 	defer log.Close()
 	shell := proc.Command{
-		Path: "/bin/sh", Args: []string{"-c", "--", command}, Dir: at.dir, Env: r.shellEnv(at),
+		Path: "/bin/sh", Args: []string{"-c", "--", command}, Dir: a.dir, Env: r.shellEnv(a.place),
 		Owner: proc.OwnerOf(ctx), Stdout: log, Stderr: log,
 	}
-	if r.confines(at) {
+	if r.confines(a.place) {
 		return r.runConfined(ctx, shell, logPath)
 	}
+	account := r.budget.Account
+	account.Spender = a.key
+	budgets, err := account.Environ()
+	if err != nil {
+		return commandExit{}, err
+	}
+	shell.Env = append(shell.Env, budgets)
 	return r.peer.runCommand(ctx, shell)
 }
 

@@ -41,6 +41,9 @@ func (r *Runner) runTask(ctx context.Context, in instance, at place) error {
 	finishSnapshot := r.watchTask(ctx, a)
 	err := r.perform(ctx, a)
 	finishSnapshot()
+	if notesTree(a) {
+		r.noteTree(ctx)
+	}
 	if in.isLeaf() {
 		err = a.saveWork(ctx, err)
 	}

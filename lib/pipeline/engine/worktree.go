@@ -75,7 +75,11 @@ func (r *Runner) runInWorktrees(ctx context.Context, group attempt) error {
 }
 
 func (r *Runner) openWorktree(in instance, root string, group TaskState) (*workspace.Worktree, error) {
-	name := in.key
+	layout := ""
+	if r.record.Layout > 0 {
+		layout = fmt.Sprintf("-v%d", r.record.Layout+1)
+	}
+	name := in.key + layout
 	if group.Base != "" {
 		name += "-" + group.Base[:7]
 	}
@@ -83,7 +87,7 @@ func (r *Runner) openWorktree(in instance, root string, group TaskState) (*works
 		Dir:      filepath.Join(worktreesDir(r.env.Store, r.record.ID), name),
 		Checkout: root,
 		Title:    in.String(),
-		Branch:   []string{r.record.ShortID(), cmp.Or(in.Head().Name, in.key)},
+		Branch:   []string{r.record.ShortID(), cmp.Or(in.Head().Name, in.key) + layout},
 	})
 }
 

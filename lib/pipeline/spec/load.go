@@ -24,6 +24,7 @@ type loader struct {
 	problems
 	digest    hash.Hash
 	open      []string // the files being read, outermost first
+	files     []string
 	taskCount int
 	totalSize int
 }
@@ -47,7 +48,8 @@ func Load(file string, vars map[string]string, c *config.Config, log *fault.Log)
 	}
 	// Stored runs are recognised by their digest, so what goes into it must not change.
 	fmt.Fprintf(l.digest, "%q", vars) // in key order
-	return &Pipeline{File: file, Tasks: tasks, Vars: vars, Digest: fmt.Sprintf("%x", l.digest.Sum(nil))}, nil
+	digest := fmt.Sprintf("%x", l.digest.Sum(nil))
+	return &Pipeline{File: file, Files: l.files, Tasks: tasks, Vars: vars, Digest: digest}, nil
 }
 
 // at names the file and line of a node in the file being read.
@@ -69,6 +71,9 @@ func (l *loader) file(path, namedAt, idPrefix string) (tasks []Task) {
 	if err != nil {
 		l.fail(namedAt, "%v; %s", err, suggestFile(path))
 		return nil
+	}
+	if path != Stdin && !slices.Contains(l.files, path) {
+		l.files = append(l.files, path)
 	}
 	l.totalSize += len(document)
 	if l.totalSize > maxTotalSize {

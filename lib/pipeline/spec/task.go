@@ -2,6 +2,8 @@
 package spec
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"iter"
 
@@ -11,7 +13,8 @@ import (
 
 // Pipeline is a file and its children, checked.
 type Pipeline struct {
-	File  string // "-" for stdin
+	File  string   // "-" for stdin
+	Files []string // it and its children, as they were named
 	Tasks []Task
 	Vars  map[string]string
 	// Digest changes when any of the files or variables does.
@@ -109,6 +112,18 @@ type Parallel struct {
 
 // Children returns its tasks.
 func (p *Parallel) Children() []Task { return p.Tasks }
+
+// DigestOf changes when a task does. It leaves out the members of a group, which have their own.
+func DigestOf(t Task) string {
+	switch group := t.(type) {
+	case *Sequence:
+		t = &Sequence{Header: group.Header}
+	case *Parallel:
+		t = &Parallel{Header: group.Header, Worktree: group.Worktree}
+	}
+	encoded, _ := json.Marshal(t) // every task has a JSON form, for the plan
+	return fmt.Sprintf("%.12x", sha256.Sum256(encoded))
+}
 
 // IsLeaf reports whether a task does work of its own, and so is no group. A group is never empty.
 func IsLeaf(t Task) bool { return len(t.Children()) == 0 }

@@ -142,13 +142,34 @@ func (r *yamlReader) value(source ast.Node, depth int) *node {
 		n.text = source.Value.Value
 	case *ast.StringNode:
 		n.shape = str
-		n.text = source.Value
+		n.text = withTabs(source)
 	case *ast.NullNode:
 	default: // YAML has no quotes to tell `command: true` from a boolean, so it may serve as either
 		n.shape = str
 		n.text = source.GetToken().Value
 	}
 	return n
+}
+
+// withTabs returns a string's text. The lexer drops the tabs inside one that has no quotes, so that is folded anew.
+func withTabs(s *ast.StringNode) string {
+	written := strings.TrimSpace(s.Token.Origin)
+	if s.Token.Type != token.StringType || !strings.Contains(written, "\t") {
+		return s.Value
+	}
+	var folded strings.Builder
+	separator := ""
+	for line := range strings.Lines(written) {
+		line = strings.Trim(line, " \t\n")
+		if line == "" {
+			folded.WriteString("\n")
+			separator = ""
+			continue
+		}
+		folded.WriteString(separator + line)
+		separator = " "
+	}
+	return folded.String()
 }
 
 // fields applies merge keys: an object's own keys win, then earlier merges.

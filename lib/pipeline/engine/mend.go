@@ -45,13 +45,22 @@ func (r *Runner) statesFor(record *Record) stateTable {
 			states.reopen(now.ID)
 		}
 	}
-	hasWork := slices.ContainsFunc(earlier.list[kept:], func(s TaskState) bool { return s.Attempts > 0 })
-	if isMended && hasWork && !slices.EqualFunc(states.list, earlier.list, inSamePlace) {
+	if isMended && !worktreesFit(earlier.list[kept:], states.list[kept:]) {
 		record.Layout++
 	}
 	record.Digest = r.pipeline.Digest
 	record.VarsDigest = varsDigest(r.pipeline)
 	return states
+}
+
+// worktreesFit reports whether the tasks that replace others may go on in their worktrees. They may not if
+// those hold another task's work, or finished work that is to be done anew.
+func worktreesFit(replaced, replacing []TaskState) bool {
+	if !slices.ContainsFunc(replaced, func(s TaskState) bool { return s.Attempts > 0 }) {
+		return true
+	}
+	hasFinishedWork := slices.ContainsFunc(replaced, func(s TaskState) bool { return s.Attempts > 0 && s.Finished() })
+	return !hasFinishedWork && slices.EqualFunc(replaced, replacing, inSamePlace)
 }
 
 func inSamePlace(a, b TaskState) bool { return a.ID == b.ID && a.Kind == b.Kind && a.Name == b.Name }

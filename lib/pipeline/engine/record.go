@@ -37,7 +37,7 @@ type Record struct {
 	// What a continued run must know.
 	VarsDigest string         `json:"vars_digest,omitempty"`
 	MaxCost    config.Dollars `json:"max_cost,omitempty"` // the last --max-cost
-	// Layout counts the mendings that moved tasks. A task must not get the worktree of one that had its number.
+	// Layout counts the mendings after which the old worktrees were of no use. It is part of their names.
 	Layout int `json:"layout,omitempty"`
 }
 

@@ -142,20 +142,20 @@ func (r *yamlReader) value(source ast.Node, depth int) *node {
 		n.text = source.Value.Value
 	case *ast.StringNode:
 		n.shape = str
-		n.text = withTabs(source)
+		n.text = withTabs(source.Token, source.Value)
 	case *ast.NullNode:
 	default: // YAML has no quotes to tell `command: true` from a boolean, so it may serve as either
 		n.shape = str
-		n.text = source.GetToken().Value
+		n.text = withTabs(source.GetToken(), source.GetToken().Value)
 	}
 	return n
 }
 
-// withTabs returns a string's text. The lexer drops the tabs inside one that has no quotes, so that is folded anew.
-func withTabs(s *ast.StringNode) string {
-	written := strings.TrimSpace(s.Token.Origin)
-	if s.Token.Type != token.StringType || !strings.Contains(written, "\t") {
-		return s.Value
+// withTabs returns a value's text. The lexer drops the tabs inside one that has no quotes, so that is folded anew.
+func withTabs(t *token.Token, lexed string) string {
+	written := strings.TrimSpace(t.Origin)
+	if t.Indicator == token.QuotedScalarIndicator || !strings.Contains(written, "\t") {
+		return lexed
 	}
 	var folded strings.Builder
 	separator := ""

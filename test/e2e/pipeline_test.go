@@ -118,7 +118,7 @@ func TestWhatStopsARun(t *testing.T) {
 		{"type: parallel, tasks: [{type: script, command: sleep 1000}, {type: script, name: x, " +
 			"command: sleep 0.2; false}]", "task_failed", "[1,1,1,1,0]", 1},
 	} {
-		got := w.pipeline(first+c.task+last).fails(c.exit, c.code, "(x)")
+		got := w.pipeline(first+c.task+last, "--fresh").fails(c.exit, c.code, "(x)")
 		w.equal([]any{got.result().Get("status").Str, got.attempts(), w.exists("../reached")},
 			[]any{"failed", c.attempts, false})
 		w.awaitNoProcess()

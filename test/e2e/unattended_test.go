@@ -70,9 +70,9 @@ func TestPipelineLimitsCoverAllItsTasks(t *testing.T) {
 		t.Errorf("spent %v", cost)
 	}
 	w.equal(w.pipeline("type: agent, task: hi\ntype: agent, task: hi\ntype: agent, task: hi", "--max-cost",
-		"0.0012").exits(6).result().Get("tasks.2.attempts").Raw, "0")
+		"0.0012", "--fresh").exits(6).result().Get("tasks.2.attempts").Raw, "0")
 	w.pipeline(strings.Repeat("type: script, command: sleep 0.4\n", 3)+"type: script, command: touch late", "--timeout",
-		"1s").fails(6, "timeout")
+		"1s", "--fresh").fails(6, "timeout")
 	w.equal(w.exists("late"), false)
 	w.awaitNoProcess()
 }

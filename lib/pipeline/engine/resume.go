@@ -41,7 +41,13 @@ func (r *Runner) settleStart(record *Record, states *stateTable) error {
 }
 
 func (r *Runner) treeConflict(record *Record, states *stateTable, script, first instance) error {
-	hint := "say where to go on: --from " + first.key + " repeats what followed the last agent"
+	for group := range withMembers(r.topLevel()...) { // naming one branch would leave out those beside it
+		if holds(group.key, first.key) && !states.tailOfTask(group).followsAgent {
+			first = group
+			break
+		}
+	}
+	hint := "say where to go on: --from " + first.key + " repeats that task and those after it"
 	if next, found := states.firstUnfinished(r.topLevel()); found {
 		hint += ", and --from " + next.key + " repeats nothing"
 	}
@@ -126,8 +132,8 @@ func (r *Runner) goOnFrom(record *Record, states *stateTable) error {
 	}
 	before, onward := splitAt(r.topLevel(), false, target.ID)
 	if missed, found := states.firstUnfinished(before); found {
-		return fault.Errorf(fault.Usage, "--from %s would pass over %v, which has not finished", r.options.From, missed).
-			WithHint("to skip a task, give it done: true")
+		const format = "--from %s would pass over %v, which has not finished"
+		return fault.Errorf(fault.Usage, format, r.options.From, missed).WithHint("to skip a task, give it done: true")
 	}
 	for in := range withMembers(onward...) {
 		isAskedFor := target.Status == event.Skipped && holds(target.ID, in.key)

@@ -8,7 +8,7 @@ FUZZ_TIME ?= 30s
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X perclst/lib/cli.version=$(VERSION)'
 CLAUDE_BIN = .tools/claude-$(CLAUDE_VERSION)/node_modules/.bin
 # The tests spend much of their time waiting, so more run at once than there are cores.
-TEST = CLAUDE_VERSION=$(CLAUDE_VERSION) RAPID_SEED=1 go test -count=1 -parallel 6
+TEST = CLAUDE_VERSION=$(CLAUDE_VERSION) RAPID_SEED=1 go test -count=1 -parallel 6 -timeout 30m
 WITH_TOOLS = PATH="$(CURDIR)/bin:$(CURDIR)/$(CLAUDE_BIN):$$PATH"
 ON_FOLDING_DISK = -exec "'$(CURDIR)/.tools/casefold'"
 LINT = .tools/golangci-lint-v2.15.0

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"perclst/lib/content"
 )
 
 // inWorktrees writes a pipeline that has a worktree for each command, and returns its path.
@@ -28,6 +30,11 @@ func (w *world) hasNoWorktree() {
 
 func TestWorktreeMerges(t *testing.T) {
 	const lines = "seq 20 >f; git add f; git commit -qm f; "
+	// Without birth times, a chmod to the usual mode looks like a file that was saved anew, and so stays private.
+	opened := "-rw-------"
+	if content.MadeBefore(t.TempDir(), time.Now().Add(time.Hour)) {
+		opened = "-rw-r--r--"
+	}
 	const sparse = "mkdir in out; echo i >in/i; echo o >out/o; git add .; git commit -qm s; git sparse-checkout set in"
 	const submodule = "git init -q ~/lib; echo l >~/lib/l; git -C ~/lib add l; git -C ~/lib commit -qm l; " +
 		"git -c protocol.file.allow=always submodule -q add ~/lib sub; git commit -qm sub"
@@ -94,7 +101,7 @@ func TestWorktreeMerges(t *testing.T) {
 		"a chmod that opens a file": {
 			setUp: lines + "chmod 600 f; touch g; chmod 644 g",
 			tasks: []string{"chmod 644 f; rm g; echo x >g; chmod 646 g"},
-			check: "ls -l f | grep ^-rw-r--r-- && ls -l g | grep ^-rw-r--rw-",
+			check: "ls -l f | grep ^" + opened + " && ls -l g | grep ^-rw-r--rw-",
 		},
 		"a chmod and a rename": {
 			setUp: lines + "seq 50 70 >g",

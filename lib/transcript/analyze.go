@@ -73,7 +73,7 @@ func (f *File) Analyze() (*Analysis, error) {
 }
 
 func (c *Counts) toolUses() []ToolUse {
-	var calls numbering
+	var calls idList
 	calls.reset(len(c.calls))
 	uses := make([]ToolUse, len(c.calls))
 	for i, call := range c.calls {

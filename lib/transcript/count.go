@@ -72,13 +72,14 @@ type counter struct {
 	names  map[string]string // each model's and tool's name is stored once
 	labels bool
 	priced int // how many of the replies markPriced has seen
-	seen   numbering
+	seen   idList
 }
 
 // counters lets one counter's memory serve session after session.
 var counters = sync.Pool{New: func() any { return &counter{names: map[string]string{}} }}
 
 func (f *File) newCounter(labels bool) *counter {
+	delayCollection()
 	lines := f.likelyLines()
 	c := counters.Get().(*counter)
 	c.labels = labels
@@ -200,7 +201,7 @@ func without[T counted](records []bool, items []T) []T {
 }
 
 // dropRepeats leaves each id once in all the lists, where it first was. merge, if not nil, is given each repeat.
-func dropRepeats[T counted](seen *numbering, lists []*[]T, merge func(kept, repeat *T)) {
+func dropRepeats[T counted](seen *idList, lists []*[]T, merge func(kept, repeat *T)) {
 	total := 0
 	for _, list := range lists {
 		total += len(*list)

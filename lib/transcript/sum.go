@@ -8,7 +8,7 @@ func Sum(sessions []*Counts) *Stats {
 	var merging sync.WaitGroup
 	merging.Go(func() {
 		replies := lists(sessions, func(c *Counts) *[]apiCall { return &c.replies })
-		dropRepeats(new(numbering), replies, func(kept, repeat *apiCall) {
+		dropRepeats(new(idList), replies, func(kept, repeat *apiCall) {
 			unpriced := kept.unpriced && repeat.unpriced
 			if repeat.usage.Own.Output >= kept.usage.Own.Output { // a fork may have been made in mid-reply
 				*kept = *repeat
@@ -16,7 +16,7 @@ func Sum(sessions []*Counts) *Stats {
 			kept.unpriced = unpriced
 		})
 	})
-	var seen numbering
+	var seen idList
 	dropRepeats(&seen, lists(sessions, func(c *Counts) *[]toolCall { return &c.calls }), nil)
 	dropRepeats(&seen, lists(sessions, func(c *Counts) *[]toolResult { return &c.results }), nil)
 	dropRepeats(&seen, lists(sessions, func(c *Counts) *[]incident { return &c.events }), nil)

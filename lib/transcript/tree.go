@@ -31,7 +31,7 @@ type node struct {
 type Tree struct {
 	file  *File
 	nodes []node
-	index numbering
+	index idList
 	// turns holds each turn's nodes in file order, oldest turn first.
 	turns [][]int
 	// headless says that the oldest turn is what came before the first prompt.
@@ -67,6 +67,7 @@ func (f *File) treeTo(leaf id) (*Tree, error) {
 }
 
 func (f *File) newTree() (*Tree, error) {
+	delayCollection()
 	return &Tree{file: f, nodes: make([]node, 0, f.likelyLines())}, f.spool()
 }
 

@@ -23,7 +23,7 @@ linters:
             - {pkg: perclst/lib/pipeline/view, desc: it is in a higher layer}
         jobs:
           files:
-            - "**/lib/{session,bundle,workspace,snapshot,spawn,skill,procedure,parked,inbox,tty,config}/**"
+            - "**/lib/{session,bundle,workspace,snapshot,spawn,skill,procedure,parked,inbox,budget,tty,config}/**"
             - "**/lib/content/**"
             - "**/lib/{claude,transcript,git,proc}/**"
             - "**/lib/{event,home}/**"
@@ -63,6 +63,7 @@ linters:
             - {pkg: perclst/lib/procedure, desc: it is in a higher layer}
             - {pkg: perclst/lib/parked, desc: it is in a higher layer}
             - {pkg: perclst/lib/inbox, desc: it is in a higher layer}
+            - {pkg: perclst/lib/budget, desc: it is in a higher layer}
             - {pkg: perclst/lib/tty, desc: it is in a higher layer}
             - {pkg: perclst/lib/config, desc: it is in a higher layer}
         content:

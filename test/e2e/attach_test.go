@@ -16,10 +16,10 @@ func (w *world) writes(paths ...string) (steps []model.Step) {
 	return append(steps, say("done"))
 }
 
-func (w *world) nextQuestion(session string) (id string) {
+func (w *world) nextQuestion() (id string) {
 	w.Helper()
 	w.eventually("a question waits", func() bool {
-		id = w.perclst("approve", session, "--list", "-f", "json").ok().json().Get("0.id").Str
+		id = w.perclst("approve", "s", "--list", "-f", "json").ok().json().Get("0.id").Str
 		return id != ""
 	})
 	return id
@@ -70,10 +70,10 @@ func TestAllEditsDoNotFollowAForkIntoAWorktree(t *testing.T) {
 	w.sh("git add -A && git -c user.name=n -c user.email=e commit -q --allow-empty -m base").ok()
 	w.model.On("first", append([]model.Step{bash("touch t")}, w.writes(w.path("a"), w.path("b"))...)...)
 	w.perclst("start", "first", "--name", "s", "-d").ok()
-	command := w.nextQuestion("s")
+	command := w.nextQuestion()
 	w.perclst("approve", "--allow", command, "--edits").fails(2, "usage", "no ordinary edit")
 	w.perclst("approve", "--deny", command).ok()
-	w.perclst("approve", "--allow", w.nextQuestion("s"), "--edits").ok()
+	w.perclst("approve", "--allow", w.nextQuestion(), "--edits").ok()
 	w.perclst("wait", "s").ok()
 	w.equal(w.read("b"), "new")
 
@@ -115,7 +115,7 @@ func TestAttachLeavesOnCtrlCAndOtherwiseExitsAsTheRunDid(t *testing.T) {
 	term = w.terminal("perclst attach s")
 	term.expect("[y/N] ")
 	term.send("y")
-	w.perclst("approve", "--allow", w.nextQuestion("s")).ok()
+	w.perclst("approve", "--allow", w.nextQuestion()).ok()
 	term.expect("answered elsewhere")
 	term.answer("")
 	term.exits(1)
@@ -168,7 +168,7 @@ func TestAWordTypedAtTheBoardGrantsNothing(t *testing.T) {
 	w := newWorld(t)
 	w.model.On("chore", bash("touch one"))
 	w.perclst("start", "chore", "--name", "s", "-d").ok()
-	w.nextQuestion("s")
+	w.nextQuestion()
 	term := w.with("TERM=xterm-256color").terminal("perclst ps --watch")
 	term.expect("asks")
 	term.send("oka")

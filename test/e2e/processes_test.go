@@ -88,7 +88,8 @@ func TestTimeoutCutsTheFirstSnapshotAndSendsNoPrompt(t *testing.T) {
 }
 
 func TestAnInterruptedTurnIsRecordedUnlessGitIsSlow(t *testing.T) {
-	for speed, command := range map[string]string{"quick": "true", "slow": "touch ~/slow"} {
+	// A new file is what makes a capture ask git, whether it is ignored.
+	for speed, command := range map[string]string{"quick": "true", "slow": "touch ~/slow new"} {
 		t.Run(speed, func(t *testing.T) {
 			w := newWorld(t)
 			w.slowGit()

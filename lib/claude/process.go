@@ -52,18 +52,12 @@ func Start(o Options) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	readEnd, stdin, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer readEnd.Close()
 	stderr := new(proc.Tail)
-	started, err := proc.Command{
+	started, stdin, err := proc.Command{
 		Path: path, Args: o.headlessArgs(), Dir: o.Dir, Env: append(environment(), o.SandboxEnv()...),
-		Owner: o.Owner, Stdin: readEnd, Stderr: stderr,
-	}.Start()
+		Owner: o.Owner, Stderr: stderr,
+	}.StartWithInput()
 	if err != nil {
-		stdin.Close()
 		return nil, fmt.Errorf("start claude: %w", err)
 	}
 	return Attach(child{started, stderr}, stdin, started.Output), nil

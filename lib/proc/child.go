@@ -53,6 +53,22 @@ func (c Command) Start() (*Child, error) {
 	return child, err
 }
 
+// StartWithInput is Start with a pipe as the child's stdin. It returns the end to write to, which the caller closes.
+func (c Command) StartWithInput() (*Child, *os.File, error) {
+	readEnd, writeEnd, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer readEnd.Close()
+	c.Stdin = readEnd
+	child, err := c.Start()
+	if err != nil {
+		writeEnd.Close()
+		return nil, nil, err
+	}
+	return child, writeEnd, nil
+}
+
 // start calls release when the keeper has exited.
 func (c Command) start(release func()) (*Child, error) {
 	child := &Child{

@@ -76,18 +76,12 @@ func (r *Job) startSpawner(owner *proc.Owner) (*spawner, error) {
 	if err != nil {
 		return nil, err
 	}
-	readEnd, stdin, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer readEnd.Close()
 	stderr := &proc.Stderr{OnMessage: r.env.Log.Send}
-	child, err := proc.Command{
+	child, stdin, err := proc.Command{
 		Path: path, Env: []string{event.ControlVariable + "=1", event.InboxVariable + "=" + r.Record.ID},
-		Owner: owner, Foreground: true, Stdin: readEnd, Stderr: stderr, Files: []*os.File{r.claim.File},
-	}.Start()
+		Owner: owner, Foreground: true, Stderr: stderr, Files: []*os.File{r.claim.File},
+	}.StartWithInput()
 	if err != nil {
-		stdin.Close()
 		return nil, err
 	}
 	return &spawner{child: child, line: newLine(stdin), stderr: stderr}, nil

@@ -39,6 +39,24 @@ func (r Repo) Index() (map[string]Indexed, error) {
 	return index, nil
 }
 
+// Committed returns the object of each path in HEAD. Before the first commit there are none.
+func (r Repo) Committed() (map[string]string, error) {
+	committed := map[string]string{}
+	_, err := r.Run("rev-parse", "--quiet", "--verify", "HEAD")
+	if exitedWith(err, 1) {
+		return committed, nil
+	}
+	listing, err := r.Run("ls-tree", "-r", "-z", "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range Fields(listing) {
+		facts, path, _ := strings.Cut(entry, "\t")
+		committed[path] = facts[strings.LastIndex(facts, " ")+1:]
+	}
+	return committed, nil
+}
+
 // Ignored returns those of paths that an ignore rule matches, whether or not they are tracked.
 func (r Repo) Ignored(paths []string) (map[string]bool, error) {
 	ignored := map[string]bool{}

@@ -46,9 +46,10 @@ func (w Work) Merge(ctx context.Context, records []*session.Record, options Merg
 		return nil, err
 	}
 	defer merge.Close()
-	if lost := merge.CheckUncommittedKept(ctx); lost != nil && !options.Force {
-		return nil, lost.WithHint("the agent may have run git clean or git reset; have it put them back, " +
-			"or pass --force to take them out")
+	if !options.Force {
+		if err := merge.CheckUncommittedKept(ctx); err != nil {
+			return nil, err
+		}
 	}
 	merged := &Merged{Checkout: all[0].record.Workspace, Files: merge.Files}
 	if options.DryRun {

@@ -2,22 +2,21 @@ package workspace
 
 import (
 	"context"
+	"io"
 	"slices"
-	"strings"
 
+	"perclst/lib/content"
 	"perclst/lib/fault"
 	"perclst/lib/git"
 )
 
 // CheckUncommittedKept is a conflict if the merge would take back all that the user has not committed in some file.
 // An agent that ran git clean or git reset --hard does that, since its worktree began with those changes.
-func (m *Merge) CheckUncommittedKept(ctx context.Context) *fault.Error {
-	// It fails before the first commit, when there is nothing to reset to.
-	listing, _ := git.Repo{Dir: m.change.Root}.Until(ctx).Run("ls-tree", "-r", "-z", "HEAD")
-	committed := map[string]string{}
-	for _, entry := range git.Fields(listing) {
-		facts, name, _ := strings.Cut(entry, "\t")
-		committed[name] = facts[strings.LastIndex(facts, " ")+1:]
+func (m *Merge) CheckUncommittedKept(ctx context.Context) error {
+	repo := git.Repo{Dir: m.change.Root}.Until(ctx)
+	committed, err := repo.Committed()
+	if err != nil {
+		return err
 	}
 	arriving := map[string]bool{} // a file that was only moved is not lost
 	for _, s := range m.steps {
@@ -25,8 +24,14 @@ func (m *Merge) CheckUncommittedKept(ctx context.Context) *fault.Error {
 	}
 	var lost []string
 	for _, s := range m.steps {
-		reset := s.After.Object == committed[s.Path] && !sameBytes(s.Before, s.After)
-		if reset && s.Before.Object != "" && !arriving[s.Before.Object] {
+		if s.Before.Object == "" || arriving[s.Before.Object] || s.Before.Object == committed[s.Path] {
+			continue
+		}
+		reset, err := m.resets(repo, s, committed[s.Path])
+		if err != nil {
+			return err
+		}
+		if reset {
 			lost = append(lost, s.Path)
 		}
 	}
@@ -38,7 +43,30 @@ func (m *Merge) CheckUncommittedKept(ctx context.Context) *fault.Error {
 	}
 	conflict := fault.Errorf(fault.Conflict, "the work takes out your uncommitted changes to %s", listed(lost))
 	conflict.Files = lost
-	return conflict
+	return conflict.WithHint("the agent may have run git clean or git reset; have it put them back, " +
+		"or pass --force to take them out")
+}
+
+// resets reports whether a step leaves its path as it is committed. Line ends and filters make the bytes on disk
+// differ from the committed ones, so git is asked what it would store.
+func (m *Merge) resets(repo git.Repo, s step, committed string) (bool, error) {
+	if s.After.Object == committed {
+		return true, nil
+	}
+	if committed == "" || s.After.Kind != content.File {
+		return false, nil
+	}
+	file, err := m.change.Open(s.After.Object)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	after, err := io.ReadAll(file)
+	if err != nil {
+		return false, err
+	}
+	stored, err := repo.Feed(string(after), "hash-object", "--stdin", "--path="+s.Path)
+	return stored == committed, err
 }
 
 // withoutMerged leaves out the paths that hold just what an earlier merge wrote, which is an agent's work.

@@ -48,6 +48,16 @@ func TestMergeKeepsYourChangesThatTheAgentCleanedAway(t *testing.T) {
 	w.equal([]bool{w.exists("mine"), w.exists("new")}, []bool{false, true})
 }
 
+func TestMergeSeesAResetThroughConvertedLineEnds(t *testing.T) {
+	w := mergeWorld(t)
+	w.sh(`echo '*.bat eol=crlf' >.gitattributes; printf 'a\r\n' | tee mine.bat >theirs.bat`).ok()
+	w.sh(`git add .; git commit -qm bat; printf 'mine\r\n' >>mine.bat`).ok()
+	w.worksApart("a", `git reset -q --hard; printf 'b\r\n' >>theirs.bat`)
+	refused := w.perclst("merge", "a").fails(4, "conflict", "uncommitted")
+	w.equal(refused.failure().Get("files").Raw, `["mine.bat"]`)
+	w.equal(w.read("mine.bat"), "a\r\nmine\r\n")
+}
+
 func TestMergesAtOnceTakeTurns(t *testing.T) {
 	w := mergeWorld(t)
 	w.worksApart("a", "perl -pi -e 's/^1$/a/' f")
